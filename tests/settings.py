@@ -1,0 +1,1 @@
+from argumark.settings import *  # noqa: F403
