@@ -1,0 +1,83 @@
+"""Heat maps. Every cell shows its number, so the shading is never the only signal."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from xml.etree.ElementTree import Element
+
+from annotation.charts import svg
+from annotation.charts.chart import Chart, Table, known, show
+
+# The darkest shade on which text in the page's ink still reads well, light or dark.
+MOST_OPACITY = 0.55
+
+
+@dataclass(frozen=True)
+class Cell:
+    """`note` is a second line under the value, such as a count. `link` makes the cell a link."""
+
+    value: float | None
+    note: str = ""
+    link: str = ""
+
+    def words(self, spec: str) -> str:
+        return show(self.value, spec) + (f" ({self.note})" if self.note else "")
+
+
+def heat_map(
+    title: str,
+    rows: Sequence[str],
+    columns: Sequence[str],
+    cells: Sequence[Sequence[Cell]],
+    *,
+    row_label: str,
+    column_label: str,
+    value_format: str = ".2f",
+) -> Chart:
+    """A grid, row by row: blue above zero, orange below, deepest at the largest magnitude."""
+    every_cell = [cell for row in cells for cell in row]
+    largest = max((abs(cell.value) for cell in every_cell if known(cell.value)), default=0) or 1
+    names_width = svg.text_width([*rows, row_label], 200)
+    left, top = names_width + 12, 44
+    width = max(64, min(124, (svg.WIDTH - left) / max(1, len(columns))))
+    height = 42 if any(cell.note for cell in every_cell) else 30
+
+    drawing = svg.canvas(title, left + width * len(columns), top + height * len(rows))
+    if any(cell.link for cell in every_cell):
+        drawing.set("role", "group")  # Screen readers skip whatever is inside an image.
+    svg.text(drawing, left + width * len(columns) / 2, 9, column_label, "middle")
+    svg.text(drawing, names_width + 2, top - 13, row_label, "end")
+    for place, name in enumerate(columns):
+        x = left + width * (place + 0.5)
+        svg.text(drawing, x, top - 13, name, "middle", "chart-ink", width + 4)
+    for down, (name, row) in enumerate(zip(rows, cells, strict=True)):
+        y = top + height * down
+        svg.text(drawing, names_width + 2, y + height / 2, name, "end", "chart-ink", names_width)
+        for place, (column, cell) in enumerate(zip(columns, row, strict=True)):
+            group = svg.add(drawing, "a", href=cell.link) if cell.link else svg.add(drawing, "g")
+            svg.tooltip(group, f"{name}, {column}: {cell.words(value_format)}")
+            box = (left + width * place, y, width, height)
+            _draw_cell(group, cell, box, largest, value_format)
+
+    body = [
+        [name, *(cell.words(value_format) for cell in row)]
+        for name, row in zip(rows, cells, strict=True)
+    ]
+    return Chart(title, drawing, Table([row_label, *columns], body))
+
+
+def _draw_cell(
+    group: Element, cell: Cell, box: tuple[float, float, float, float], largest: float, spec: str
+) -> None:
+    x, y, width, height = box
+    value = cell.value if known(cell.value) else 0
+    colour = "chart-above" if value > 0 else "chart-below" if value < 0 else "chart-muted"
+    opacity = 0.06 + (MOST_OPACITY - 0.06) * abs(value) / largest
+    shape = {"x": x + 1, "y": y + 1, "width": width - 2, "height": height - 2, "rx": 3}
+    svg.add(group, "rect", colour, **shape, fill="currentColor", fill_opacity=opacity)
+    x, y = x + width / 2, y + height / 2
+    number = svg.text(
+        group, x, y - 7 if cell.note else y, show(cell.value, spec), "middle", "chart-ink"
+    )
+    number.set("font-weight", "600")
+    if cell.note:
+        svg.text(group, x, y + 9, cell.note, "middle", "chart-ink").set("font-size", "10.5")
