@@ -1,0 +1,1 @@
+"""File formats: typed records in and out, with no knowledge of the database."""
