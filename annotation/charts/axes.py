@@ -39,9 +39,7 @@ def number_axis(
         low, high = (low - abs(low) / 10, high + abs(high) / 10) if low else (0, 1)
     step = _round_step((high - low) / 6)
     # A tick at 0.5 must not be labelled 0 or 1 by a format that shows whole numbers.
-    while show(step, spec) == show(0, spec) or show(step, spec) == show(step * 1.9, spec):
-        if step > (high - low) * 100:
-            break
+    while step < 1 and show(step, spec) in (show(0, spec), show(step * 1.9, spec)):
         step = _round_step(step * 1.5)
     if pad and not limits:
         low, high = math.floor(low / step + 1e-9) * step, math.ceil(high / step - 1e-9) * step
