@@ -1,0 +1,19 @@
+"""Where torch computes, and in which precision."""
+
+import torch
+
+
+def device() -> torch.device:
+    """CUDA or MPS when one is present, else the processor."""
+    return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
+
+
+def has_bfloat16(where: torch.device) -> bool:
+    """Whether the hardware has it. Emulated, bfloat16 is several times slower than float32."""
+    if where.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return where.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+
+
+def fast_precision(where: torch.device, wanted: bool = True) -> torch.autocast:
+    return torch.autocast(where.type, torch.bfloat16, enabled=wanted and has_bfloat16(where))

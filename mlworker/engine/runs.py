@@ -1,0 +1,99 @@
+"""A run's folder: what is in it, and how parts get there whole or not at all.
+
+plan/run.json        the record of the run
+plan/examples.json   what it learns from
+plan/encoder/        the pretrained encoder and its tokenizer, once for all folds
+fold-N/              the weights that fold N changed, and its out-of-fold logits
+final/               the calibration; present once the run can score
+"""
+
+import json
+import shutil
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from annotation.errors import Refusal
+from mlworker.engine.recipes import Recipe
+from mlworker.engine.records import Example, Span
+
+PARTIAL = ".partial-"
+
+
+@dataclass(frozen=True)
+class Run:
+    """Everything needed to repeat a run, but for the examples."""
+
+    model: str  # as it was asked for: a preset, a hub name or a folder
+    revision: str  # the hub's commit, or a digest of a folder's weights; empty for linear
+    seed: int
+    folds: int
+    types: list[str]
+    fold_of: list[int]  # per example
+    learns_spans: bool
+    recipe: Recipe
+    versions: dict[str, str]
+
+
+def plan_folder(folder: Path) -> Path:
+    return folder / "plan"
+
+
+def fold_folder(folder: Path, fold: int) -> Path:
+    return folder / f"fold-{fold}"
+
+
+def final_folder(folder: Path) -> Path:
+    return folder / "final"
+
+
+@contextmanager
+def written_whole(target: Path) -> Iterator[Path]:
+    """Yield an empty folder that becomes `target` if the block succeeds. The first writer wins."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(
+        prefix=PARTIAL, dir=target.parent, ignore_cleanup_errors=True
+    ) as scratch:
+        # One level down, because a temporary folder is closed to other users' workers.
+        partial = Path(scratch) / target.name
+        partial.mkdir()
+        try:
+            yield partial
+            partial.rename(target)
+        except OSError:
+            if not target.is_dir():
+                raise
+
+
+def remove_partials(folder: Path) -> None:
+    """Clear away what killed workers left."""
+    for partial in folder.glob(f"{PARTIAL}*"):
+        shutil.rmtree(partial, ignore_errors=True)
+
+
+def write_plan(plan: Path, run: Run, examples: Sequence[Example]) -> None:
+    rows = [[e.text, dict(e.labels), e.source, e.content] for e in examples]
+    (plan / "examples.json").write_text(json.dumps(rows))
+    (plan / "run.json").write_text(json.dumps(asdict(run)))
+
+
+def read_run(folder: Path) -> Run:
+    path = plan_folder(folder) / "run.json"
+    if not path.is_file():
+        raise Refusal(f"There is no trained model in {folder}. Train one again.")
+    fields = json.loads(path.read_text())
+    return Run(**fields | {"recipe": Recipe(**fields["recipe"])})
+
+
+def read_examples(folder: Path) -> list[Example]:
+    rows = json.loads((plan_folder(folder) / "examples.json").read_text())
+    return [
+        Example(text, labels, source and Span(*source), content and Span(*content))
+        for text, labels, source, content in rows
+    ]
+
+
+def finished_folds(folder: Path) -> list[int]:
+    return [fold for fold in range(read_run(folder).folds) if fold_folder(folder, fold).is_dir()]
