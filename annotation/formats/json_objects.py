@@ -61,7 +61,7 @@ class _Scanner:
     def take_object(self) -> Json:
         value, end = self._decode()
         brackets = sum(self.text.count(bracket, self.position, end) for bracket in "{[")
-        if brackets > limits.MAX_NESTING and _is_too_deep(value):
+        if brackets > limits.MAX_NESTING and is_too_deep(value):
             raise self.source.refusal(TOO_DEEP, self.line)
         self._advance(end)
         return value
@@ -102,7 +102,7 @@ class _Scanner:
         return bool(more)
 
 
-def _is_too_deep(value: Json) -> bool:
+def is_too_deep(value: Json) -> bool:
     level: list[Any] = [value]
     for _ in range(limits.MAX_NESTING):
         level = [
