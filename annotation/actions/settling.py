@@ -1,0 +1,45 @@
+"""Keeping each item's stored state equal to what its records say."""
+
+from django.db import connection
+from django.db.models import QuerySet
+
+from annotation.models import Item, State
+from annotation.outcome import Outcome
+from annotation.queries.outcomes import outcome_batches
+
+SETTLED_FIELDS = ("state", "answered", "label", "origin", "dispute", "guideline_version", "seats")
+
+
+def apply_outcome(item: Item, outcome: Outcome) -> None:
+    """Copy an outcome onto the item's SETTLED_FIELDS, without saving."""
+    item.state = outcome.state
+    item.answered = len(outcome.answers)
+    item.label = outcome.label
+    item.origin = outcome.origin
+    item.dispute = outcome.dispute
+    item.guideline_version = outcome.guideline_version
+    missing = item.wanted - item.answered if outcome.state == State.OPEN else 0
+    item.seats = missing - item.held
+
+
+def settle(items: QuerySet[Item]) -> None:
+    """Derive these items' states again, after a change to their records, queue or probability.
+
+    The caller holds the project's lock.
+    """
+    # bulk_update builds a CASE for every row and field, which is many times slower.
+    columns = ", ".join(f"{field} = %s" for field in SETTLED_FIELDS)
+    statement = f"UPDATE {Item._meta.db_table} SET {columns} WHERE id = %s"
+    for batch in outcome_batches(items):
+        changed = []
+        for item, outcome in batch:
+            before = _settled_values(item)
+            apply_outcome(item, outcome)
+            if (after := _settled_values(item)) != before:
+                changed.append([*after, item.pk])
+        with connection.cursor() as cursor:
+            cursor.executemany(statement, changed)
+
+
+def _settled_values(item: Item) -> list[str | int | None]:
+    return [getattr(item, field) for field in SETTLED_FIELDS]

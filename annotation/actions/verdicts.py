@@ -1,0 +1,38 @@
+"""The checks that a judgment and an adjudication share."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+from annotation.errors import Refusal
+from annotation.models import Credibility, Item, Value
+from annotation.spans import Span, checked_spans
+
+MAX_NOTE = 2000
+MAX_SECONDS = 3600.0
+
+
+def verdict_fields(
+    item: Item, value: str, spans: Sequence[Span], credibility: str, seconds: float | None
+) -> dict[str, Any]:
+    if credibility and credibility not in Credibility.values:
+        raise Refusal(f"Credibility is high, low or unsure, not “{credibility}”.")
+    if (spans or credibility) and not (item.type.has_spans and value == Value.YES):
+        raise Refusal("Spans and credibility go only with a yes, on a type that takes them.")
+    if seconds is not None and not (math.isfinite(seconds) and seconds >= 0):
+        raise Refusal("The time spent must be zero or more seconds.")
+    return {
+        "value": value,
+        "spans": checked_spans(item.proposition.text, spans) or None,
+        "credibility": credibility,
+        # A wild clock must not cost the answer itself.
+        "seconds": None if seconds is None else min(seconds, MAX_SECONDS),
+    }
+
+
+def checked_note(note: str) -> str:
+    if len(note) > MAX_NOTE:
+        raise Refusal(f"A note or reason takes at most {MAX_NOTE:,} characters.")
+    if any(letter == "\0" or "\ud800" <= letter <= "\udfff" for letter in note):
+        raise Refusal("A note or reason holds a character that cannot be stored.")
+    return note.strip()

@@ -1,0 +1,84 @@
+"""What a job's handler is given: its arguments, and the only safe ways to write."""
+
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, NoReturn
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from annotation.jobs.control import end_job, lock_parent, wake
+from annotation.models import Job, Project
+
+REPORT_EVERY_SECONDS = 0.5
+
+
+class Stopped(BaseException):
+    """The attempt is over: cancelled, superseded or handed to its parts.
+
+    Not an Exception, so that no handler or library swallows it on the way out.
+    """
+
+
+class Attempt:
+    """One run of a job. A handler may be run again after a crash, so it must be repeatable."""
+
+    def __init__(self, job: Job) -> None:
+        self.job = job
+        self.project: Project = job.project
+        self.arguments: dict[str, Any] = job.arguments
+        self._last_report = (0.0, "")
+
+    def report(self, progress: float, message: str = "") -> None:
+        """Show progress from 0 to 1. Cheap to call often; raises Stopped after a cancel."""
+        now = time.monotonic()
+        reported_at, last_message = self._last_report
+        if message == last_message and now - reported_at < REPORT_EVERY_SECONDS:
+            return
+        self._last_report = (now, message)
+        if not self._row().update(progress=progress, message=message[:300]):
+            raise Stopped
+
+    def beat(self) -> bool:
+        return bool(self._row().update(heartbeat_at=timezone.now()))
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """A transaction that commits only if this attempt is still the job's own."""
+        with transaction.atomic():
+            lock_parent(self.job)  # parent before part, the order that end_job takes them in
+            if not self.beat():
+                raise Stopped
+            yield
+            self.beat()  # the heart could not beat while this transaction held the row
+
+    def finish(self, result: Any = None) -> None:
+        """Call last inside `writing`, so that the job's writes and its end commit together."""
+        if not end_job(self.job, Job.Status.DONE, result):
+            raise Stopped
+
+    def hand_to_parts(self, kind: str, parts: Sequence[dict[str, Any]], weight: float) -> NoReturn:
+        """Spread work over the workers. When all parts are done, the handler is run again.
+
+        Together the parts add `weight` to the progress that was last reported.
+        """
+        with self.writing():
+            self.job.parts.update(weight=0)
+            for arguments in parts:
+                part = self.job.parts.create(
+                    project=self.project,
+                    kind=kind,
+                    lane=settings.JOB_KINDS[kind].lane,
+                    arguments=arguments,
+                    weight=weight / len(parts),
+                )
+                wake(part)
+            self._row().update(status=Job.Status.WAITING)
+        raise Stopped
+
+    def _row(self) -> QuerySet[Job]:
+        job = self.job
+        return Job.objects.filter(pk=job.pk, attempt=job.attempt, status=Job.Status.RUNNING)

@@ -1,0 +1,98 @@
+"""Starting, waking, cancelling and retrying jobs."""
+
+import logging
+from typing import Any
+
+from celery import current_app
+from django.conf import settings
+from django.db import transaction
+from django.db.models import Q
+from django.utils import timezone
+
+from annotation.errors import Refusal
+from annotation.jobs.kinds import RUN_JOB_TASK
+from annotation.models import Job, Member, Project, Worker
+
+log = logging.getLogger(__name__)
+
+
+def start_job(
+    project: Project, kind: str, arguments: dict[str, Any], by: Member | None = None
+) -> Job:
+    lane = settings.JOB_KINDS[kind].lane
+    job = Job.objects.create(
+        project=project, kind=kind, lane=lane, arguments=arguments, created_by=by
+    )
+    wake(job)
+    return job
+
+
+def wake(job: Job) -> None:
+    """Tell a worker after the commit. If none hears it, the sweeper tells them again."""
+    transaction.on_commit(lambda: _send(job))
+
+
+def _send(job: Job) -> None:
+    if not Worker.alive().filter(lane=job.lane).exists():
+        return
+    try:
+        current_app.send_task(RUN_JOB_TASK, args=[job.pk], queue=str(job.lane), retry=False)
+    except Exception as error:  # each transport has its own errors, and the job row is safe
+        log.warning("The broker did not take job %s: %s", job.pk, error)
+    else:
+        Job.objects.filter(pk=job.pk).update(woken_at=timezone.now())
+
+
+def cancel_job(job: Job) -> None:
+    """Stop a job and its parts. A running attempt notices at its next report or write."""
+    Job.objects.filter(Q(pk=job.pk) | Q(parent=job), status__in=Job.ACTIVE).update(
+        status=Job.Status.CANCELLED, finished_at=timezone.now()
+    )
+
+
+@transaction.atomic
+def retry_job(job: Job) -> None:
+    """Queue a failed or cancelled job again. The parts that were finished are kept."""
+    stopped = Job.objects.filter(status__in=[Job.Status.FAILED, Job.Status.CANCELLED])
+    if job.parent_id or not stopped.filter(pk=job.pk).exists():
+        raise Refusal("Only a failed or cancelled job can be tried again.")
+    parts = list(stopped.filter(parent=job))
+    stopped.filter(Q(pk=job.pk) | Q(parent=job)).update(
+        status=Job.Status.QUEUED, error="", lost_workers=0, started_at=None, finished_at=None
+    )
+    if parts:
+        Job.objects.filter(pk=job.pk).update(status=Job.Status.WAITING, started_at=timezone.now())
+    for queued in parts or [job]:
+        wake(queued)
+
+
+@transaction.atomic
+def end_job(job: Job, status: Job.Status, result: Any = None, error: str = "") -> bool:
+    """End a running attempt, and move its parent on. False if the attempt was superseded."""
+    ending = {"status": status, "result": result, "error": error, "finished_at": timezone.now()}
+    if status == Job.Status.DONE:
+        ending["progress"] = 1.0
+    parent = lock_parent(job)
+    running = Job.objects.filter(pk=job.pk, attempt=job.attempt, status=Job.Status.RUNNING)
+    if not running.update(**ending):
+        return False
+    if parent is not None and parent.status == Job.Status.WAITING:
+        _follow_part(parent, status, error)
+    return True
+
+
+def lock_parent(job: Job) -> Job | None:
+    """Two parts that end together must not each see the other as still running."""
+    if job.parent_id is None:
+        return None
+    return Job.objects.select_for_update(no_key=True).get(pk=job.parent_id)
+
+
+def _follow_part(parent: Job, status: Job.Status, error: str) -> None:
+    row = Job.objects.filter(pk=parent.pk)
+    if status == Job.Status.FAILED:
+        row.update(status=status, error=error, finished_at=timezone.now())
+        cancel_job(parent)
+    elif not parent.parts.exclude(status=Job.Status.DONE).exists():
+        row.update(status=Job.Status.QUEUED, woken_at=None)
+        wake(parent)

@@ -1,0 +1,40 @@
+"""What every command shares: results on standard output, and all else on standard error."""
+
+import json
+from typing import Any
+
+from django.core.management import BaseCommand, CommandError
+
+from annotation.errors import Refusal
+from annotation.jobs.progress import Progress
+from annotation.jobs.runner import run_to_end
+from annotation.models import Job
+from annotation.templatetags.figures import duration
+
+
+class ArgumarkCommand(BaseCommand):
+    requires_system_checks = []
+
+    def execute(self, *arguments: Any, **options: Any) -> Any:
+        self.stderr.style_func = None  # progress is not an error, so it is not red
+        try:
+            return super().execute(*arguments, **options)
+        except Refusal as refusal:
+            raise CommandError(str(refusal)) from refusal
+
+    def print_json(self, document: Any) -> None:
+        self.stdout.write(json.dumps(document, ensure_ascii=False, allow_nan=False))
+
+    def run_job(self, job: Job) -> Any:
+        """Do the job here, with or without a server, and return its result."""
+        shown = None
+
+        def show(progress: Progress) -> None:
+            nonlocal shown
+            step = (int(progress.fraction * 20), progress.message)
+            if step != shown:
+                shown = step
+                left = f", {duration(progress.seconds_left)} left" if progress.seconds_left else ""
+                self.stderr.write(f"{progress.fraction:.0%}{left}  {progress.message}")
+
+        return run_to_end(job, show)

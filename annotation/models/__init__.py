@@ -1,0 +1,9 @@
+from annotation.models.corpus import CorpusImport, Link, Proposition
+from annotation.models.items import Assignment, Item, Round
+from annotation.models.jobs import Job, Worker
+from annotation.models.judgments import Adjudication, Judgment
+from annotation.models.machine import ModelRun, Prediction, Routing
+from annotation.models.projects import Member, Project
+from annotation.models.terms import Credibility, Dispute, Origin, Queue, Role, Split, State, Value
+from annotation.models.types import Guideline, PropositionType
+from annotation.models.users import User

@@ -1,0 +1,69 @@
+from datetime import timedelta
+
+from django.db import models
+from django.utils import timezone
+
+from annotation.models.projects import Member, Project
+
+
+class Job(models.Model):
+    """The truth about a piece of background work. A Celery message only says to look here."""
+
+    class Status(models.TextChoices):
+        QUEUED = "queued"
+        RUNNING = "running"
+        WAITING = "waiting"  # for its parts
+        DONE = "done"
+        FAILED = "failed"
+        CANCELLED = "cancelled"
+
+    ACTIVE = (Status.QUEUED, Status.RUNNING, Status.WAITING)
+
+    project = models.ForeignKey(Project, models.PROTECT, related_name="jobs")
+    parent = models.ForeignKey("self", models.PROTECT, null=True, related_name="parts")
+    kind = models.CharField(max_length=50)
+    lane = models.CharField(max_length=20)
+    arguments = models.JSONField(default=dict)
+    status = models.CharField(max_length=9, choices=Status, default=Status.QUEUED, db_index=True)
+    # Rises with every claim, so that a worker which was given up on can no longer write.
+    attempt = models.PositiveIntegerField(default=0)
+    lost_workers = models.PositiveSmallIntegerField(default=0)
+    progress = models.FloatField(default=0.0)
+    # For a part: how much of its parent's progress it makes up.
+    weight = models.FloatField(default=0.0)
+    message = models.CharField(max_length=300, blank=True)
+    result = models.JSONField(null=True)
+    error = models.TextField(blank=True)
+    created_by = models.ForeignKey(Member, models.PROTECT, null=True, related_name="+")
+    created_at = models.DateTimeField(auto_now_add=True)
+    woken_at = models.DateTimeField(null=True)
+    started_at = models.DateTimeField(null=True)
+    heartbeat_at = models.DateTimeField(null=True)
+    finished_at = models.DateTimeField(null=True)
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.pk}"
+
+    @property
+    def is_active(self) -> bool:
+        return self.status in self.ACTIVE
+
+
+class Worker(models.Model):
+    """A Celery worker's last sign of life."""
+
+    SILENCE = timedelta(seconds=10)
+
+    name = models.CharField(max_length=255)
+    lane = models.CharField(max_length=20)
+    seen_at = models.DateTimeField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["name", "lane"], name="one_worker")]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @classmethod
+    def alive(cls) -> models.QuerySet["Worker"]:
+        return cls.objects.filter(seen_at__gte=timezone.now() - cls.SILENCE)

@@ -1,0 +1,30 @@
+from annotation.errors import Refusal
+from annotation.models import Member, Project, PropositionType, Role, User
+
+
+def find_project(name: str) -> Project | None:
+    """A project by its name or, failing that, by the short name in its address."""
+    return Project.objects.filter(name=name).first() or Project.objects.filter(slug=name).first()
+
+
+def project_named(name: str) -> Project:
+    project = find_project(name)
+    if project is None:
+        known = ", ".join(Project.objects.order_by("slug").values_list("slug", flat=True))
+        raise Refusal(f"There is no project “{name}”. Projects here: {known or 'none yet'}.")
+    return project
+
+
+def active_types(project: Project) -> list[PropositionType]:
+    return list(project.types.filter(is_retired=False))
+
+
+def annotators(project: Project) -> list[Member]:
+    """The people who can be handed work now."""
+    members = project.members.filter(is_paused=False)
+    return [member for member in members if member.has_role(Role.ANNOTATOR)]
+
+
+def memberships(user: User) -> list[Member]:
+    members = user.memberships.select_related("project").order_by("project__name")
+    return [member for member in members if member.roles]

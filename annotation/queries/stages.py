@@ -1,0 +1,77 @@
+"""How far a study has come through its three stages."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from django.db.models import Count
+
+from annotation.models import ModelRun, Project, Routing, Split, State
+from annotation.queries.projects import active_types, annotators
+
+
+@dataclass(frozen=True)
+class Tally:
+    """The items of some propositions, by state."""
+
+    propositions: int
+    total: int
+    final: int
+    disputed: int
+    open: int
+
+    @property
+    def waiting(self) -> int:
+        return self.total - self.final - self.disputed - self.open
+
+    @property
+    def fraction(self) -> float:
+        return self.final / self.total if self.total else 0.0
+
+    @property
+    def is_done(self) -> bool:
+        return 0 < self.total == self.final
+
+
+@dataclass(frozen=True)
+class Stages:
+    is_split: bool
+    corpus: Tally
+    training: Tally
+    eval: Tally
+    # Training and eval together: the work of stage 1.
+    blind: Tally
+    heldout: Tally
+    run: ModelRun | None
+    is_routed: bool
+    annotators: int
+
+
+def stages_of(project: Project) -> Stages:
+    type_ids = {each.pk for each in active_types(project)}
+    sizes = dict(project.propositions.values_list("split").annotate(Count("id")))
+    items: Counter[tuple[str, str]] = Counter()
+    # Grouped in the order of the index `item_counts`, so that the database need not sort.
+    groups = project.items.values_list("split", "queue", "state", "type").annotate(Count("id"))
+    for split, _, state, type_id, count in groups:
+        if type_id in type_ids:
+            items[split, state] += count
+
+    def tally(*splits: str) -> Tally:
+        propositions = sum(sizes.get(split, 0) for split in splits)
+        final, disputed, in_queue = (
+            sum(items[split, state] for split in splits)
+            for state in (State.FINAL, State.DISPUTED, State.OPEN)
+        )
+        return Tally(propositions, propositions * len(type_ids), final, disputed, in_queue)
+
+    return Stages(
+        is_split=project.split_at is not None,
+        corpus=tally("", *Split.values),
+        training=tally(Split.TRAINING),
+        eval=tally(Split.EVAL),
+        blind=tally(Split.TRAINING, Split.EVAL),
+        heldout=tally(Split.HELDOUT),
+        run=project.runs.exclude(finished_at=None).order_by("-id").first(),
+        is_routed=Routing.objects.filter(type__project=project).exists(),
+        annotators=len(annotators(project)),
+    )

@@ -1,0 +1,118 @@
+"""What a study needs next, in words."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from annotation.models import Project, Role
+from annotation.queries.stages import Stages
+
+
+@dataclass(frozen=True)
+class Step:
+    title: str
+    detail: str
+    button: str
+    route: str
+    # Who can take the step. Others read about it, with no button.
+    role: Role = Role.ADMIN
+
+
+def next_steps(project: Project, stages: Stages) -> list[Step]:
+    """The most pressing first. There is always at least one."""
+    return list(_steps(project, stages))
+
+
+def _steps(project: Project, stages: Stages) -> Iterator[Step]:
+    corpus = stages.corpus
+    if not corpus.propositions:
+        yield IMPORT
+    elif corpus.is_done:
+        yield EXPORT
+    elif not stages.is_split:
+        yield from _before_the_split(stages)
+    else:
+        yield from _during_the_study(project, stages)
+    if corpus.disputed:
+        detail = f"{corpus.disputed:,} waiting for a decision."
+        yield Step(
+            "Settle the disputed items", detail, "Adjudicate", "adjudicate", Role.ADJUDICATOR
+        )
+
+
+def _before_the_split(stages: Stages) -> Iterator[Step]:
+    if not stages.corpus.waiting:
+        yield EXPORT
+    elif stages.corpus.final:
+        yield CHOOSE_K if stages.run else TRAIN_ON_IMPORTED
+        yield SPLIT
+    else:
+        yield SPLIT
+
+
+def _during_the_study(project: Project, stages: Stages) -> Iterator[Step]:
+    blind = stages.blind
+    if blind.open and stages.annotators < project.overlap:
+        detail = (
+            f"Each training and eval item needs {project.overlap} annotators, "
+            f"and this project has {stages.annotators}."
+        )
+        yield Step("Invite annotators", detail, "Invite people", "people")
+    if stages.run and stages.heldout.waiting:
+        yield CHOOSE_K
+    if stages.corpus.open:
+        detail = f"{stages.corpus.open:,} in the annotators' queues."
+        yield Step("Label the open items", detail, "Go to my queues", "queues", Role.ANNOTATOR)
+    if blind.waiting and not blind.open:
+        yield OPEN_ROUND if stages.training.waiting else OPEN_EVAL
+    if not stages.run and stages.heldout.waiting and not stages.training.open:
+        yield TRAIN
+
+
+IMPORT = Step(
+    "Import a corpus",
+    "Upload a spreadsheet or argument maps. You see a preview before anything is stored.",
+    "Upload a file",
+    "imports",
+)
+SPLIT = Step(
+    "Split the corpus",
+    "Set aside a part for people to label first. The machine learns from it, and sorts the rest.",
+    "Split the corpus",
+    "split",
+)
+OPEN_ROUND = Step(
+    "Discuss the round, then open the next",
+    "Go through the disagreements together, and revise the guidelines where they were unclear.",
+    "Go to rounds",
+    "rounds",
+)
+OPEN_EVAL = Step(
+    "Open eval",
+    "When the guidelines are final, eval measures agreement and tests the machine.",
+    "Go to rounds",
+    "rounds",
+)
+TRAIN = Step(
+    "Train the machine",
+    "It learns from the training labels, and then scores eval and heldout.",
+    "Go to the machine",
+    "machine",
+)
+TRAIN_ON_IMPORTED = Step(
+    "Train the machine on the labels that you have",
+    "This corpus is partly labelled, so it can skip stage 1.",
+    "Go to the machine",
+    "machine",
+)
+CHOOSE_K = Step(
+    "Choose k, and hand out the work",
+    "Items that the machine scores below k go to the fast review queue, and the rest to annotate.",
+    "Choose k",
+    "machine",
+)
+EXPORT = Step(
+    "Export the dataset",
+    "Nothing is left to label. Download the labels, or freeze them as a release.",
+    "Export",
+    "export",
+)

@@ -1,0 +1,22 @@
+"""A project's home page."""
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_GET
+
+from annotation.access import EVERYONE, READERS, project_view
+from annotation.models import Job, Member, Role
+from annotation.queries.stages import stages_of
+from annotation.views.next_steps import next_steps
+
+
+@require_GET
+@project_view(*EVERYONE)
+def overview(request: HttpRequest, member: Member) -> HttpResponse:
+    project = member.project
+    if not member.has_role(*READERS):
+        return redirect("queues" if member.has_role(Role.ANNOTATOR) else "adjudicate", project.slug)
+    stages = stages_of(project)
+    running = project.jobs.filter(status__in=Job.ACTIVE, parent=None).order_by("id")
+    context = {"stages": stages, "steps": next_steps(project, stages), "jobs": running}
+    return render(request, "projects/overview.html", context)

@@ -1,0 +1,47 @@
+"""The list of a person's projects."""
+
+from django import forms
+from django.core.exceptions import PermissionDenied
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_http_methods, require_POST
+
+from annotation.access import may_create_projects, signed_in_user
+from annotation.actions.projects import MAX_NAME, add_member, create_project
+from annotation.models import Project, Role
+from annotation.queries.projects import memberships
+from annotation.views.forms import posted, refusals_on
+
+
+class ProjectForm(forms.Form):
+    name = forms.CharField(label="Project name", max_length=MAX_NAME)
+
+
+@require_http_methods(["GET", "POST"])
+def projects(request: HttpRequest) -> HttpResponse:
+    user = signed_in_user(request)
+    may_create = may_create_projects(user)
+    form = ProjectForm(posted(request))
+    if form.is_bound and not may_create:
+        raise PermissionDenied("Only an admin can create a project.")
+    if form.is_valid():
+        with refusals_on(form):
+            return redirect("project", create_project(form.cleaned_data["name"], user).slug)
+    own = memberships(user)
+    others = Project.objects.exclude(pk__in=[each.project_id for each in own]).order_by("name")
+    context = {
+        "memberships": own,
+        "others": others if user.is_superuser else [],
+        "form": form if may_create else None,
+    }
+    return render(request, "projects/list.html", context)
+
+
+@require_POST
+def join(request: HttpRequest, slug: str) -> HttpResponse:
+    """A site admin's way into a project that was made by someone else, or by a command."""
+    user = signed_in_user(request)
+    if not user.is_superuser:
+        raise PermissionDenied("Only a site admin can join a project without an invitation.")
+    add_member(get_object_or_404(Project, slug=slug), user, Role)
+    return redirect("project", slug)

@@ -1,0 +1,3 @@
+from argumark.cli import main
+
+main()

@@ -1,0 +1,57 @@
+import logging
+from argparse import ArgumentParser
+from typing import Any
+
+from django.conf import settings
+from django.db import Error, connection
+from filelock import FileLock, Timeout
+
+from annotation.errors import Refusal
+from annotation.jobs import sweeper
+from annotation.jobs.kinds import Lane
+from annotation.management.base import ArgumarkCommand
+from annotation.models import Worker
+from argumark import web
+from argumark.celery import prepare_embedded_broker
+from argumark.supervisor import Child, Supervisor
+
+log = logging.getLogger(__name__)
+
+
+class Command(ArgumarkCommand):
+    help = "Start the site and its workers. Ctrl-C stops them all."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        web.add_address_arguments(parser)
+
+    def handle(self, *_: Any, host: str, port: int, **options: Any) -> None:
+        try:
+            lock = FileLock(settings.ARGUMARK_HOME / "serve.lock").acquire(blocking=False)
+        except Timeout:
+            raise Refusal(f"Argumark is already running on {settings.ARGUMARK_HOME}.") from None
+        with lock, web.listen(host, port) as listener:
+            prepare_embedded_broker(empty=True)
+            greeting = web.greeting(listener)
+            # The socket stays open here, so visitors wait while a dead web process is replaced.
+            socket = listener.fileno()
+            site = Child("web process", ["web", "--socket", str(socket)], [socket])
+            workers = [Child(f"{lane} worker", ["worker", "--lane", lane]) for lane in Lane]
+            Supervisor([site, *workers], _requeue_jobs_of).run(
+                # Labelling needs no broker, so a Redis that is down does not hold up the start.
+                is_ready=lambda: bool(settings.REDIS_URL) or _are_listening(workers),
+                on_ready=lambda: print(greeting, flush=True),
+            )
+
+
+def _are_listening(workers: list[Child]) -> bool:
+    names = [Worker.name_of(worker.process.pid) for worker in workers]
+    return Worker.objects.filter(name__in=names).count() == len(names)
+
+
+def _requeue_jobs_of(process_id: int) -> None:
+    try:
+        sweeper.bury(Worker.name_of(process_id))
+    except Error as error:  # the sweeper will find the job silent a little later
+        log.warning("The database did not answer: %s", error)
+    finally:
+        connection.close()

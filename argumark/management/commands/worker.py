@@ -1,0 +1,25 @@
+import sys
+from argparse import SUPPRESS, ArgumentParser
+from typing import Any
+
+from annotation.jobs.kinds import Lane
+from annotation.management.base import ArgumarkCommand
+from argumark.celery import run_worker
+from argumark.supervisor import end_with_supervisor
+
+
+class Command(ArgumarkCommand):
+    help = "Start one Celery worker. It runs one job at a time: start more to run more."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument(
+            "--lane",
+            choices=[lane.value for lane in Lane],
+            help="data: imports, exports and routing; machine: training and scoring; default: both",
+        )
+        parser.add_argument("--supervised", action="store_true", help=SUPPRESS)
+
+    def handle(self, *_: Any, lane: str | None, supervised: bool, **options: Any) -> None:
+        if supervised:
+            end_with_supervisor()
+        sys.exit(run_worker([lane] if lane else [each.value for each in Lane]))

@@ -1,0 +1,118 @@
+"""Keeps the web process and the workers running, and takes them along when it ends."""
+
+import logging
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+from annotation.errors import Refusal
+
+log = logging.getLogger(__name__)
+
+POLL_SECONDS = 0.1
+GRACE_SECONDS = 8
+MAX_PAUSE_SECONDS = 30
+# A child that ran this long was healthy, so it is replaced at once.
+HEALTHY_SECONDS = 10
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+
+
+@dataclass
+class Child:
+    name: str
+    arguments: Sequence[str]
+    inherited_files: Sequence[int] = ()
+    process: subprocess.Popen[bytes] = field(init=False)
+    started_at: float = 0.0
+    restart_at: float | None = None
+    pause: float = 0.0
+
+    def start(self) -> None:
+        self.process = subprocess.Popen(
+            # -P: a folder called `skill` where the user happens to stand is not imported.
+            [sys.executable, "-P", "-m", "argumark", *self.arguments, "--supervised"],
+            stdin=subprocess.PIPE,  # closes however the supervisor ends: see `end_with_supervisor`
+            stdout=sys.stderr,
+            pass_fds=self.inherited_files,
+            process_group=0,  # Ctrl-C reaches the supervisor alone, which stops each child once
+        )
+        self.started_at, self.restart_at = time.monotonic(), None
+
+    def plan_restart(self) -> None:
+        now = time.monotonic()
+        was_healthy = now - self.started_at > HEALTHY_SECONDS
+        self.pause = 0 if was_healthy else min(self.pause * 2 or 0.5, MAX_PAUSE_SECONDS)
+        self.restart_at = now + self.pause
+
+
+class Supervisor:
+    def __init__(self, children: Sequence[Child], on_death: Callable[[int], None]) -> None:
+        self.children = children
+        self.on_death = on_death
+        self.is_stopping = False
+
+    def run(self, is_ready: Callable[[], bool], on_ready: Callable[[], None]) -> None:
+        """Start the children and keep them running until a signal says to stop."""
+        for number in STOP_SIGNALS:
+            if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # nohup
+                signal.signal(number, self._ask_to_stop)
+        for child in self.children:
+            child.start()
+        try:
+            self._wait_until(is_ready)
+            if not self.is_stopping:
+                on_ready()
+            while not self.is_stopping:
+                self._replace_dead()
+                time.sleep(POLL_SECONDS)
+        finally:
+            self._stop_children()
+
+    def _ask_to_stop(self, *_: object) -> None:
+        self.is_stopping = True
+
+    def _wait_until(self, is_ready: Callable[[], bool]) -> None:
+        while not self.is_stopping and not is_ready():
+            for child in self.children:
+                if (child.process.poll() or 0) > 0:
+                    raise Refusal(f"The {child.name} could not start. Its reason is above.")
+            self._replace_dead()
+            time.sleep(POLL_SECONDS)
+
+    def _replace_dead(self) -> None:
+        for child in self.children:
+            if child.restart_at is not None:
+                if time.monotonic() >= child.restart_at:
+                    child.start()
+            elif (status := child.process.poll()) is not None:
+                log.warning("The %s ended with status %s. Starting another.", child.name, status)
+                child.plan_restart()
+                self.on_death(child.process.pid)
+
+    def _stop_children(self) -> None:
+        for child in self.children:
+            child.process.terminate()
+        deadline = time.monotonic() + GRACE_SECONDS
+        for child in self.children:
+            try:
+                child.process.wait(max(deadline - time.monotonic(), 0))
+            except subprocess.TimeoutExpired:
+                child.process.kill()
+                child.process.wait()
+
+
+def end_with_supervisor() -> None:
+    """In a child: stop when the supervisor is gone, even if it was killed outright."""
+
+    def watch() -> None:
+        os.read(sys.stdin.fileno(), 1)
+        os.kill(os.getpid(), signal.SIGTERM)
+        time.sleep(GRACE_SECONDS)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()

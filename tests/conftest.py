@@ -1,0 +1,118 @@
+"""The fixed cast: an admin, two annotators, an adjudicator, a researcher and an outsider."""
+
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from django.test import Client
+from hypothesis import settings as hypothesis_settings
+
+from annotation.actions.projects import create_project
+from annotation.models import Role
+from tests.study import join
+
+SHARED_DATA = Path(
+    os.environ.get("ARGUMARK_TEST_DATA") or Path(__file__).parents[2] / "shared" / "data"
+)
+
+hypothesis_settings.register_profile(
+    "seeded", derandomize=True, deadline=None, max_examples=30, database=None
+)
+hypothesis_settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    """The folder of public corpora, which the project does not ship."""
+    if not SHARED_DATA.is_dir():
+        stop = pytest.fail if os.environ.get("CI") else pytest.skip
+        stop("The public corpora are absent: set ARGUMARK_TEST_DATA to their folder.")
+    return SHARED_DATA
+
+
+@pytest.fixture(autouse=True)
+def own_home(settings, tmp_path_factory):
+    """Ids repeat from test to test, so files named after them need a fresh folder each time."""
+    settings.ARGUMARK_HOME = tmp_path_factory.mktemp("home")
+
+
+@pytest.fixture
+def project(db):
+    return create_project("Study")
+
+
+@pytest.fixture
+def admin(project):
+    return join(project, "admin", Role.ADMIN)
+
+
+@pytest.fixture
+def first(project):
+    return join(project, "first", Role.ANNOTATOR)
+
+
+@pytest.fixture
+def second(project):
+    return join(project, "second", Role.ANNOTATOR)
+
+
+@pytest.fixture
+def adjudicator(project):
+    return join(project, "adjudicator", Role.ADJUDICATOR)
+
+
+@pytest.fixture
+def researcher(project):
+    return join(project, "researcher", Role.RESEARCHER)
+
+
+@pytest.fixture
+def outsider(db):
+    return join(create_project("Another study"), "outsider", *Role)
+
+
+@pytest.fixture
+def client_of():
+    """`client_of(member)` is a test client that is signed in as them."""
+
+    def signed_in(member):
+        client = Client()
+        client.force_login(member.user)
+        return client
+
+    return signed_in
+
+
+@pytest.fixture(scope="session")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        path = shutil.which("chromium") or shutil.which("chromium-browser")
+        chromium = playwright.chromium.launch(executable_path=path)
+        yield chromium
+        chromium.close()
+
+
+@pytest.fixture
+def page_of(browser, live_server, transactional_db, client_of):
+    """`page_of(member)` is a signed-in browser page. A script error on it fails the test."""
+    contexts, errors = [], []
+
+    def signed_in(member, **options):
+        context = browser.new_context(base_url=live_server.url, **options)
+        contexts.append(context)
+        session = client_of(member).cookies["sessionid"].value
+        context.add_cookies([{"name": "sessionid", "value": session, "url": live_server.url}])
+        page = context.new_page()
+        page.on("pageerror", lambda error: errors.append(str(error)))
+        page.on(
+            "console", lambda line: "Content Security" in line.text and errors.append(line.text)
+        )
+        return page
+
+    yield signed_in
+    for context in contexts:
+        context.close()
+    assert errors == []

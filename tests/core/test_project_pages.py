@@ -1,0 +1,58 @@
+from django.urls import reverse
+
+from annotation.models import Project
+from tests.accessibility import violations
+from tests.study import add_texts
+
+SPLIT = {
+    "training_share": 50,
+    "training_cap": 1500,
+    "eval_share": 10,
+    "eval_cap": 400,
+    "overlap": 2,
+    "seed": 0,
+}
+
+
+def next_route(client):
+    return client.get(reverse("project", args=["study"])).context["steps"][0].route
+
+
+def test_an_admin_creates_a_project_with_the_four_types(admin, client_of):
+    client_of(admin).post(reverse("projects"), {"name": "Town hall"})
+    keys = [each.key for each in Project.objects.get(slug="town-hall").types.all()]
+    assert keys == ["normative", "desire", "future", "reported_speech"]
+
+
+def test_a_taken_name_is_refused_on_the_form(admin, client_of):
+    assert "already a project" in client_of(admin).post("/", {"name": "Study"}).text
+
+
+def test_an_annotator_cannot_create_a_project(first, client_of):
+    assert client_of(first).post("/", {"name": "Mine"}).status_code == 403
+
+
+def test_the_overview_names_the_next_step(project, admin, client_of):
+    client = client_of(admin)
+    assert next_route(client) == "imports"
+    add_texts(project, 10)
+    assert next_route(client) == "split"
+    client.post(reverse("split", args=["study"]), SPLIT)
+    assert project.propositions.filter(split="training").count() == 5
+    assert next_route(client) == "people"
+
+
+def test_an_outsider_is_not_told_that_a_project_exists(project, outsider, client_of):
+    assert client_of(outsider).get(reverse("project", args=["study"])).status_code == 404
+
+
+def test_the_split_sizes_follow_the_form(project, admin, page_of):
+    add_texts(project, 200)
+    page = page_of(admin)
+    page.goto(reverse("split", args=["study"]))
+    page.get_by_label("Training, % of the corpus").fill("45")
+    page.locator("#sizes strong", has_text="90").first.wait_for()
+    assert violations(page) == []
+    page.get_by_role("button", name="Split and open").click()
+    page.get_by_text("90 training and 20 eval").wait_for()
+    assert violations(page) == []

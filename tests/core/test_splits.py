@@ -1,0 +1,47 @@
+from collections import Counter
+
+import pytest
+
+from annotation.actions.projects import create_project
+from annotation.actions.splits import SplitPlan, split_corpus
+from annotation.errors import Refusal
+from annotation.models import State
+from tests.study import add_texts
+
+
+def splits(project):
+    return list(project.propositions.order_by("id").values_list("split", flat=True))
+
+
+def test_the_default_split_is_30_10_60_and_opens_the_blind_queues(project):
+    add_texts(project, 100)
+    split_corpus(project, SplitPlan())
+    assert Counter(splits(project)) == {"training": 30, "eval": 10, "heldout": 60}
+    assert project.items.filter(state=State.OPEN, seats=2).count() == 40 * 4
+
+
+def test_a_large_corpus_is_nearly_all_heldout():
+    assert SplitPlan().sizes(200_000) == (1500, 400)
+
+
+def test_the_seed_alone_decides_the_split(db):
+    results = []
+    for number, seed in enumerate([1, 1, 2]):
+        project = create_project(f"Project {number}")
+        add_texts(project, 50)
+        split_corpus(project, SplitPlan(seed=seed))
+        results.append(splits(project))
+    assert results[0] == results[1] != results[2]
+
+
+def test_with_rounds_only_the_first_opens(project):
+    add_texts(project, 100)
+    split_corpus(project, SplitPlan(round_size=5))
+    assert project.items.filter(state=State.OPEN).count() == 5 * 4
+
+
+def test_a_corpus_is_split_once(project):
+    add_texts(project, 10)
+    split_corpus(project, SplitPlan())
+    with pytest.raises(Refusal, match="already split"):
+        split_corpus(project, SplitPlan())
