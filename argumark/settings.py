@@ -9,6 +9,7 @@ import platformdirs
 from csp.constants import NONE, SELF
 from filelock import FileLock
 
+from argumark.api_settings import REST_FRAMEWORK, SPECTACULAR_SETTINGS  # noqa: F401
 from argumark.job_kinds import JOB_KINDS  # noqa: F401
 
 ARGUMARK_HOME = Path(

@@ -1,3 +1,4 @@
+from annotation.models.analyses import Group
 from annotation.models.corpus import CorpusImport, Link, Proposition
 from annotation.models.items import Assignment, Item, Round
 from annotation.models.jobs import Job, Worker
@@ -5,5 +6,6 @@ from annotation.models.judgments import Adjudication, Judgment
 from annotation.models.machine import ModelRun, Prediction, Routing
 from annotation.models.projects import Member, Project
 from annotation.models.terms import Credibility, Dispute, Origin, Queue, Role, Split, State, Value
+from annotation.models.tokens import Token
 from annotation.models.types import Guideline, PropositionType
 from annotation.models.users import User

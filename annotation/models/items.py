@@ -96,6 +96,11 @@ class Item(models.Model):
                 condition=Q(state=State.DISPUTED.value),
                 name="disputed_items",
             ),
+            models.Index(
+                fields=["type", "label", "proposition"],
+                condition=Q(label__isnull=False),
+                name="final_labels",
+            ),
         ]
 
     def __str__(self) -> str:

@@ -1,0 +1,1 @@
+"""The HTTP API. A route only loads, authorises and calls what a page would call."""

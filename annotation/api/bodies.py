@@ -1,0 +1,68 @@
+"""Reading requests: within limits, and strictly, so that a typing slip is never ignored."""
+
+from collections.abc import Mapping
+from typing import IO, Any
+
+from rest_framework import fields, parsers, serializers
+from rest_framework.exceptions import ParseError
+
+from annotation.api.errors import TooLarge
+from annotation.formats.json_objects import is_too_deep
+from annotation.formats.limits import MAX_NESTING, MEGABYTE
+
+MAX_JSON_BYTES = MEGABYTE
+# The most specific kinds of field come first.
+JSON_TYPES: list[tuple[type, tuple[type, ...], str]] = [
+    (fields.BooleanField, (bool,), "true or false"),
+    (fields.IntegerField, (int, float), "a whole number"),
+    (fields.FloatField, (int, float), "a number"),
+    (fields.CharField, (str,), "a string"),
+    (fields.ListField, (list,), "a list"),
+    (serializers.ListSerializer, (list,), "a list"),
+    (serializers.Serializer, (dict,), "an object"),
+]
+
+
+class LimitedJSONParser(parsers.JSONParser):
+    def parse(
+        self,
+        stream: IO[Any],
+        media_type: str | None = None,
+        parser_context: Mapping[str, Any] | None = None,
+    ) -> Any:
+        assert parser_context is not None
+        if int(parser_context["request"].META["CONTENT_LENGTH"]) > MAX_JSON_BYTES:
+            raise TooLarge(f"A JSON body takes at most {MAX_JSON_BYTES:,} bytes.")
+        too_deep = ParseError(f"The JSON is nested more than {MAX_NESTING} levels deep.")
+        try:
+            document = super().parse(stream, media_type)
+        except RecursionError:
+            raise too_deep from None
+        if isinstance(document, dict | list) and is_too_deep(document):
+            raise too_deep
+        return document
+
+
+def check_shape(field: fields.Field, value: Any, where: str = "The body") -> None:
+    """Refuse unknown keys and values of the wrong JSON type, which serializers let through."""
+    if value is None:
+        return
+    for kind, types, words in JSON_TYPES:
+        if isinstance(field, kind) and type(value) not in types:
+            raise ParseError(f"{where} must be {words}.")
+    if isinstance(field, serializers.Serializer):
+        check_names(field, value)
+        for name, inner in value.items():
+            check_shape(field.fields[name], inner, name)
+    elif isinstance(value, list | dict) and (child := getattr(field, "child", None)):
+        for inner in value.values() if isinstance(value, dict) else value:
+            check_shape(child, inner, f"Each of {where}")
+
+
+def check_names(serializer: serializers.Serializer, given: Mapping[str, Any], *more: str) -> None:
+    known = [*(name for name, field in serializer.fields.items() if not field.read_only), *more]
+    for name in given:
+        if name not in known:
+            raise ParseError(
+                f"“{name[:50]}” is not known here. Known: {', '.join(known) or 'none'}."
+            )

@@ -1,0 +1,9 @@
+from django.urls import path
+
+from annotation.views import tokens
+
+urlpatterns = [
+    path("tokens/", tokens.tokens, name="tokens"),
+    path("tokens/<int:token_id>/revoke/", tokens.revoke, name="token-revoke"),
+    path("api/docs/", tokens.reference, name="api-docs"),
+]
