@@ -3,6 +3,7 @@ from annotation.models.corpus import CorpusImport, Link, Proposition
 from annotation.models.items import Assignment, Item, Round
 from annotation.models.jobs import Job, Worker
 from annotation.models.judgments import Adjudication, Judgment
+from annotation.models.ledger import SavedLedger
 from annotation.models.machine import ModelRun, Prediction, Routing
 from annotation.models.projects import Member, Project
 from annotation.models.terms import Credibility, Dispute, Origin, Queue, Role, Split, State, Value

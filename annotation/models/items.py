@@ -78,7 +78,10 @@ class Item(models.Model):
         constraints = [models.UniqueConstraint(fields=["proposition", "type"], name="one_item")]
         indexes = [
             models.Index(
-                fields=["project", "split", "queue", "state", "type", "label", "owner"],
+                fields=[
+                    *("project", "split", "queue", "state", "type", "label", "owner"),
+                    "guideline_version",
+                ],
                 name="item_counts",
             ),
             models.Index(

@@ -24,6 +24,9 @@ class Project(models.Model):
     lease_minutes = models.PositiveSmallIntegerField(default=15)
     allow_self_adjudication = models.BooleanField(default=False)
 
+    # Rises when answered items change with no new record: see `outdate_ledger`.
+    item_revision = models.PositiveIntegerField(default=0)
+
     def __str__(self) -> str:
         return self.name
 

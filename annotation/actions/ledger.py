@@ -1,0 +1,78 @@
+"""Saving the ledger, so that a page has only the newest answers left to count."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from django.db import transaction
+from django.db.models import F
+
+from annotation.jobs.attempt import Attempt
+from annotation.jobs.control import start_job
+from annotation.ledger import Ledger
+from annotation.models import Job, Project, SavedLedger
+from annotation.queries.ledger import Backlog
+
+JOB_KIND = "ledger"
+# In records. Saving takes the write lock, so a small backlog is simply counted each time.
+WORTH_SAVING = 500
+MOST_FOR_A_PAGE = 5000
+
+
+@dataclass(frozen=True)
+class PageLedger:
+    ledger: Ledger
+    # Set while a job catches up. The ledger is then the one saved at `counted_at`, if any.
+    job: Job | None = None
+    counted_at: datetime | None = None
+
+
+def ledger_for_page(project: Project) -> PageLedger:
+    backlog = Backlog(project)
+    size = backlog.size(at_most=MOST_FOR_A_PAGE + 1)
+    if size > MOST_FOR_A_PAGE:
+        counted_at = backlog.saved.counted_at if backlog.saved else None
+        return PageLedger(backlog.saved_ledger(), _counting_job(project), counted_at)
+    ledger = backlog.count()
+    if size >= WORTH_SAVING:
+        _save(backlog, ledger)
+    return PageLedger(ledger)
+
+
+def update_ledger(project: Project) -> None:
+    """Catch up here and now. Worth calling at the end of a job that wrote many judgments."""
+    backlog = Backlog(project)
+    _save(backlog, backlog.count())
+
+
+def outdate_ledger(project: Project) -> None:
+    """Call with any change to answered items' probability, round or guideline version."""
+    Project.objects.filter(pk=project.pk).update(item_revision=F("item_revision") + 1)
+
+
+def count_in_background(attempt: Attempt) -> None:
+    backlog = Backlog(attempt.project)
+    ledger = backlog.count(lambda fraction: attempt.report(fraction, "Counting answers"))
+    with attempt.writing():
+        _save(backlog, ledger)
+
+
+def _counting_job(project: Project) -> Job:
+    running = project.jobs.filter(kind=JOB_KIND, status__in=Job.ACTIVE)
+    if job := running.first():
+        return job
+    with transaction.atomic():
+        project.lock()
+        return running.first() or start_job(project, JOB_KIND, {})
+
+
+def _save(backlog: Backlog, ledger: Ledger) -> None:
+    """Of two saves that race either may win: each is true of its own position."""
+    SavedLedger.objects.update_or_create(
+        project=backlog.project,
+        defaults={
+            "basis": backlog.basis,
+            "last_judgment": backlog.end.judgment,
+            "last_adjudication": backlog.end.adjudication,
+            "tables": ledger.to_json(),
+        },
+    )

@@ -1,0 +1,138 @@
+"""Bringing a project's ledger up to date, by counting only the items with newer records."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from django.db.models import Max, OuterRef, QuerySet, Subquery
+
+from annotation.blind import AnswerRow
+from annotation.ledger import ItemFacts, Ledger
+from annotation.models import (
+    Adjudication,
+    Item,
+    Judgment,
+    Project,
+    Routing,
+    SavedLedger,
+    Split,
+    Value,
+)
+from annotation.queries.outcomes import BATCH
+
+# Raise this when the ledger's rules change, so that saved counts are dropped.
+RULES = 1
+
+
+@dataclass(frozen=True)
+class Position:
+    """A point in a project's records. They are written under its lock, so ids rise in order."""
+
+    judgment: int = 0
+    adjudication: int = 0
+
+
+class Backlog:
+    """The saved ledger, and the records that it lacks."""
+
+    def __init__(self, project: Project) -> None:
+        self.project = project
+        self.basis = _basis(project)
+        self.saved = SavedLedger.objects.filter(project=project).first()
+        self.start = Position()
+        if self.saved and self.saved.basis == self.basis:
+            self.start = Position(self.saved.last_judgment, self.saved.last_adjudication)
+        self.members, self.end = _newest_records(project)
+
+    def size(self, at_most: int) -> int:
+        return min(at_most, sum(records[:at_most].count() for records in self._new_records()))
+
+    def saved_ledger(self) -> Ledger:
+        is_readable = self.saved and self.saved.basis.startswith(f"{RULES} ")
+        return Ledger.from_json(self.saved.tables) if self.saved and is_readable else Ledger()
+
+    def count(self, report: Callable[[float], None] = lambda fraction: None) -> Ledger:
+        """The ledger as of `end`."""
+        ledger = self.saved_ledger() if self.start.judgment else Ledger()
+        outdated = Ledger()
+        ids = sorted({item_id for records in self._new_records() for item_id in records})
+        for start in range(0, len(ids), BATCH):
+            report(start / len(ids))
+            self._count_items(ids[start : start + BATCH], ledger, outdated)
+        ledger.remove(outdated)
+        return ledger
+
+    def _new_records(self) -> list[QuerySet[Any, int]]:
+        judgments = Judgment.objects.filter(id__gt=self.start.judgment, id__lte=self.end.judgment)
+        adjudications = Adjudication.objects.filter(
+            id__gt=self.start.adjudication, id__lte=self.end.adjudication
+        )
+        return [
+            records.filter(member_id__in=self.members).values_list("item_id", flat=True)
+            for records in (judgments, adjudications)
+        ]
+
+    def _count_items(self, ids: Sequence[int], ledger: Ledger, outdated: Ledger) -> None:
+        histories = answer_histories(ids)
+        decisions = defaultdict(list)
+        rows = Adjudication.objects.filter(item_id__in=ids).order_by("id")
+        for item_id, *row in rows.values_list("item_id", "id", "guideline_version", "value"):
+            decisions[item_id].append(row)
+        for item in self._facts(ids, histories):
+            for position, counts in ((self.start, outdated), (self.end, ledger)):
+                if history := [row for row in histories[item.id] if row.id <= position.judgment]:
+                    counts.add(item, history, _decision(item, decisions[item.id], position))
+
+    def _facts(self, ids: Sequence[int], histories: dict[int, list[AnswerRow]]) -> list[ItemFacts]:
+        marked = [
+            each for each, rows in histories.items() if sum(bool(row.spans) for row in rows) > 1
+        ]
+        texts = dict(Item.objects.filter(pk__in=marked).values_list("id", "proposition__text"))
+        rows = Item.objects.filter(pk__in=ids).values_list(*ItemFacts._fields[:-1])
+        # After the split, whatever has none is bound for heldout.
+        unsplit = Split.HELDOUT.value if self.project.split_at else ""
+        return [
+            ItemFacts(pk, type_id, split or unsplit, training_round, version, p, texts.get(pk, ""))
+            for pk, type_id, split, training_round, version, p in rows
+        ]
+
+
+def current_ledger(project: Project) -> Ledger:
+    """Exact, however much there is left to count. Pages use `ledger_for_page`, which never waits."""
+    return Backlog(project).count()
+
+
+def answer_histories(item_ids: Sequence[int]) -> dict[int, list[AnswerRow]]:
+    """People's judgments of up to BATCH items, oldest first."""
+    histories = defaultdict(list)
+    rows = Judgment.objects.filter(item_id__in=item_ids).order_by("item_id", "id")
+    for answer in map(AnswerRow._make, rows.values_list(*AnswerRow._fields)):
+        if answer.member_id is not None:
+            histories[answer.item_id].append(answer)
+    return histories
+
+
+def _decision(item: ItemFacts, decisions: Sequence[Sequence[Any]], position: Position) -> str:
+    for pk, version, value in reversed(decisions):
+        if pk <= position.adjudication:
+            return value if version >= item.min_guideline_version else Value.WITHDRAWN
+    return ""
+
+
+def _basis(project: Project) -> str:
+    """Everything that changes an answered item without adding a judgment or an adjudication."""
+    project.refresh_from_db(fields=["split_at", "item_revision"])
+    routing = Routing.objects.filter(type__project=project).aggregate(last=Max("id"))["last"]
+    return f"{RULES} {project.split_at} {project.item_revision} {routing}"
+
+
+def _newest_records(project: Project) -> tuple[list[int], Position]:
+    """In one statement, so that no record slips in between two members."""
+    newest = (
+        Subquery(model.objects.filter(member=OuterRef("pk")).order_by("-id").values("id")[:1])
+        for model in (Judgment, Adjudication)
+    )
+    rows = list(project.members.values_list("id", *newest))
+    judgment, adjudication = (max((row[i] or 0 for row in rows), default=0) for i in (1, 2))
+    return [row[0] for row in rows], Position(judgment, adjudication)
