@@ -4,7 +4,7 @@ from annotation.models.items import Assignment, Item, Round
 from annotation.models.jobs import Job, Worker
 from annotation.models.judgments import Adjudication, Judgment
 from annotation.models.ledger import SavedLedger
-from annotation.models.machine import ModelRun, Prediction, Routing
+from annotation.models.machine import Ensemble, ModelRun, Prediction, Routing, TypeResult
 from annotation.models.projects import Member, Project
 from annotation.models.terms import Credibility, Dispute, Origin, Queue, Role, Split, State, Value
 from annotation.models.tokens import Token

@@ -100,6 +100,9 @@ class Item(models.Model):
                 name="disputed_items",
             ),
             models.Index(
+                fields=["type", "state", "label"], condition=Q(is_audit=True), name="audit_items"
+            ),
+            models.Index(
                 fields=["type", "label", "proposition"],
                 condition=Q(label__isnull=False),
                 name="final_labels",

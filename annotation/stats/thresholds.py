@@ -1,0 +1,143 @@
+"""What a threshold k costs and saves, and which k to propose. Items with p < k are covered."""
+
+import math
+from bisect import bisect_right
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from annotation.stats.agreement import agreement
+from annotation.stats.intervals import lower_limit, trials_to_show
+
+MAX_K = 0.49
+# Every k on offer: 0, which covers nothing, and each number with two digits from 0.0001 up.
+STEPS = (0.0, *(d / 10**e for e in (5, 4, 3, 2) for d in range(10, 100) if d / 10**e <= MAX_K))
+# The coverage that a proposal gives up to stand clear of the lowest positives.
+SAFETY_COVERAGE = 0.02
+# Mean is the steadier ensemble, so max has to cover this much more to be proposed.
+MAX_MUST_GAIN = 0.01
+
+
+def step_of(k: float) -> int:
+    """The place in STEPS of the highest step that is not above k."""
+    return bisect_right(STEPS, k) - 1
+
+
+def count_below(scores: ArrayLike) -> np.ndarray:
+    """How many scores lie below each step and, last, how many there are. Counts can be added."""
+    return np.searchsorted(np.sort(scores), [*STEPS, math.inf])
+
+
+@dataclass(frozen=True)
+class Tally:
+    """Labelled scores, as `count_below` of the positives and of the negatives."""
+
+    yes: list[int]
+    no: list[int]
+
+    @classmethod
+    def of(cls, labels: ArrayLike, scores: ArrayLike) -> Self:
+        is_yes, values = np.asarray(labels, dtype=bool), np.asarray(scores, dtype=float)
+        return cls(count_below(values[is_yes]).tolist(), count_below(values[~is_yes]).tolist())
+
+    @property
+    def positives(self) -> int:
+        return self.yes[-1]
+
+    @property
+    def items(self) -> int:
+        return self.yes[-1] + self.no[-1]
+
+    def coverage(self, step: int) -> float:
+        return (self.yes[step] + self.no[step]) / max(self.items, 1)
+
+    def expected_recall(self, step: int) -> float:
+        """The share of unseen positives at or above this step.
+
+        An unseen positive is as likely to fall in any of the gaps between the known ones, and the
+        gap that holds k is counted as lost.
+        """
+        if step == 0:
+            return 1.0
+        return (self.positives - self.yes[step]) / (self.positives + 1)
+
+
+@dataclass(frozen=True)
+class Point:
+    """Gold against a copy of itself in which the covered items are set to negative."""
+
+    k: float
+    coverage: float
+    alpha: float | None
+    accuracy: float
+    missed: int
+    recall: float
+    recall_low: float
+
+
+@dataclass(frozen=True)
+class Proposal:
+    ensemble: str
+    point: Point
+    # More labels that would allow any k above 0 at this target; 0 when there are enough.
+    labels_to_cover: int
+    # More labels that could lift the lower limit of recall to the target.
+    labels_to_confirm: int
+
+
+def point_at(tally: Tally, step: int) -> Point:
+    missed, kept = tally.yes[step], tally.positives - tally.yes[step]
+    votes = {(2, 0): tally.no[-1], (1, 1): missed, (0, 2): kept}
+    return Point(
+        k=STEPS[step],
+        coverage=tally.coverage(step),
+        alpha=agreement(votes, interval=False).alpha,
+        accuracy=1 - missed / max(tally.items, 1),
+        missed=missed,
+        recall=tally.expected_recall(step),
+        recall_low=lower_limit(kept, tally.positives) if step else 1.0,
+    )
+
+
+def curve(tally: Tally) -> list[Point]:
+    """The trade-off at every step."""
+    return [point_at(tally, step) for step in range(len(STEPS))]
+
+
+def propose(tallies: Mapping[str, Tally], target: float) -> Proposal:
+    """The ensemble and k whose expected recall meets the target, from "mean" and "max" tallies."""
+    points = {name: point_at(tally, _step_for(tally, target)) for name, tally in tallies.items()}
+    gain = points["max"].coverage - points["mean"].coverage
+    ensemble = "max" if gain > MAX_MUST_GAIN else "mean"
+    tally = tallies[ensemble]
+    return Proposal(
+        ensemble,
+        points[ensemble],
+        labels_to_cover=labels_for(positives_to_cover(target), tally.positives, tally.items),
+        labels_to_confirm=labels_for(
+            trials_to_show(_below_1(target)), tally.positives, tally.items
+        ),
+    )
+
+
+def positives_to_cover(target: float) -> int:
+    """With fewer positives, even a k below all of them is expected to lose too many."""
+    return math.ceil(round(target / (1 - _below_1(target)), 6))
+
+
+def labels_for(wanted: int, positives: int, items: int) -> int:
+    """About how many more labels bring the positives up to `wanted`, at the rate seen so far."""
+    return math.ceil(max(wanted - positives, 0) * max(items, 1) / max(positives, 1))
+
+
+def _step_for(tally: Tally, target: float) -> int:
+    highest = max(step for step in range(len(STEPS)) if tally.expected_recall(step) >= target)
+    floor = tally.coverage(highest) - SAFETY_COVERAGE
+    return min(step for step in range(highest + 1) if tally.coverage(step) >= floor)
+
+
+def _below_1(target: float) -> float:
+    return min(target, 0.9999)
