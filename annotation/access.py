@@ -48,6 +48,16 @@ def project_view(*roles: Role) -> Callable[[View], View]:
     return decorate
 
 
+def site_admin_view(view: View) -> View:
+    @wraps(view)
+    def checked(request: HttpRequest, **arguments: Any) -> HttpResponseBase:
+        if not signed_in_user(request).is_superuser:
+            raise PermissionDenied("This is for site admins.")
+        return view(request, **arguments)
+
+    return checked
+
+
 def may_create_projects(user: User) -> bool:
     return user.is_superuser or any(member.is_admin for member in memberships(user))
 

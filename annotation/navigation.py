@@ -42,6 +42,7 @@ SITE_MENU = (
     ("Projects", "projects", False),
     ("Password", "password", False),
     ("API tokens", "tokens", False),
+    ("Accounts", "accounts", True),
     ("Health", "health", True),
 )
 

@@ -2,11 +2,12 @@
 
 import os
 import signal
+import warnings
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
 from celery import Celery, signals
-from celery.exceptions import WorkerTerminate
+from celery.exceptions import SecurityWarning, WorkerTerminate
 from django.conf import settings
 from filelock import FileLock
 
@@ -54,6 +55,8 @@ def run_worker(lanes: Sequence[str]) -> int:
             os.nice(5)  # people's pages come before training
         watch.start()
 
+    # Its advice to root names an option that this command does not have.
+    warnings.filterwarnings("ignore", category=SecurityWarning)
     watch = sweeper.Watch(lanes)
     prepare_embedded_broker()
     worker = app.Worker(

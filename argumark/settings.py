@@ -3,10 +3,12 @@
 import os
 import secrets
 from pathlib import Path
+from urllib.parse import quote, urlsplit
 
 import dj_database_url
 import platformdirs
 from csp.constants import NONE, SELF
+from django.core.exceptions import ImproperlyConfigured
 from filelock import FileLock
 
 from argumark.api_settings import REST_FRAMEWORK, SPECTACULAR_SETTINGS  # noqa: F401
@@ -25,7 +27,7 @@ _ASSETS = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent
 def _stored_secret() -> str:
     path = ARGUMARK_HOME / "secret-key"
     with FileLock(ARGUMARK_HOME / "secret-key.lock"):
-        if not path.exists():
+        if not path.exists() or not path.read_text():  # empty: a full disk, the last time
             path.touch(mode=0o600)
             path.write_text(secrets.token_urlsafe(50))
         return path.read_text()
@@ -34,6 +36,23 @@ def _stored_secret() -> str:
 SECRET_KEY = os.environ.get("ARGUMARK_SECRET_KEY") or _stored_secret()
 DEBUG = False
 ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]"]
+
+# The address that people type, when it is not this computer's own.
+ARGUMARK_URL = os.environ.get("ARGUMARK_URL", "").rstrip("/")
+if ARGUMARK_URL:
+    _url = urlsplit(ARGUMARK_URL)
+    if _url.scheme not in ("http", "https") or not _url.hostname or _url.path:
+        raise ImproperlyConfigured(
+            f"ARGUMARK_URL must look like https://argumark.example.org, not “{ARGUMARK_URL}”."
+        )
+    ALLOWED_HOSTS.append(f"[{_url.hostname}]" if ":" in _url.hostname else _url.hostname)
+    CSRF_TRUSTED_ORIGINS = [ARGUMARK_URL]
+
+if ARGUMARK_URL.startswith("https:"):
+    SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+    SECURE_REDIRECT_EXEMPT = ["^healthz$"]
+    SECURE_HSTS_SECONDS = 365 * 24 * 3600
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
 
 INSTALLED_APPS = [
     "django.contrib.auth",
@@ -107,6 +126,11 @@ else:
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 AUTH_USER_MODEL = "annotation.User"
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
+    for name in ("MinimumLength", "UserAttributeSimilarity", "CommonPassword", "NumericPassword")
+]
+PASSWORD_RESET_TIMEOUT = 24 * 3600
 LOGIN_URL = "sign-in"
 LOGIN_REDIRECT_URL = "projects"
 LOGOUT_REDIRECT_URL = "sign-in"
@@ -128,7 +152,19 @@ WHITENOISE_USE_FINDERS = True
 USE_I18N = False
 TIME_ZONE = "UTC"
 
-CELERY_BROKER_URL = os.environ.get("REDIS_URL") or f"sqla+sqlite:///{ARGUMARK_HOME}/broker.sqlite3"
+REDIS_URL = os.environ.get("REDIS_URL", "")
+if REDIS_URL:
+    CELERY_BROKER_URL = REDIS_URL
+    # A page that starts a job must not hang on a broker that is down.
+    CELERY_BROKER_TRANSPORT_OPTIONS = {
+        "max_retries": 0,
+        "socket_connect_timeout": 2,
+        "socket_timeout": 5,
+    }
+else:
+    CELERY_BROKER_URL = f"sqla+sqlite:///{quote(str(ARGUMARK_HOME))}/broker.sqlite3"
+CELERY_BROKER_CONNECTION_MAX_RETRIES = None  # a worker waits for as long as it takes
+CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 
@@ -139,3 +175,9 @@ LOGGING = {
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {"django.request": {"level": "ERROR"}},
 }
+
+# Libraries read these as they load. The product contacts the model hub for models, and no more.
+os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+os.environ.setdefault("DISABLE_SAFETENSORS_CONVERSION", "1")
+# A worker serves no pages, so it need not load and check them all.
+os.environ.setdefault("CELERY_SKIP_CHECKS", "1")

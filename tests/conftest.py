@@ -10,6 +10,7 @@ from hypothesis import settings as hypothesis_settings
 
 from annotation.actions.projects import create_project
 from annotation.models import Role
+from tests.live_site import LiveSite
 from tests.study import join
 
 SHARED_DATA = Path(
@@ -82,6 +83,15 @@ def client_of():
         return client
 
     return signed_in
+
+
+@pytest.fixture
+def live_site(tmp_path):
+    """`argumark serve` with real workers and no account yet: see `first_admin_link`."""
+    with LiveSite(tmp_path / "site") as site:
+        site.start()
+        yield site
+    print(site.log())  # shown if the test fails
 
 
 @pytest.fixture(scope="session")

@@ -15,6 +15,8 @@ from annotation.models import Job, Member, Project, Worker
 
 log = logging.getLogger(__name__)
 
+MAX_TRIES = 3
+
 
 def start_job(
     project: Project, kind: str, arguments: dict[str, Any], by: Member | None = None
@@ -29,36 +31,71 @@ def start_job(
 
 def wake(job: Job) -> None:
     """Tell a worker after the commit. If none hears it, the sweeper tells them again."""
-    transaction.on_commit(lambda: _send(job))
+
+    def wake_if_heard() -> None:
+        if Worker.alive().filter(lane=job.lane).exists():
+            send_wake_up(job)
+
+    transaction.on_commit(wake_if_heard, robust=True)
 
 
-def _send(job: Job) -> None:
-    if not Worker.alive().filter(lane=job.lane).exists():
-        return
+def send_wake_up(job: Job) -> bool:
     try:
         current_app.send_task(RUN_JOB_TASK, args=[job.pk], queue=str(job.lane), retry=False)
     except Exception as error:  # each transport has its own errors, and the job row is safe
         log.warning("The broker did not take job %s: %s", job.pk, error)
-    else:
-        Job.objects.filter(pk=job.pk).update(woken_at=timezone.now())
+        return False
+    Job.objects.filter(pk=job.pk, status=Job.Status.QUEUED).update(woken_at=timezone.now())
+    return True
 
 
+def broker_answers() -> bool:
+    try:
+        with current_app.connection_for_write() as broker:
+            broker.ensure_connection(max_retries=0)
+    except Exception:  # each transport has its own errors
+        return False
+    return True
+
+
+@transaction.atomic
 def cancel_job(job: Job) -> None:
     """Stop a job and its parts. A running attempt notices at its next report or write."""
-    Job.objects.filter(Q(pk=job.pk) | Q(parent=job), status__in=Job.ACTIVE).update(
-        status=Job.Status.CANCELLED, finished_at=timezone.now()
-    )
+    active = Job.objects.filter(status__in=Job.ACTIVE)
+    for rows in (active.filter(pk=job.pk), active.filter(parent=job)):  # the order of locks
+        rows.update(status=Job.Status.CANCELLED, finished_at=timezone.now())
+
+
+def hand_back(job: Job, *, is_lost: bool = False) -> None:
+    """Queue a running attempt's job again, unless the attempt was superseded."""
+    running = Job.objects.filter(pk=job.pk, attempt=job.attempt, status=Job.Status.RUNNING)
+    lost_workers = job.lost_workers + is_lost
+    running.update(status=Job.Status.QUEUED, woken_at=None, lost_workers=lost_workers)
+
+
+def lose_attempt(job: Job, reason: str) -> None:
+    """An attempt ended through no fault of the job's. Try again, or fail on the last try."""
+    if job.lost_workers + 1 >= MAX_TRIES:
+        end_job(job, Job.Status.FAILED, error=reason)
+    else:
+        hand_back(job, is_lost=True)
 
 
 @transaction.atomic
 def retry_job(job: Job) -> None:
     """Queue a failed or cancelled job again. The parts that were finished are kept."""
     stopped = Job.objects.filter(status__in=[Job.Status.FAILED, Job.Status.CANCELLED])
-    if job.parent_id or not stopped.filter(pk=job.pk).exists():
+    # Locked, so that of two clicks together only one restarts the job.
+    if job.parent_id or not stopped.filter(pk=job.pk).select_for_update(no_key=True):
         raise Refusal("Only a failed or cancelled job can be tried again.")
     parts = list(stopped.filter(parent=job))
     stopped.filter(Q(pk=job.pk) | Q(parent=job)).update(
-        status=Job.Status.QUEUED, error="", lost_workers=0, started_at=None, finished_at=None
+        status=Job.Status.QUEUED,
+        error="",
+        lost_workers=0,
+        woken_at=None,
+        started_at=None,
+        finished_at=None,
     )
     if parts:
         Job.objects.filter(pk=job.pk).update(status=Job.Status.WAITING, started_at=timezone.now())

@@ -5,22 +5,26 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from django.db import DatabaseError, InterfaceError, connection
+from django.db import Error, connection
 
 log = logging.getLogger(__name__)
 
 
-def repeat(step: Callable[[], object], seconds: float) -> threading.Event:
-    """Start calling `step`, until the returned event is set."""
+def repeat(step: Callable[[], object], seconds: float, at_once: bool = False) -> threading.Event:
+    """Start calling `step`, until the returned event is set. No error ends the repeating."""
     stop = threading.Event()
 
     def loop() -> None:
-        while not stop.wait(seconds):
+        pause = 0 if at_once else seconds
+        while not stop.wait(pause):
+            pause = seconds
             try:
                 step()
-            except (DatabaseError, InterfaceError) as error:
+            except Error as error:
                 log.warning("The database did not answer: %s", error)
                 connection.close()
+            except Exception:
+                log.exception("A background step failed")
         connection.close()
 
     threading.Thread(target=loop, daemon=True).start()

@@ -1,12 +1,13 @@
 """Running jobs: in a worker, or in the foreground for the command line."""
 
 import logging
+import os
 import time
 from collections.abc import Callable
 from typing import Any
 
 from django.conf import settings
-from django.db import transaction
+from django.db import Error, connection, transaction
 from django.db.models import F, Q, Value
 from django.db.models.functions import Coalesce
 from django.utils import timezone
@@ -14,11 +15,12 @@ from django.utils.module_loading import import_string
 
 from annotation.errors import Refusal
 from annotation.jobs.attempt import Attempt, Stopped
-from annotation.jobs.control import cancel_job, end_job
+from annotation.jobs.control import cancel_job, end_job, hand_back, lose_attempt
+from annotation.jobs.failures import is_outage, reason_for
 from annotation.jobs.progress import Progress, progress_of
 from annotation.jobs.repeat import repeating
 from annotation.jobs.sweeper import requeue_silent
-from annotation.models import Job
+from annotation.models import Job, Worker
 
 log = logging.getLogger(__name__)
 
@@ -27,9 +29,15 @@ HEARTBEAT_SECONDS = 4
 
 def run_job(job_id: int) -> None:
     """Run a queued job. A second delivery of the same job finds it taken, and does nothing."""
-    job = _claim(job_id)
-    if job is None:
-        return
+    try:
+        if job := _claim(job_id):
+            _run_attempt(job)
+    except Error as error:  # the row still says queued or running, so the sweeper will see to it
+        log.warning("The database did not answer for job %s: %s", job_id, error)
+        connection.close()
+
+
+def _run_attempt(job: Job) -> None:
     attempt = Attempt(job)
     try:
         with repeating(attempt.beat, HEARTBEAT_SECONDS):
@@ -37,11 +45,17 @@ def run_job(job_id: int) -> None:
         end_job(job, Job.Status.DONE, result)
     except Stopped:
         pass
-    except Refusal as refusal:
-        end_job(job, Job.Status.FAILED, error=str(refusal))
+    except SystemExit:  # the worker was told to stop
+        hand_back(job)
+        raise
     except Exception as error:
-        log.exception("Job %s failed", job)
-        end_job(job, Job.Status.FAILED, error=f"{type(error).__name__}: {error}")
+        if not isinstance(error, Refusal):
+            log.exception("Job %s failed", job)
+        if is_outage(error):
+            connection.close()
+            lose_attempt(job, reason_for(error))
+        else:
+            end_job(job, Job.Status.FAILED, error=reason_for(error))
 
 
 @transaction.atomic
@@ -50,6 +64,7 @@ def _claim(job_id: int) -> Job | None:
     claimed = Job.objects.filter(pk=job_id, status=Job.Status.QUEUED).update(
         status=Job.Status.RUNNING,
         attempt=F("attempt") + 1,
+        worker=Worker.name_of(os.getpid()),
         heartbeat_at=now,
         started_at=Coalesce("started_at", Value(now)),
     )
@@ -77,7 +92,8 @@ def _work_until_ended(job: Job) -> None:
     job.refresh_from_db()
     while job.is_active:
         if next_job := queued.order_by("id").first():
-            run_job(next_job.pk)
+            if claimed := _claim(next_job.pk):
+                _run_attempt(claimed)
         else:
             requeue_silent()
             time.sleep(0.2)

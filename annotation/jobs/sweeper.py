@@ -1,51 +1,97 @@
 """Every worker keeps watch: it shows that it lives, and picks up what others dropped."""
 
+import logging
+import os
+import threading
+import time
 from collections.abc import Sequence
 from datetime import timedelta
 
-from django.db.models import F, Q
+from django.db import Error, transaction
+from django.db.models import Q
 from django.utils import timezone
 
-from annotation.jobs.control import end_job, wake
+from annotation.jobs.control import MAX_TRIES, lose_attempt, send_wake_up
 from annotation.jobs.repeat import repeat
 from annotation.models import Job, Worker
 
+log = logging.getLogger(__name__)
+
 WATCH_SECONDS = 3
-SILENCE = timedelta(seconds=30)
+SILENCE = timedelta(seconds=20)
 WAKE_AGAIN_AFTER = timedelta(seconds=20)
-MAX_TRIES = 3
+FORGET_WORKER_AFTER = timedelta(minutes=10)
+WORKER_LOST = f"Its worker stopped {MAX_TRIES} times. It may have run out of memory."
 
 
-def keep_watch(worker_name: str, lanes: Sequence[str]) -> None:
-    def watch() -> None:
-        requeue_silent()
-        for lane in lanes:
-            Worker.objects.update_or_create(
-                name=worker_name, lane=lane, defaults={"seen_at": timezone.now()}
-            )
-        wake_forgotten(lanes)
+class Watch:
+    def __init__(self, lanes: Sequence[str]) -> None:
+        self.name = Worker.name_of(os.getpid())
+        self.lanes = lanes
+        self._stop: threading.Event | None = None
+        self._has_begun = False
+        self._last_seen = self._steady_since = time.monotonic()
 
-    # A new embedded broker is empty, so nothing that was sent before can be counted on.
-    Job.objects.filter(status=Job.Status.QUEUED, lane__in=lanes).update(woken_at=None)
-    watch()
-    repeat(watch, WATCH_SECONDS)
+    def start(self) -> None:
+        """Called each time that the worker connects to the broker."""
+        if self._stop is None:
+            self._stop = repeat(self.step, WATCH_SECONDS, at_once=True)
+
+    def stop(self) -> None:
+        if self._stop is not None:
+            self._stop.set()
+            try:
+                Worker.objects.filter(name=self.name).delete()
+            except Error as error:
+                log.warning("The database did not answer: %s", error)
+
+    def step(self) -> None:
+        if not self._has_begun:
+            # What was sent before may have gone with the last broker.
+            Job.objects.filter(status=Job.Status.QUEUED, lane__in=self.lanes).update(woken_at=None)
+            self._has_begun = True
+        self._show_life()
+        # A database that was down or locked silenced the living too: give them time to speak.
+        if time.monotonic() - self._steady_since > 2 * WATCH_SECONDS:
+            requeue_silent()
+        wake_forgotten(self.lanes)
+
+    def _show_life(self) -> None:
+        with transaction.atomic():
+            now = timezone.now()
+            Worker.objects.filter(seen_at__lt=now - FORGET_WORKER_AFTER).delete()
+            for lane in self.lanes:
+                Worker.objects.update_or_create(
+                    name=self.name, lane=lane, defaults={"seen_at": now}
+                )
+        if time.monotonic() - self._last_seen > 2 * WATCH_SECONDS:
+            self._steady_since = time.monotonic()
+        self._last_seen = time.monotonic()
 
 
 def requeue_silent() -> None:
     silent = Job.objects.filter(
         status=Job.Status.RUNNING, heartbeat_at__lt=timezone.now() - SILENCE
     )
-    for job in silent:
-        if job.lost_workers + 1 >= MAX_TRIES:
-            reason = f"Its worker stopped {MAX_TRIES} times. It may have run out of memory."
-            end_job(job, Job.Status.FAILED, error=reason)
-        else:
-            silent.filter(pk=job.pk, attempt=job.attempt).update(
-                status=Job.Status.QUEUED, lost_workers=F("lost_workers") + 1, woken_at=None
-            )
+    if not silent.exists():
+        return
+    with transaction.atomic():
+        # A locked row belongs to an attempt that is in the middle of a long write.
+        jobs = list(silent.select_for_update(skip_locked=True, no_key=True))
+    for job in jobs:
+        lose_attempt(job, WORKER_LOST)
+
+
+def bury(worker_name: str) -> None:
+    """For a worker that is known to be dead: its job need not wait out the silence."""
+    Worker.objects.filter(name=worker_name).delete()
+    for job in list(Job.objects.filter(status=Job.Status.RUNNING, worker=worker_name)):
+        lose_attempt(job, WORKER_LOST)
 
 
 def wake_forgotten(lanes: Sequence[str]) -> None:
     unheard = Q(woken_at=None) | Q(woken_at__lt=timezone.now() - WAKE_AGAIN_AFTER)
-    for job in Job.objects.filter(unheard, status=Job.Status.QUEUED, lane__in=lanes).order_by("id"):
-        wake(job)
+    queued = Job.objects.filter(unheard, status=Job.Status.QUEUED, lane__in=lanes)
+    for job in queued.only("lane").order_by("id"):
+        if not send_wake_up(job):
+            return

@@ -1,3 +1,4 @@
+from annotation.models.accounts import Invitation, PasswordGuess
 from annotation.models.analyses import Group
 from annotation.models.corpus import CorpusImport, Link, Proposition
 from annotation.models.items import Assignment, Item, Round

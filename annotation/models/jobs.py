@@ -1,5 +1,7 @@
+import socket
 from datetime import timedelta
 
+from django.conf import settings
 from django.db import models
 from django.utils import timezone
 
@@ -27,6 +29,8 @@ class Job(models.Model):
     status = models.CharField(max_length=9, choices=Status, default=Status.QUEUED, db_index=True)
     # Rises with every claim, so that a worker which was given up on can no longer write.
     attempt = models.PositiveIntegerField(default=0)
+    # The process that runs the latest attempt: see `Worker.name_of`.
+    worker = models.CharField(max_length=255, blank=True, default="")
     lost_workers = models.PositiveSmallIntegerField(default=0)
     progress = models.FloatField(default=0.0)
     # For a part: how much of its parent's progress it makes up.
@@ -48,6 +52,17 @@ class Job(models.Model):
     def is_active(self) -> bool:
         return self.status in self.ACTIVE
 
+    @property
+    def title(self) -> str:
+        kind = settings.JOB_KINDS.get(self.kind)
+        return kind.title if kind else self.kind
+
+    @property
+    def seconds(self) -> float | None:
+        if self.started_at is None or self.finished_at is None:
+            return None
+        return (self.finished_at - self.started_at).total_seconds()
+
 
 class Worker(models.Model):
     """A Celery worker's last sign of life."""
@@ -63,6 +78,14 @@ class Worker(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def is_alive(self) -> bool:
+        return self.seen_at >= timezone.now() - self.SILENCE
+
+    @staticmethod
+    def name_of(process_id: int) -> str:
+        return f"{process_id}@{socket.gethostname()}"
 
     @classmethod
     def alive(cls) -> models.QuerySet["Worker"]:

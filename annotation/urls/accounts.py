@@ -1,7 +1,27 @@
-from django.contrib.auth.views import LoginView, LogoutView
+from django.contrib.auth.views import LogoutView
 from django.urls import path
 
+from annotation.views import accounts, people
+
+PERSON = "p/<slug:slug>/people/<int:member_id>"
+
 urlpatterns = [
-    path("sign-in/", LoginView.as_view(template_name="accounts/sign_in.html"), name="sign-in"),
+    path("sign-in/", accounts.sign_in, name="sign-in"),
     path("sign-out/", LogoutView.as_view(), name="sign-out"),
+    path("first-admin/<token>/", accounts.first_admin, name="first-admin"),
+    path("invitation/<token>/", accounts.invitation, name="invitation"),
+    path("reset/<token>/", accounts.reset_password, name="reset-password"),
+    path("password/", accounts.change_password, name="password"),
+    path("accounts/", people.site_accounts, name="accounts"),
+    path("accounts/<int:user_id>/", people.change_account, name="account"),
+    path("accounts/<int:user_id>/reset/", people.reset_account, name="account-reset"),
+    path("p/<slug:slug>/people/", people.people, name="people"),
+    path(f"{PERSON}/roles/", people.change_roles, name="member-roles"),
+    path(f"{PERSON}/remove/", people.remove, name="member-remove"),
+    path(f"{PERSON}/reset/", people.reset_member, name="member-reset"),
+    path(
+        "p/<slug:slug>/invitations/<int:invitation_id>/revoke/",
+        people.revoke,
+        name="invitation-revoke",
+    ),
 ]

@@ -1,0 +1,83 @@
+"""Making accounts, the first admin among them, and what a site admin may do to them."""
+
+from datetime import timedelta
+
+from django.contrib.auth.password_validation import validate_password
+from django.core import signing
+from django.core.exceptions import ValidationError
+from django.db import IntegrityError, transaction
+
+from annotation.actions.projects import add_member
+from annotation.errors import Refusal
+from annotation.models import Project, Role, User
+from annotation.queries.accounts import find_user, site_admins
+
+FIRST_ADMIN_LINK_LIFE = timedelta(days=7)
+MAX_PASSWORD = 500
+
+
+def create_account(username: str, password: str, *, is_site_admin: bool = False) -> User:
+    user = User(username=User.normalize_username(username.strip()), is_superuser=is_site_admin)
+    taken = Refusal(f"The name “{user.username}” is taken. Choose another.")
+    try:
+        User._meta.get_field("username").clean(user.username, user)
+    except ValidationError:
+        raise Refusal("A username is 1 to 150 letters, digits and @ . + - _, no spaces.") from None
+    if find_user(user.username):
+        raise taken
+    choose_password(user, password)
+    try:
+        with transaction.atomic():
+            user.save()
+    except IntegrityError:  # two people chose the name at the same moment
+        raise taken from None
+    return user
+
+
+def choose_password(user: User, password: str) -> None:
+    """Put a good enough password on the user, unsaved."""
+    if len(password) > MAX_PASSWORD:
+        raise Refusal(f"A password has at most {MAX_PASSWORD} characters.")
+    try:
+        validate_password(password, user)
+    except ValidationError as error:
+        raise Refusal(" ".join(error.messages)) from None
+    user.set_password(password)
+
+
+def first_admin_token() -> str | None:
+    """The secret of the link that makes the first site admin. None once there is one."""
+    return None if site_admins().exists() else _first_admin_signer().sign("new")
+
+
+def check_first_admin_token(token: str) -> None:
+    if site_admins().exists():
+        raise Refusal("This site already has its first admin. Sign in, or ask them to invite you.")
+    try:
+        _first_admin_signer().unsign(token, max_age=FIRST_ADMIN_LINK_LIFE)
+    except signing.BadSignature:
+        raise Refusal("This link is wrong or too old. Start Argumark again for another.") from None
+
+
+@transaction.atomic
+def create_first_admin(token: str, username: str, password: str) -> User:
+    """They join every project that the command line made before there were accounts."""
+    check_first_admin_token(token)
+    user = create_account(username, password, is_site_admin=True)
+    for project in Project.objects.all():
+        add_member(project, user, Role)
+    return user
+
+
+def _first_admin_signer() -> signing.TimestampSigner:
+    return signing.TimestampSigner(salt="first-admin", sep=".")
+
+
+@transaction.atomic
+def update_account(user: User, *, is_active: bool, is_site_admin: bool) -> None:
+    """Deactivating signs a person out everywhere and keeps their labels."""
+    admins = list(site_admins().select_for_update(no_key=True).order_by("id"))
+    if admins == [user] and not (is_active and is_site_admin):
+        raise Refusal(f"{user.username} is the only site admin. Make another one first.")
+    user.is_active, user.is_superuser = is_active, is_site_admin
+    user.save(update_fields=["is_active", "is_superuser"])

@@ -1,0 +1,34 @@
+"""Telling apart the ways in which a job, or a request, can fail."""
+
+import errno
+
+from django.db import InterfaceError, OperationalError
+
+from annotation.errors import Refusal
+
+POSTGRESQL_DISK_FULL = "53100"
+
+
+def is_disk_full(error: BaseException) -> bool:
+    """Looks through the causes too: a rollback on a full disk raises errors of its own."""
+    if (
+        getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT)
+        or getattr(error, "sqlite_errorname", None) == "SQLITE_FULL"
+        or getattr(error, "sqlstate", None) == POSTGRESQL_DISK_FULL
+    ):
+        return True
+    earlier = error.__cause__ or error.__context__
+    return earlier is not None and is_disk_full(earlier)
+
+
+def is_outage(error: BaseException) -> bool:
+    """The database restarted, was busy or broke a deadlock: another try may well work."""
+    return isinstance(error, OperationalError | InterfaceError) and not is_disk_full(error)
+
+
+def reason_for(error: Exception) -> str:
+    if isinstance(error, Refusal):
+        return str(error)
+    if is_disk_full(error):
+        return "The server's disk is full. Free some space, then try the job again."
+    return f"{type(error).__name__}: {error}".replace("\0", "")
