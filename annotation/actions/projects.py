@@ -15,11 +15,7 @@ MAX_NAME = 100
 @transaction.atomic
 def create_project(name: str, creator: User | None = None, *, is_sample: bool = False) -> Project:
     """Make a project with the four default types. Its creator gets every role."""
-    name = name.strip()
-    if not 0 < len(name) <= MAX_NAME or not name.isprintable():
-        raise Refusal(f"A project needs a name of 1 to {MAX_NAME} printable characters.")
-    if find_project(name):
-        raise Refusal(f"There is already a project called “{name}”.")
+    name = checked_name(name)
     project = Project.objects.create(name=name, slug=_free_slug(name), is_sample=is_sample)
     for default in DEFAULT_TYPES:
         proposition_type = project.types.create(
@@ -29,6 +25,15 @@ def create_project(name: str, creator: User | None = None, *, is_sample: bool = 
     if creator is not None:
         add_member(project, creator, Role)
     return project
+
+
+def checked_name(name: str, renamed: Project | None = None) -> str:
+    name = name.strip()
+    if not 0 < len(name) <= MAX_NAME or not name.isprintable():
+        raise Refusal(f"A project needs a name of 1 to {MAX_NAME} printable characters.")
+    if find_project(name) not in (None, renamed):
+        raise Refusal(f"There is already a project called “{name}”.")
+    return name
 
 
 def find_or_create_project(name: str) -> Project:
