@@ -19,7 +19,7 @@ COMMAND_GROUPS = {
     "argumark": "Running the site",
 }
 HELP_FLAGS = {"-h", "--help"}
-NEED_NO_DATABASE = {"check", "help", "makemigrations", "migrate", "showmigrations"}
+NOT_MIGRATED_FIRST = {"check", "help", "makemigrations", "migrate", "restore", "showmigrations"}
 
 
 def main() -> None:
@@ -56,7 +56,7 @@ def _dispatch(words: list[str]) -> None:
     command = command.replace("-", "_")
     if command != "help" and command not in get_commands():
         raise Refusal(f"There is no command “{words[0]}”. `argumark --help` lists them.")
-    if command not in NEED_NO_DATABASE and not HELP_FLAGS.intersection(arguments):
+    if command not in NOT_MIGRATED_FIRST and not HELP_FLAGS.intersection(arguments):
         from argumark.upgrades import prepare_database
 
         prepare_database()

@@ -10,6 +10,9 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
+from django.conf import settings
+from filelock import AcquireReturnProxy, FileLock, Timeout
+
 from annotation.errors import Refusal
 
 log = logging.getLogger(__name__)
@@ -104,6 +107,14 @@ class Supervisor:
             except subprocess.TimeoutExpired:
                 child.process.kill()
                 child.process.wait()
+
+
+def sole_use_of_home() -> AcquireReturnProxy:
+    try:
+        return FileLock(settings.ARGUMARK_HOME / "serve.lock").acquire(blocking=False)
+    except Timeout:
+        home = settings.ARGUMARK_HOME
+        raise Refusal(f"Argumark is already running on {home}. Stop it first.") from None
 
 
 def end_with_supervisor() -> None:

@@ -23,6 +23,21 @@ hypothesis_settings.register_profile(
 hypothesis_settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    parser.addoption(
+        "--database-only", action="store_true", help="run only the tests that use DATABASE_URL"
+    )
+
+
+def pytest_collection_modifyitems(config, items):
+    def uses_database(item):
+        fixtures = {"db", "transactional_db", "live_server"}
+        return fixtures.intersection(item.fixturenames) or item.get_closest_marker("django_db")
+
+    if config.getoption("--database-only"):
+        items[:] = filter(uses_database, items)
+
+
 @pytest.fixture(scope="session")
 def shared_data():
     """The folder of public corpora, which the project does not ship."""

@@ -4,16 +4,14 @@ from typing import Any
 
 from django.conf import settings
 from django.db import Error, connection
-from filelock import FileLock, Timeout
 
-from annotation.errors import Refusal
 from annotation.jobs import sweeper
 from annotation.jobs.kinds import Lane
 from annotation.management.base import ArgumarkCommand
 from annotation.models import Worker
 from argumark import web
 from argumark.celery import prepare_embedded_broker
-from argumark.supervisor import Child, Supervisor
+from argumark.supervisor import Child, Supervisor, sole_use_of_home
 
 log = logging.getLogger(__name__)
 
@@ -25,11 +23,7 @@ class Command(ArgumarkCommand):
         web.add_address_arguments(parser)
 
     def handle(self, *_: Any, host: str, port: int, **options: Any) -> None:
-        try:
-            lock = FileLock(settings.ARGUMARK_HOME / "serve.lock").acquire(blocking=False)
-        except Timeout:
-            raise Refusal(f"Argumark is already running on {settings.ARGUMARK_HOME}.") from None
-        with lock, web.listen(host, port) as listener:
+        with sole_use_of_home(), web.listen(host, port) as listener:
             prepare_embedded_broker(empty=True)
             greeting = web.greeting(listener)
             # The socket stays open here, so visitors wait while a dead web process is replaced.

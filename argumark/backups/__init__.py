@@ -1,0 +1,1 @@
+"""One archive that holds a whole site, and restores into either kind of database."""

@@ -1,0 +1,95 @@
+"""A table's rows as JSON Lines, the same from SQLite and PostgreSQL."""
+
+import base64
+import json
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from datetime import date, timedelta
+from typing import IO, Any
+
+from django.apps.registry import Apps
+from django.db import DEFAULT_DB_ALIAS, connection, connections, models
+from django.utils.duration import duration_string
+
+Table = type[models.Model]
+
+# Made anew by `migrate`, or true only of the site that was running.
+NOT_KEPT = {
+    "annotation.PasswordGuess",
+    "annotation.Worker",
+    "auth.Permission",
+    "contenttypes.ContentType",
+}
+PLAIN_FIELDS = (models.IntegerField, models.FloatField, models.CharField, models.TextField)
+
+
+def kept_tables(apps: Apps) -> list[Table]:
+    tables = apps.get_models(include_auto_created=True)
+    return [each for each in tables if each._meta.label not in NOT_KEPT and not each._meta.proxy]
+
+
+@contextmanager
+def snapshot() -> Iterator[None]:
+    """Every read inside sees the same moment, and holds up no writer.
+
+    Not `transaction.atomic`, which on SQLite takes the write lock.
+    """
+    is_sqlite = connection.vendor == "sqlite"
+    with connection.cursor() as cursor:
+        cursor.execute("BEGIN" if is_sqlite else "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
+        try:
+            yield
+        finally:
+            cursor.execute("ROLLBACK")
+
+
+def dump_table(table: Table, output: IO[str]) -> int:
+    """A line of column names, then a line for each row. Returns the number of rows."""
+    columns = [field.attname for field in table._meta.concrete_fields]
+    encode = json.JSONEncoder(default=_as_text, separators=(",", ":")).encode
+    output.write(encode(columns) + "\n")
+    count = 0
+    for row in table._base_manager.order_by("pk").values_list(*columns).iterator():
+        output.write(encode(row) + "\n")
+        count += 1
+    return count
+
+
+def _as_text(value: Any) -> str:
+    """In the forms that each field's `to_python` reads back, with nothing rounded."""
+    if isinstance(value, date):
+        return value.isoformat()
+    if isinstance(value, bytes | memoryview):
+        return base64.b64encode(value).decode()
+    return duration_string(value) if isinstance(value, timedelta) else str(value)
+
+
+def load_table(table: Table, lines: Iterator[str]) -> None:
+    """Writes beneath the models, so that times are kept and append-only tables can be filled."""
+    by_name = {field.attname: field for field in table._meta.concrete_fields}
+    fields = [by_name[name] for name in json.loads(next(lines))]
+    quote = connection.ops.quote_name
+    target = f"{quote(table._meta.db_table)} ({', '.join(quote(each.column) for each in fields)})"
+    rows = _database_rows(fields, lines)
+    with connection.cursor() as cursor, connection.wrap_database_errors:
+        if connection.vendor == "postgresql":
+            with cursor.copy(f"COPY {target} FROM STDIN") as copy:
+                for row in rows:
+                    copy.write_row(row)
+        else:
+            marks = ", ".join(["%s"] * len(fields))
+            cursor.executemany(f"INSERT INTO {target} VALUES ({marks})", rows)
+
+
+def _database_rows(fields: list[Any], lines: Iterable[str]) -> Iterator[list[Any]]:
+    converted = [
+        (position, field)
+        for position, field in enumerate(fields)
+        if not isinstance(getattr(field, "target_field", field), PLAIN_FIELDS)
+    ]
+    database = connections[DEFAULT_DB_ALIAS]  # `connection` is a proxy, and slow in this loop
+    for line in lines:
+        row = json.loads(line)
+        for position, field in converted:
+            row[position] = field.get_db_prep_save(field.to_python(row[position]), database)
+        yield row

@@ -1,0 +1,33 @@
+from argparse import ArgumentParser
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.utils import timezone
+
+from annotation.management.base import ArgumarkCommand
+from argumark.backups.backup import write_backup
+
+
+class Command(ArgumarkCommand):
+    help = "Write the whole site to one ZIP file. People can go on labelling meanwhile."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument(
+            "path", nargs="?", type=Path, help="a file or folder; default: ARGUMARK_HOME/backups"
+        )
+        parser.add_argument("--json", action="store_true")
+
+    def handle(self, *_: Any, path: Path | None, **options: Any) -> None:
+        if path is None:
+            path = settings.ARGUMARK_HOME / "backups"
+            path.mkdir(exist_ok=True)
+        if path.is_dir():
+            path /= f"argumark-{timezone.now():%Y%m%d-%H%M%S}.zip"
+        manifest = write_backup(path)
+        if options["json"]:
+            self.print_json({"path": str(path), **asdict(manifest)})
+        else:
+            rows = sum(manifest.rows.values())
+            self.stdout.write(f"Wrote {rows:,} rows and {manifest.files:,} files to {path}")

@@ -1,0 +1,37 @@
+import socket
+from argparse import ArgumentParser
+from typing import Any
+
+from annotation.errors import Refusal
+from annotation.jobs.control import broker_answers
+from annotation.management.base import ArgumarkCommand
+from annotation.models import Worker
+from annotation.queries.health import lane_health
+
+
+class Command(ArgumarkCommand):
+    help = "Show the workers and how many jobs wait for them."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--json", action="store_true")
+        parser.add_argument(
+            "--require-worker",
+            action="store_true",
+            help="fail unless a worker is alive on this host: a container's health check",
+        )
+
+    def handle(self, *_: Any, require_worker: bool, **options: Any) -> None:
+        host = socket.gethostname()
+        if require_worker and not Worker.alive().filter(name__endswith=f"@{host}").exists():
+            raise Refusal(f"No worker is alive on {host}.")
+        lanes = {
+            each.lane: {"workers": each.workers, "running": each.running, "queued": each.queued}
+            for each in lane_health()
+        }
+        answers = broker_answers()
+        if options["json"]:
+            self.print_json({"broker_answers": answers, "lanes": lanes})
+            return
+        self.stdout.write(f"broker: {'answering' if answers else 'not answering'}")
+        for lane, counts in lanes.items():
+            self.stdout.write(f"{lane}: " + ", ".join(f"{k} {n}" for k, n in counts.items()))
