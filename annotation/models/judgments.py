@@ -18,6 +18,8 @@ class Verdict(AppendOnly):
     seconds = models.FloatField(null=True)
     guideline_version = models.IntegerField()
     created_at = models.DateTimeField(default=timezone.now)
+    # Chosen by the sender, so that one which is sent twice is stored once.
+    token = models.CharField(max_length=64, blank=True, db_default="")
 
     class Meta:
         abstract = True
@@ -38,8 +40,6 @@ class Judgment(Verdict):
     spans_proposed = models.BooleanField(db_default=False)
     note = models.TextField(blank=True, db_default="")
     is_raised = models.BooleanField(db_default=False)
-    # Chosen by the sender, so that an answer which is sent twice is stored once.
-    token = models.CharField(max_length=64, blank=True, db_default="")
     corpus_import = models.ForeignKey(
         CorpusImport, models.PROTECT, null=True, related_name="judgments", db_index=False
     )
@@ -60,3 +60,6 @@ class Adjudication(Verdict):
     reason = models.TextField(blank=True)
     # The item's newest judgment at the time. A newer one makes this decision stale.
     last_judgment = models.ForeignKey(Judgment, models.PROTECT, related_name="+")
+    corpus_import = models.ForeignKey(
+        CorpusImport, models.PROTECT, null=True, related_name="adjudications", db_index=False
+    )
