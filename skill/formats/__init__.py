@@ -1,0 +1,1 @@
+"""Debates in files: typed records in and out. No Django."""

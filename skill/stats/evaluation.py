@@ -1,0 +1,143 @@
+"""Everything on the evaluation page, as JSON data."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import asdict, dataclass, is_dataclass
+from typing import Any
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from skill.stats import analyses
+from skill.stats.experiment import LEAST_CAREER, Experiment
+from skill.stats.matches import Floats
+from skill.stats.predictors import PREDICTORS, History
+from skill.stats.scores import (
+    LEAST_DEBATES,
+    CalibrationBin,
+    Gain,
+    Score,
+    TooThin,
+    accuracy,
+    calibration,
+    gain,
+    require,
+    score,
+)
+from skill.stats.upsets import upset_test
+
+LEAST_FOR_CALIBRATION = 200
+
+
+@dataclass(frozen=True)
+class Comparison:
+    debates: int
+    scores: dict[str, Score]
+
+
+@dataclass(frozen=True)
+class Periods:
+    is_by_year: bool
+    groups: analyses.Breakdown
+
+
+def evaluate(
+    history: History,
+    forecasts: Mapping[str, Floats],
+    least_career: int = LEAST_CAREER,
+    report: Callable[[float], None] = lambda done: None,
+) -> dict[str, Any]:
+    """Each figure by its name. One that the data cannot bear is `{"too_thin": the reason}`.
+
+    `forecasts` are those that were made in the order of play.
+    """
+    experiment = Experiment(history, least_career)
+    figures: dict[str, Callable[[], Any]] = {
+        "running": lambda: running(history, forecasts),
+        "calibration": lambda: calibrations(history, forecasts),
+        "skill_gain": lambda: skill_gain(history, forecasts),
+        "types_gain": lambda: types_gain(history, forecasts),
+        "language_gain": lambda: language_gain(experiment),
+        "tested": lambda: tested(experiment),
+        "periods": lambda: periods(experiment),
+        "winners": lambda: analyses.winners_against_losers(experiment),
+        "ablation": lambda: analyses.ablation(experiment),
+        "aggregations": lambda: analyses.aggregations(experiment),
+        "newcomers": lambda: analyses.by_newcomers(experiment),
+        "shorter_history": lambda: analyses.by_shorter_history(experiment),
+        "cut_histories": lambda: analyses.cut_histories(experiment),
+        "categories": lambda: analyses.by_category(experiment),
+        "careers": lambda: analyses.careers(experiment),
+        "upsets": lambda: upset_test(history.matches, report=lambda done: report(0.5 + done / 2)),
+    }
+    evaluation = {}
+    with threadpool_limits(1, "blas"):
+        for number, (name, figure) in enumerate(figures.items()):
+            report(number / len(figures) / 2)
+            try:
+                evaluation[name] = _as_data(figure())
+            except TooThin as lack:
+                evaluation[name] = {"too_thin": str(lack)}
+    return evaluation
+
+
+def running(history: History, forecasts: Mapping[str, Floats]) -> Comparison:
+    results = _decided_results(history, LEAST_DEBATES)
+    keys = [key for key in history.informative if not PREDICTORS[key].is_oracle]
+    scores = {key: score(forecasts[key][history.decided], results) for key in keys}
+    return Comparison(len(results), scores)
+
+
+def calibrations(
+    history: History, forecasts: Mapping[str, Floats]
+) -> dict[str, list[CalibrationBin]]:
+    results = _decided_results(history, LEAST_FOR_CALIBRATION)
+    keys = [key for key in ("skill", "full", "elo") if key in history.informative]
+    return {key: calibration(forecasts[key][history.decided], results) for key in keys}
+
+
+def skill_gain(history: History, forecasts: Mapping[str, Floats]) -> Gain:
+    results = _decided_results(history, LEAST_DEBATES)
+    return gain(forecasts["skill"][history.decided], forecasts["elo"][history.decided], results)
+
+
+def types_gain(history: History, forecasts: Mapping[str, Floats]) -> Gain:
+    rows = history.decided & history.type_profiles.both_known
+    require(int(rows.sum()), LEAST_DEBATES, "debates between debaters whose type shares were known")
+    return gain(forecasts["full_types"][rows], forecasts["full"][rows], history.results[rows])
+
+
+def language_gain(experiment: Experiment) -> Gain:
+    """Against Elo with a fitted weight, so that merely rescaling Elo is not taken for language."""
+    experiment.require_text()
+    full, elo = experiment.forecasts("full"), experiment.forecasts("elo_fitted")
+    return gain(full, elo, experiment.results)
+
+
+def tested(experiment: Experiment) -> Comparison:
+    results, keys = experiment.results, experiment.history.informative
+    return Comparison(len(results), {key: score(experiment.forecasts(key), results) for key in keys})
+
+
+def periods(experiment: Experiment) -> Periods:
+    results, groups = experiment.results, []
+    for period in experiment.periods:
+        inside = np.isin(experiment.test, period.test)
+        scores = {
+            key: accuracy(experiment.forecasts(key)[inside], results[inside])
+            for key in experiment.history.informative
+        }
+        groups.append(analyses.Group(period.label, len(period.test), scores))
+    return Periods(experiment.is_by_year, groups)
+
+
+def _decided_results(history: History, least: int) -> Floats:
+    require(int(history.decided.sum()), least, "debates with a winner")
+    return history.results[history.decided]
+
+
+def _as_data(figure: Any) -> Any:
+    if isinstance(figure, list):
+        return [_as_data(each) for each in figure]
+    if isinstance(figure, dict):
+        return {key: _as_data(each) for key, each in figure.items()}
+    return asdict(figure) if is_dataclass(figure) and not isinstance(figure, type) else figure

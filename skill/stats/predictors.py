@@ -1,0 +1,162 @@
+"""Every way to forecast a debate, and the forecasts that each makes in the order of play."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.special import logit
+
+from skill.stats.elo import rate_elo, win_probability
+from skill.stats.features import FEATURES
+from skill.stats.logistic import Design
+from skill.stats.matches import Floats, Match, is_decided, results_of, sides_of
+from skill.stats.profiles import build_profiles
+
+DEFAULT = "skill"
+# Weights are first fitted on this many debates, and again whenever there are 15% more.
+FIRST_FIT = 30
+REFIT_GROWTH = 1.15
+DEV_SHARE = 0.25
+
+
+@dataclass(frozen=True)
+class Predictor:
+    name: str
+    is_fitted: bool = False
+    reads_text: bool = False
+    reads_types: bool = False
+    # An oracle sees the debate itself or later ones. It is a yardstick, not a forecast.
+    is_oracle: bool = False
+
+
+PREDICTORS = {
+    "skill": Predictor("Skill"),
+    "skill_profile": Predictor("Skill and profile", is_fitted=True, reads_text=True),
+    "full": Predictor("Full (Elo and profile)", is_fitted=True, reads_text=True),
+    "full_margin": Predictor("Full with margin Elo", is_fitted=True, reads_text=True),
+    "full_types": Predictor("Full with types", is_fitted=True, reads_text=True, reads_types=True),
+    "profile": Predictor("Profile only", is_fitted=True, reads_text=True),
+    "elo": Predictor("Elo"),
+    "elo_fitted": Predictor("Elo, fitted", is_fitted=True),
+    "margin_elo": Predictor("Margin Elo"),
+    "contender": Predictor("Always the contender"),
+    "final_elo": Predictor("Final Elo", is_oracle=True),
+    "current_text": Predictor("The debate’s text", is_fitted=True, reads_text=True, is_oracle=True),
+}
+
+
+class History:
+    """A league's debates, and what is known before each.
+
+    `features` and `type_shares` are indexed by match and side, and hold NaN where unknown.
+    """
+
+    def __init__(
+        self,
+        matches: Sequence[Match],
+        skill_forecasts: Floats,
+        features: Floats | None = None,
+        type_shares: Floats | None = None,
+    ) -> None:
+        self.matches = matches
+        self.skill_forecasts = skill_forecasts
+        self.sides, self.results = sides_of(matches), results_of(matches)
+        self.rated, self.decided = np.isfinite(self.results), is_decided(self.results)
+        self.features = self._of_rated(features, len(FEATURES))
+        self.type_shares = self._of_rated(type_shares, 0)
+        self.has_text = bool(np.isfinite(self.features).any())
+        self.has_types = bool(np.isfinite(self.type_shares).any())
+        self.elo = rate_elo(matches)
+        self.margin_elo = rate_elo(matches, by_margin=True)
+        self.profiles = build_profiles(self.sides, self.features)
+        self.type_profiles = build_profiles(self.sides, self.type_shares, "mean")
+
+    def _of_rated(self, values: Floats | None, width: int) -> Floats:
+        if values is None:
+            return np.broadcast_to(np.nan, (len(self.matches), 2, width))
+        return np.where(self.rated[:, None, None], values, np.nan)
+
+    @cached_property
+    def informative(self) -> list[str]:
+        """The predictors that have something of their own to read here."""
+        return [
+            key
+            for key, predictor in PREDICTORS.items()
+            if (self.has_text or not predictor.reads_text)
+            and (self.has_types or not predictor.reads_types)
+        ]
+
+    def unfitted(self, key: str) -> Floats:
+        """A predictor's forecasts without weights: for a fitted one, those before its first fit."""
+        match key:
+            case "skill" | "skill_profile":
+                return self.skill_forecasts
+            case "margin_elo" | "full_margin":
+                return win_probability(self.margin_elo.gaps)
+            case "final_elo":
+                final = self.elo.final[self.sides]
+                return win_probability(final[:, 0] - final[:, 1])
+            case "contender":
+                return np.zeros(len(self.sides))
+            case "profile" | "current_text":
+                return np.full(len(self.sides), 0.5)
+        return win_probability(self.elo.gaps)
+
+    def design(self, key: str) -> Design:
+        """Columns come in the order Elo, features, types."""
+        profile, types = self.profiles.gaps, self.type_profiles
+        match key:
+            case "skill_profile":
+                return Design(profile, logit(np.clip(self.skill_forecasts, 1e-9, 1 - 1e-9)))
+            case "full":
+                return design_of(self.elo.gaps, profile)
+            case "full_margin":
+                return design_of(self.margin_elo.gaps, profile)
+            case "full_types":
+                # A debater whose sentences were not sent has unknown shares, not shares of 0.
+                return design_of(self.elo.gaps, profile, types.gaps * types.both_known[:, None])
+            case "profile":
+                return design_of(profile)
+            case "elo_fitted":
+                return design_of(self.elo.gaps)
+            case "current_text":
+                return design_of(np.nan_to_num(self.features[:, 0] - self.features[:, 1]))
+        raise ValueError(f"{key} is not fitted.")
+
+
+def design_of(*columns: Floats) -> Design:
+    return Design(np.column_stack(columns), np.zeros(len(columns[0])))
+
+
+@dataclass(frozen=True)
+class Forecasts:
+    p_instigator: Floats
+    # The last weights, for a debate that is yet to come. None before the first fit.
+    weights: Floats | None = None
+
+
+def forecast(history: History, key: str) -> Forecasts:
+    """Each debate's forecast, with weights, scaling and penalty from earlier debates only."""
+    forecasts = history.unfitted(key).copy()
+    if not PREDICTORS[key].is_fitted:
+        return Forecasts(forecasts)
+    design, results = history.design(key), history.results
+    decided = np.flatnonzero(history.decided)
+    weights, size = None, FIRST_FIT
+    while size <= len(decided):
+        past, cut = decided[:size], round(size * (1 - DEV_SHARE))
+        weights = design.fit(results, past, design.best_penalty(results, past[:cut], past[cut:]))
+        size = int(size * REFIT_GROWTH)
+        ahead = slice(past[-1] + 1, decided[size - 1] + 1 if size <= len(decided) else None)
+        forecasts[ahead] = design.predict(weights, ahead)
+    return Forecasts(forecasts, weights)
+
+
+def forecast_all(history: History) -> dict[str, Forecasts]:
+    """Without text or types, some predictors are the same as a simpler one, and share its fit."""
+    same_as = {} if history.has_types else {"full_types": "full"}
+    if not history.has_text:
+        same_as = {"full": "elo_fitted", "full_types": "elo_fitted", "skill_profile": "skill"}
+    forecasts = {key: forecast(history, key) for key in PREDICTORS if key not in same_as}
+    return {key: forecasts[same_as.get(key, key)] for key in PREDICTORS}
