@@ -99,9 +99,12 @@ def user_to_reset(token: str) -> User:
     return user
 
 
+@transaction.atomic
 def reset_password(token: str, password: str) -> User:
+    """API tokens end too: whoever had the account before may have made some."""
     user = user_to_reset(token)
     _store_password(user, password)
+    user.tokens.filter(revoked_at=None).update(revoked_at=timezone.now())
     return user
 
 

@@ -3,9 +3,9 @@
 import logging
 import os
 import threading
-import time
 from collections.abc import Sequence
 from datetime import timedelta
+from time import monotonic
 
 from django.db import Error, transaction
 from django.db.models import Q
@@ -30,7 +30,7 @@ class Watch:
         self.lanes = lanes
         self._stop: threading.Event | None = None
         self._has_begun = False
-        self._last_seen = self._steady_since = time.monotonic()
+        self._last_seen = self._steady_since = monotonic()
 
     def start(self) -> None:
         """Called each time that the worker connects to the broker."""
@@ -52,7 +52,7 @@ class Watch:
             self._has_begun = True
         self._show_life()
         # A database that was down or locked silenced the living too: give them time to speak.
-        if time.monotonic() - self._steady_since > 2 * WATCH_SECONDS:
+        if monotonic() - self._steady_since > 2 * WATCH_SECONDS:
             requeue_silent()
         wake_forgotten(self.lanes)
 
@@ -64,9 +64,9 @@ class Watch:
                 Worker.objects.update_or_create(
                     name=self.name, lane=lane, defaults={"seen_at": now}
                 )
-        if time.monotonic() - self._last_seen > 2 * WATCH_SECONDS:
-            self._steady_since = time.monotonic()
-        self._last_seen = time.monotonic()
+        if monotonic() - self._last_seen > 2 * WATCH_SECONDS:
+            self._steady_since = monotonic()
+        self._last_seen = monotonic()
 
 
 def requeue_silent() -> None:
