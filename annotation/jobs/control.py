@@ -131,5 +131,6 @@ def _follow_part(parent: Job, status: Job.Status, error: str) -> None:
         row.update(status=status, error=error, finished_at=timezone.now())
         cancel_job(parent)
     elif not parent.parts.exclude(status=Job.Status.DONE).exists():
-        row.update(status=Job.Status.QUEUED, woken_at=None)
+        progress = parent.progress + sum(parent.parts.values_list("weight", flat=True))
+        row.update(status=Job.Status.QUEUED, woken_at=None, progress=progress)
         wake(parent)
