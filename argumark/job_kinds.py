@@ -8,5 +8,13 @@ JOB_KINDS: dict[str, JobKind] = {
         Lane.DATA,
         "annotation.actions.ledger.count_in_background",
     ),
+    "queue-again": JobKind(
+        "Queueing items again", Lane.DATA, "annotation.actions.guidelines.queue_again_in_background"
+    ),
+    "train": JobKind("Training the machine", Lane.MACHINE, "mlworker.actions.training.train"),
+    "train_fold": JobKind("Training a fold", Lane.MACHINE, "mlworker.actions.training.train_fold"),
+    "score": JobKind("Scoring eval and heldout", Lane.MACHINE, "mlworker.actions.scoring.score"),
+    "score_chunk": JobKind("Scoring a chunk", Lane.MACHINE, "mlworker.actions.scoring.score_chunk"),
+    "route": JobKind("Handing out heldout", Lane.DATA, "mlworker.actions.routing.route"),
     # end of kinds
 }

@@ -82,10 +82,6 @@ class Point:
 class Proposal:
     ensemble: str
     point: Point
-    # More labels that would allow any k above 0 at this target; 0 when there are enough.
-    labels_to_cover: int
-    # More labels that could lift the lower limit of recall to the target.
-    labels_to_confirm: int
 
 
 def point_at(tally: Tally, step: int) -> Point:
@@ -112,20 +108,13 @@ def propose(tallies: Mapping[str, Tally], target: float) -> Proposal:
     points = {name: point_at(tally, _step_for(tally, target)) for name, tally in tallies.items()}
     gain = points["max"].coverage - points["mean"].coverage
     ensemble = "max" if gain > MAX_MUST_GAIN else "mean"
-    tally = tallies[ensemble]
-    return Proposal(
-        ensemble,
-        points[ensemble],
-        labels_to_cover=labels_for(positives_to_cover(target), tally.positives, tally.items),
-        labels_to_confirm=labels_for(
-            trials_to_show(_below_1(target)), tally.positives, tally.items
-        ),
-    )
+    return Proposal(ensemble, points[ensemble])
 
 
-def positives_to_cover(target: float) -> int:
-    """With fewer positives, even a k below all of them is expected to lose too many."""
-    return math.ceil(round(target / (1 - _below_1(target)), 6))
+def positives_wanted(target: float) -> tuple[int, int]:
+    """The fewest positives that allow a k above 0, and that allow a lower limit at the target."""
+    target = min(target, 0.9999)
+    return math.ceil(round(target / (1 - target), 6)), trials_to_show(target)
 
 
 def labels_for(wanted: int, positives: int, items: int) -> int:
@@ -137,7 +126,3 @@ def _step_for(tally: Tally, target: float) -> int:
     highest = max(step for step in range(len(STEPS)) if tally.expected_recall(step) >= target)
     floor = tally.coverage(highest) - SAFETY_COVERAGE
     return min(step for step in range(highest + 1) if tally.coverage(step) >= floor)
-
-
-def _below_1(target: float) -> float:
-    return min(target, 0.9999)

@@ -1,0 +1,180 @@
+"""Applying k: dividing heldout among the annotators and into the two queues."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Case, Exists, OuterRef, Q, Value, When
+from django.db.models.lookups import LessThan
+
+from annotation.actions.assignments import release_expired
+from annotation.actions.dealing import AUDIT, OVERLAP, is_drawn, owner_among
+from annotation.actions.ledger import update_ledger
+from annotation.errors import Refusal
+from annotation.jobs.attempt import Attempt
+from annotation.models import (
+    Ensemble,
+    Job,
+    Member,
+    ModelRun,
+    Prediction,
+    Project,
+    Queue,
+    Routing,
+    Split,
+    State,
+    TypeResult,
+)
+from annotation.outcome import MACHINE_SAYS_YES_FROM
+from annotation.queries.audit import audit_reports
+from annotation.queries.machine import has_applied_run, results_of
+from annotation.queries.projects import active_types, annotators
+from mlworker.actions.scoring import (
+    UNANSWERED,
+    check_usable,
+    label_eval,
+    make_heldout_items,
+    probability_from,
+    score_project,
+)
+from mlworker.actions.starting import ROUTE, start_once
+from mlworker.queries.choices import Choice, proposed_choices
+
+SCORING_SHARE = 0.9
+
+
+@transaction.atomic
+def start_routing(
+    project: Project,
+    run: ModelRun | None,
+    choices: Sequence[Choice] | None = None,
+    by: Member | None = None,
+) -> Job:
+    """Route the chosen types' heldout items that nobody has started; by default at the proposed k.
+
+    With no run, everything goes to the annotate queue. What the run has not scored is scored first.
+    """
+    project.lock()
+    if run is not None:
+        if run.project_id != project.pk:
+            raise Refusal("There is no such run in this project.")
+        check_usable(run)
+    choices = proposed_choices(project, run) if choices is None else choices
+    _check(project, run, choices)
+    arguments = {"run": run and run.pk, "choices": [asdict(choice) for choice in choices]}
+    return start_once(project, ROUTE, arguments, by)
+
+
+def start_lowering_k(project: Project, key: str, by: Member | None = None) -> Job:
+    """Take up the audit's offer for one type."""
+    report = next((each for each in audit_reports(project) if each.key == key), None)
+    if report is None or report.run is None or report.lower_k is None:
+        raise Refusal("The audit has no lower k to offer for this type.")
+    choice = Choice(key, report.lower_k, report.ensemble)
+    return start_routing(project, project.runs.get(pk=report.run), [choice], by)
+
+
+def route(attempt: Attempt) -> None:
+    """All that is slow comes first and moves nothing. The move is one transaction."""
+    project = attempt.project
+    run = project.runs.filter(pk=attempt.arguments["run"]).first()
+    choices = [Choice(**fields) for fields in attempt.arguments["choices"]]
+    if run is None:
+        make_heldout_items(attempt)
+    else:
+        score_project(attempt, run, start=0.0, end=SCORING_SHARE)
+    attempt.report(SCORING_SHARE, "Moving the items")
+    with attempt.writing():
+        project.refresh_from_db()
+        _check(project, run, choices)
+        moved = _move_all(project, run, choices, attempt.job.created_by)
+        attempt.finish({"moved": moved})
+    update_ledger(project)
+
+
+def _check(project: Project, run: ModelRun | None, choices: Sequence[Choice]) -> None:
+    keys = [choice.type for choice in choices]
+    known = [each.key for each in active_types(project)]
+    if not keys or len(set(keys)) < len(keys) or not set(keys) <= set(known):
+        raise Refusal(f"Choose k once for each of one or more types: {', '.join(known)}.")
+    learnt = _learnt(run)
+    for choice in choices:
+        if not 0 <= choice.k < MACHINE_SAYS_YES_FROM:
+            raise Refusal(f"k is from 0 to below 0.5, not {choice.k} ({choice.type}).")
+        if choice.ensemble not in Ensemble.values:
+            raise Refusal(f"The ensemble is mean or max, not “{choice.ensemble}”.")
+        if choice.k and choice.type not in learnt:
+            raise Refusal(f"This run has not learnt {choice.type}, so its k can only be 0.")
+    if not annotators(project):
+        raise Refusal("There is no annotator to give the work to. Invite one, or unpause one.")
+
+
+def _learnt(run: ModelRun | None) -> dict[str, TypeResult]:
+    return {each.type.key: each for each in (results_of(run) if run else []) if each.is_learnt}
+
+
+def _move_all(
+    project: Project, run: ModelRun | None, choices: Sequence[Choice], by: Member | None
+) -> int:
+    # Two routings take turns on the types' rows.
+    types = {each.key: each for each in project.types.select_for_update(no_key=True)}
+    learnt = _learnt(run)
+    routings = [
+        Routing(
+            run=run if choice.type in learnt else None,
+            type=types[choice.type],
+            k=choice.k,
+            ensemble=choice.ensemble,
+            audit_share=project.audit_share,
+            created_by=by,
+        )
+        for choice in choices
+    ]
+    # Nobody can take an item that is in no queue, so on PostgreSQL a first routing needs the
+    # project's lock only for its last moment, and people label on meanwhile.
+    queued = project.items.filter(split=Split.HELDOUT, state=State.OPEN)
+    if queued.filter(type__in=[each.type for each in routings]).exists():
+        project.lock()
+        release_expired(project)
+    firsts = [each for each in routings if each.run and not has_applied_run(each.type)]
+    moved = sum(_move(project, routing) for routing in routings)
+    project.lock()
+    for routing in firsts:
+        label_eval(learnt[routing.type.key], routing.ensemble, replace=True)
+    return moved
+
+
+def _move(project: Project, routing: Routing) -> int:
+    """One statement. It writes what `settle` would derive for an item that has no answer."""
+    routing.save()
+    items = project.items.filter(UNANSWERED, type=routing.type, answered=0, held=0)
+    seed = project.split_seed or 0
+    is_shared = is_drawn(OVERLAP, project.heldout_overlap_share, f"overlap {seed}")
+    people = annotators(project)
+    wanted = Case(When(is_shared, then=min(project.overlap, len(people))), default=1)
+    opinion: dict[str, Any] = {"probability": None, "queue": Queue.ANNOTATE, "is_audit": False}
+    if routing.run is not None:
+        items = items.filter(
+            Exists(Prediction.objects.filter(item=OuterRef("pk"), run=routing.run))
+        )
+        probability = probability_from(routing.run, routing.ensemble)
+        is_covered = Q(LessThan(probability, routing.k))
+        audit_seed = f"audit {seed} {routing.type.key}"
+        in_full = Q(is_shared) | Q(is_drawn(AUDIT, routing.audit_share, audit_seed))
+        opinion = {
+            "probability": probability,
+            "queue": Case(
+                When(~in_full & is_covered, then=Value(Queue.REVIEW)), default=Value(Queue.ANNOTATE)
+            ),
+            "is_audit": Case(When(in_full & is_covered, then=True), default=False),
+        }
+    return items.update(
+        run=routing.run,
+        routing=routing,
+        owner=Case(When(is_shared, then=None), default=owner_among(people)),
+        state=State.OPEN,
+        wanted=wanted,
+        seats=wanted,
+        **opinion,
+    )

@@ -1,0 +1,69 @@
+"""Borrowing another project's run, and pruning old ones."""
+
+import shutil
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from annotation.errors import Refusal
+from annotation.models import Job, Member, ModelRun, TypeResult
+from annotation.queries.machine import current_routings, results_of
+from annotation.queries.projects import active_types, memberships
+from mlworker.actions.starting import SCORE, start_once
+
+SHARED_FIELDS = ("model", "seed", "folder_name", "examples", "folds", "revision", "versions")
+
+
+def borrowable_runs(member: Member) -> QuerySet[ModelRun]:
+    """The runs trained in the other projects that this person belongs to."""
+    others = [each.project_id for each in memberships(member.user)] if member.user else []
+    runs = ModelRun.objects.filter(project__in=others, borrowed_from=None, pruned_at=None)
+    usable = runs.exclude(project=member.project).exclude(finished_at=None)
+    return usable.select_related("project").order_by("project__name", "-id")
+
+
+@transaction.atomic
+def borrow_run(member: Member, run_id: int) -> Job:
+    """Start from another project's model, and score this project with it. Types match by key."""
+    project = member.project
+    project.lock()
+    source = borrowable_runs(member).select_for_update(of=["self"]).filter(pk=run_id).first()
+    if source is None:
+        raise Refusal("There is no such model in the other projects that you belong to.")
+    learnt = {each.type.key: each for each in results_of(source) if each.is_learnt}
+    types = [each for each in active_types(project) if each.key in learnt]
+    if not types:
+        raise Refusal(f"That model has learnt none of this project's types: {', '.join(learnt)}.")
+    run = project.runs.create(
+        **{field: getattr(source, field) for field in SHARED_FIELDS},
+        borrowed_from=source,
+        created_by=member,
+        finished_at=timezone.now(),
+    )
+    for each in types:
+        _copy_result(learnt[each.key], run, each.pk)
+    run.job = start_once(project, SCORE, {"run": run.pk}, member)
+    run.save(update_fields=["job"])
+    return run.job
+
+
+@transaction.atomic
+def prune_run(run: ModelRun) -> None:
+    """Delete a run's files. Its figures and predictions stay, because labels cite them."""
+    project = run.project
+    project.lock()
+    if any(routing.run_id == run.pk for routing in current_routings(project).values()):
+        raise Refusal(f"Run {run.pk} is in use. Apply another run's k before you prune it.")
+    active = project.jobs.filter(status__in=Job.ACTIVE)
+    if any(job.pk == run.job_id or job.arguments.get("run") == run.pk for job in active):
+        raise Refusal(f"A job is working with run {run.pk}. Let it finish, or cancel it.")
+    project.runs.filter(pk=run.pk, pruned_at=None).update(pruned_at=timezone.now())
+    if not ModelRun.objects.filter(folder_name=run.folder_name, pruned_at=None).exists():
+        transaction.on_commit(lambda: shutil.rmtree(run.folder, ignore_errors=True))
+
+
+def _copy_result(result: TypeResult, run: ModelRun, type_id: int) -> None:
+    """The other project's out-of-fold figures, without its heldout counts and its people's pace."""
+    fields = ("is_learnt", "items", "positives", "precision", "recall", "f1", "auc", "tallies")
+    run.results.create(type_id=type_id, **{field: getattr(result, field) for field in fields})

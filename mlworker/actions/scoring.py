@@ -1,0 +1,189 @@
+"""Scoring eval and heldout in chunks, and letting the machine label eval."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import Any
+
+import numpy as np
+from django.db import transaction
+from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
+from django.utils import timezone
+
+from annotation.actions.items import ensure_items
+from annotation.actions.ledger import outdate_ledger
+from annotation.actions.settling import settle
+from annotation.actions.splits import place_unsplit
+from annotation.errors import Refusal
+from annotation.jobs.attempt import Attempt
+from annotation.models import (
+    Ensemble,
+    Item,
+    Job,
+    Member,
+    ModelRun,
+    Prediction,
+    Project,
+    PropositionType,
+    Split,
+    State,
+    TypeResult,
+)
+from annotation.queries.heldout import heldout_by_type
+from annotation.queries.machine import has_applied_run, results_of, type_report
+from annotation.stats.thresholds import count_below
+from mlworker import engine
+from mlworker.actions.starting import SCORE, SCORE_CHUNK, start_once
+from mlworker.predictions import proposed_spans, scorer_of
+
+# In propositions: for one part, which loads the model once, and for one transaction.
+CHUNK = 5000
+BATCH = 250
+UNANSWERED = Q(split=Split.HELDOUT, state__in=[State.WAITING, State.OPEN])
+
+
+@transaction.atomic
+def start_scoring(run: ModelRun, by: Member | None = None) -> Job:
+    """Score whatever the run has not yet: all of it, or what was imported since."""
+    run.project.lock()
+    check_usable(run)
+    return start_once(run.project, SCORE, {"run": run.pk}, by)
+
+
+def check_usable(run: ModelRun) -> None:
+    project = Project.objects.get(pk=run.project_id)
+    if run.finished_at is None:
+        raise Refusal("This model has not finished training.")
+    if run.pruned_at is not None:
+        raise Refusal(f"Run {run.pk} was pruned, so it can no longer score. Choose another.")
+    is_older = project.split_at is not None and run.created_at < project.split_at
+    if is_older and project.split_seed is not None and run.borrowed_from_id is None:
+        raise Refusal(f"Run {run.pk} is older than the split and may have seen eval. Train again.")
+
+
+def score(attempt: Attempt) -> dict[str, Any]:
+    run = attempt.project.runs.get(pk=attempt.arguments["run"])
+    score_project(attempt, run, start=0.0, end=1.0)
+    return {"run": run.pk}
+
+
+def score_project(attempt: Attempt, run: ModelRun, start: float, end: float) -> None:
+    """Returns only when all is scored. Until then it hands the attempt to parts."""
+    check_usable(run)
+    make_heldout_items(attempt)
+    unscored = _unscored(run).order_by("proposition_id").values_list("proposition_id", flat=True)
+    chunks = [
+        {"run": run.pk, "first": ids[0], "last": ids[-1]}
+        for ids in _batches(unscored.distinct().iterator(), CHUNK)
+    ]
+    if chunks:
+        attempt.report(start, "Waiting for the scoring")
+        attempt.hand_to_parts(SCORE_CHUNK, chunks, (end - start) * 0.98)
+    _conclude(attempt, run)
+
+
+def make_heldout_items(attempt: Attempt) -> None:
+    """In short transactions, and with no effect that anyone sees: the new items are waiting."""
+    project = attempt.project
+    if not any(each.waiting for each in heldout_by_type(project).values()):
+        return
+    with attempt.writing():
+        place_unsplit(project)
+    heldout = project.propositions.filter(split=Split.HELDOUT)
+    ids = list(heldout.order_by("id").values_list("id", flat=True))
+    for batch in _batches(iter(ids), CHUNK):
+        with attempt.writing():
+            project.lock()
+            ensure_items(project, heldout.filter(pk__range=(batch[0], batch[-1])))
+
+
+def score_chunk(attempt: Attempt) -> None:
+    """Each batch is kept, so a resumed chunk scores only the rest."""
+    arguments = attempt.arguments
+    run = attempt.project.runs.get(pk=arguments["run"])
+    types = {each.pk: each for each in attempt.project.types.all()}
+    in_range = Q(proposition__gte=arguments["first"], proposition__lte=arguments["last"])
+    chunk = _unscored(run, Item.objects.filter(in_range))
+    items, texts = defaultdict(list), {}
+    for pk, type_id, proposition, text in chunk.values_list(
+        "id", "type", "proposition", "proposition__text"
+    ):
+        items[proposition].append((pk, types[type_id]))
+        texts[proposition] = text
+    attempt.report(0, "Scoring eval and heldout")
+    scorer = scorer_of(run)
+    for number, batch in enumerate(_batches(iter(sorted(texts)), BATCH)):
+        attempt.report(number * BATCH / len(texts), "Scoring eval and heldout")
+        scored = zip(batch, scorer.score(texts[each] for each in batch), strict=True)
+        rows = [_row(run, *item, found) for each, found in scored for item in items[each]]
+        with attempt.writing():
+            Prediction.objects.bulk_create(rows, ignore_conflicts=True)
+
+
+def probability_from(run: ModelRun, ensemble: str) -> Subquery:
+    """An item's probability under the run, or NULL if it has none."""
+    return Subquery(Prediction.objects.filter(item=OuterRef("pk"), run=run).values(ensemble))
+
+
+def label_eval(result: TypeResult, ensemble: str, *, replace: bool) -> None:
+    """Give eval the machine's opinion, so that disagreements with it reach the adjudicator.
+
+    Eval follows the newest run until a k is applied, and then keeps that run's labels, so that
+    retraining never reopens it. The caller holds the project's lock.
+    """
+    run, project = result.run, result.run.project
+    items = project.items.filter(split=Split.EVAL, type=result.type_id)
+    scored = Exists(Prediction.objects.filter(item=OuterRef("pk"), run=run))
+    to_label = items.filter(scored) if replace else items.filter(scored, probability=None)
+    if to_label.update(run=run, probability=probability_from(run, ensemble)):
+        settle(items)
+        outdate_ledger(project)
+
+
+def _unscored(run: ModelRun, items: QuerySet[Item] | None = None) -> QuerySet[Item]:
+    learnt = [result.type_id for result in results_of(run) if result.is_learnt]
+    return (run.project.items if items is None else items).filter(
+        Q(split=Split.EVAL) | UNANSWERED,
+        ~Exists(Prediction.objects.filter(item=OuterRef("pk"), run=run)),
+        type__in=learnt,
+    )
+
+
+def _row(
+    run: ModelRun, item_id: int, proposition_type: PropositionType, found: engine.Prediction
+) -> Prediction:
+    score = found.scores[proposition_type.key]
+    spans = proposed_spans(found) if proposition_type.has_spans else None
+    return Prediction(
+        run=run,
+        item_id=item_id,
+        mean=score.mean,
+        max=score.max,
+        evidence=score.evidence or None,
+        spans=spans or None,
+    )
+
+
+def _conclude(attempt: Attempt, run: ModelRun) -> None:
+    results = [result for result in results_of(run) if result.is_learnt]
+    for result in results:
+        heldout = run.project.items.filter(UNANSWERED, type=result.type_id, predictions__run=run)
+        rows = heldout.values_list("predictions__mean", "predictions__max").iterator()
+        scores = np.fromiter(rows, dtype=np.dtype((float, 2))).reshape(-1, 2)
+        result.heldout_below = {
+            ensemble: count_below(column).tolist()
+            for ensemble, column in zip(Ensemble.values, scores.T, strict=True)
+        }
+    with attempt.writing():
+        run.project.lock()
+        for result in results:
+            result.save(update_fields=["heldout_below"])
+            ensemble = type_report(result, run.project).ensemble
+            label_eval(result, ensemble, replace=not has_applied_run(result.type))
+        run.scored_at = timezone.now()
+        run.save(update_fields=["scored_at"])
+
+
+def _batches(ids: Iterator[int], size: int) -> Iterator[Sequence[int]]:
+    while batch := list(islice(ids, size)):
+        yield batch

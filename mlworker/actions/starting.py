@@ -1,0 +1,21 @@
+"""What the machine's jobs share."""
+
+from typing import Any
+
+from annotation.jobs.control import start_job
+from annotation.models import Job, Member, Project
+
+TRAIN, TRAIN_FOLD, SCORE, SCORE_CHUNK, ROUTE = (
+    "train",
+    "train_fold",
+    "score",
+    "score_chunk",
+    "route",
+)
+
+
+def start_once(project: Project, kind: str, arguments: dict[str, Any], by: Member | None) -> Job:
+    """Asking again for what is under way joins that job. The caller holds the project's lock."""
+    active = project.jobs.filter(kind=kind, status__in=Job.ACTIVE)
+    same = next((job for job in active if job.arguments == arguments), None)
+    return same or start_job(project, kind, arguments, by)

@@ -1,0 +1,160 @@
+"""Training: one job that hands its folds, and then its scoring, to parts."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any
+
+from django.db import transaction
+from django.utils import timezone
+
+from annotation.actions.splits import MAX_SEED
+from annotation.errors import Refusal
+from annotation.jobs.attempt import Attempt
+from annotation.models import Job, Member, ModelRun, Project, TypeResult
+from annotation.queries.projects import active_types
+from mlworker import engine
+from mlworker.actions.results import type_result
+from mlworker.actions.scoring import score_project
+from mlworker.actions.starting import TRAIN, TRAIN_FOLD, start_once
+from mlworker.engine.runs import written_whole
+from mlworker.queries.examples import Row, label_counts, training_rows
+
+MAX_MODEL_NAME = 500
+# For the progress bar: training on a proposition takes about as long as scoring this many, and
+# these shares of training go by before the first fold and after the last.
+SCORED_PER_TRAINED = 6
+PREPARING, FINISHING = 0.08, 0.04
+
+
+@transaction.atomic
+def start_training(
+    project: Project,
+    model: str = "default",
+    seed: int = 0,
+    by: Member | None = None,
+    *,
+    score: bool = True,
+) -> Job:
+    """Train a new run and, unless it is only for the learning curve, score eval and heldout.
+
+    `by` is none on the command line, whose user owns the server.
+    """
+    project.lock()
+    model = model.strip()
+    _check_request(model, seed, by)
+    counts = label_counts(project)
+    _check_labels([(each.type.name, each.positives, each.items) for each in counts])
+    job = start_once(project, TRAIN, {"model": model, "seed": seed, "score": score}, by)
+    project.runs.get_or_create(job=job, defaults={"model": model, "seed": seed, "created_by": by})
+    return job
+
+
+def may_name_models(member: Member | None) -> bool:
+    """A hub name or a folder makes the server fetch or read files, so it takes a site admin."""
+    return member is None or (member.user is not None and member.user.is_superuser)
+
+
+def train(attempt: Attempt) -> dict[str, Any]:
+    run = attempt.project.runs.get(job=attempt.job)
+    if run.pruned_at is not None:
+        raise Refusal(f"Run {run.pk} was pruned, so it cannot be resumed. Train again.")
+    rows = _stored_rows(run)
+    to_score = attempt.project.propositions.count() - len(rows) if attempt.arguments["score"] else 0
+    share = len(rows) / (len(rows) + to_score / SCORED_PER_TRAINED)
+    if run.finished_at is None:
+        _train_folds(attempt, run, rows, share)
+        attempt.report(share * (1 - FINISHING), "Calibrating the folds")
+        _store_results(attempt, run, rows)
+    if attempt.arguments["score"]:
+        score_project(attempt, run, start=share, end=1.0)
+    return {"run": run.pk}
+
+
+def train_fold(attempt: Attempt) -> None:
+    run, fold = attempt.project.runs.get(pk=attempt.arguments["run"]), attempt.arguments["fold"]
+    message = f"Training fold {fold + 1} of {run.folds}"
+    attempt.report(0, message)
+    engine.train_fold(run.folder, fold, lambda done: attempt.report(done, message))
+
+
+def _check_request(model: str, seed: int, by: Member | None) -> None:
+    if not 0 < len(model) <= MAX_MODEL_NAME or not model.isprintable():
+        raise Refusal(f"A model's name takes 1 to {MAX_MODEL_NAME} printable characters.")
+    if model not in engine.PRESETS and not may_name_models(by):
+        raise Refusal(
+            "Only a site admin may name a hub model or a server folder. "
+            f"Choose one of {', '.join(engine.PRESETS)}."
+        )
+    if not 0 <= seed <= MAX_SEED:
+        raise Refusal(f"A seed is a whole number from 0 to {MAX_SEED:,}.")
+
+
+def _check_labels(counts: Sequence[tuple[str, int, int]]) -> None:
+    """`counts` holds each type's name, positives and labelled items."""
+    if not any(min(yes, items - yes) >= engine.MIN_PER_CLASS for _, yes, items in counts):
+        so_far = "; ".join(f"{name} {yes:,} yes, {items - yes:,} no" for name, yes, items in counts)
+        raise Refusal(
+            f"Too few positives to train: a type needs {engine.MIN_PER_CLASS} different "
+            f"propositions labelled yes and {engine.MIN_PER_CLASS} labelled no, outside eval. "
+            f"So far: {so_far}. Label or import more, then train again."
+        )
+
+
+def _distinct_labels(rows: Sequence[Row], key: str) -> tuple[int, int]:
+    """How many different texts are labelled yes, and no."""
+    yes, no = (
+        len({engine.duplicate_key(row.text) for row in rows if row.labels.get(key) is label})
+        for label in (True, False)
+    )
+    return yes, no
+
+
+def _stored_rows(run: ModelRun) -> list[Row]:
+    """The labels as they stood at the first attempt, so that a resumed run learns the same."""
+    sample = run.folder / "sample"
+    if not sample.is_dir():
+        rows = training_rows(run.project)
+        counts = [(t.name, _distinct_labels(rows, t.key)) for t in active_types(run.project)]
+        _check_labels([(name, yes, yes + no) for name, (yes, no) in counts])
+        with written_whole(sample) as partial:
+            (partial / "rows.json").write_text(json.dumps([asdict(row) for row in rows]))
+    return [Row(**fields) for fields in json.loads((sample / "rows.json").read_text())]
+
+
+def _train_folds(attempt: Attempt, run: ModelRun, rows: Sequence[Row], share: float) -> None:
+    """Returns only when every fold is there."""
+    keys = [each.key for each in active_types(run.project)]
+    plan = engine.prepare_run(
+        run.folder,
+        [_example(row) for row in rows],
+        [key for key in keys if min(_distinct_labels(rows, key)) >= engine.MIN_PER_CLASS],
+        model=run.model,
+        seed=run.seed,
+        folds=run.folds,
+        progress=lambda done: attempt.report(done * PREPARING * share, "Preparing the model"),
+    )
+    if missing := sorted(set(range(plan.folds)) - set(engine.finished_folds(run.folder))):
+        attempt.report(PREPARING * share, "Waiting for the folds")
+        parts = [{"run": run.pk, "fold": fold} for fold in missing]
+        attempt.hand_to_parts(TRAIN_FOLD, parts, (1 - PREPARING - FINISHING) * share)
+
+
+def _example(row: Row) -> engine.Example:
+    spans = {label: engine.Span(*offsets) for label, offsets in row.spans.items()}
+    return engine.Example(row.text, row.labels, spans.get("source"), spans.get("content"))
+
+
+def _store_results(attempt: Attempt, run: ModelRun, rows: Sequence[Row]) -> None:
+    out_of_fold, plan = engine.finish_run(run.folder), engine.read_run(run.folder)
+    results = [
+        type_result(run, each, rows, out_of_fold.get(each.key))
+        for each in active_types(run.project)
+    ]
+    run.examples, run.heldout_examples = len(rows), sum(row.is_heldout for row in rows)
+    run.revision, run.versions = plan.revision, plan.versions
+    run.finished_at = timezone.now()
+    run.seconds = (run.finished_at - (attempt.job.started_at or run.created_at)).total_seconds()
+    with attempt.writing():
+        TypeResult.objects.bulk_create(results)
+        run.save()

@@ -1,0 +1,32 @@
+"""A choice of k for each type."""
+
+from dataclasses import dataclass
+
+from annotation.models import Ensemble, ModelRun, Project
+from annotation.queries.machine import current_routings, type_reports
+from annotation.queries.projects import active_types
+
+
+@dataclass(frozen=True)
+class Choice:
+    type: str
+    # At 0 nothing is covered, and every item is annotated.
+    k: float = 0.0
+    ensemble: str = Ensemble.MEAN.value
+
+
+def proposed_choices(project: Project, run: ModelRun | None) -> list[Choice]:
+    """One for each active type. A type that the run has not learnt is all annotated."""
+    reports = type_reports(run) if run else []
+    proposed = {each.key: Choice(each.key, each.k, each.ensemble) for each in reports}
+    return [proposed.get(each.key, Choice(each.key)) for each in active_types(project)]
+
+
+def standing_choices(run: ModelRun) -> list[Choice]:
+    """The k that is in force with this run, and the proposal where none is."""
+    applied = {
+        routing.type.key: Choice(routing.type.key, routing.k, routing.ensemble)
+        for routing in current_routings(run.project).values()
+        if routing.run_id == run.pk
+    }
+    return [applied.get(each.type, each) for each in proposed_choices(run.project, run)]

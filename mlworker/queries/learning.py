@@ -1,0 +1,99 @@
+"""When stage 1 can end, and when training again would pay."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from statistics import fmean
+
+from annotation.models import ModelRun, Project, Split, State, TypeResult
+from annotation.queries.heldout import Heldout
+from annotation.queries.machine import finished_runs, pace_of, results_of
+from annotation.stats.effort import Outlook, Pace, next_round, smooth_coverage
+from mlworker.queries.examples import Labels
+
+# Training again is offered once the labels have grown by this factor, while the work that is left
+# is at least this share of the labels.
+RETRAIN_GROWTH = 2
+WORK_LEFT_SHARE = 0.25
+MOST_POINTS = 12
+
+
+@dataclass(frozen=True)
+class CurvePoint:
+    run: int
+    propositions: int
+    auc: dict[str, float | None]
+    # What one heldout proposition would cost in stage 3, over all types.
+    seconds: float
+
+
+@dataclass(frozen=True)
+class LearningCurve:
+    model: str
+    points: list[CurvePoint]
+    # Training propositions that no round has taken.
+    waiting: int
+    # None until there are two points.
+    outlook: Outlook | None
+
+    @property
+    def can_end(self) -> bool:
+        return self.outlook is not None and not self.outlook.pays
+
+
+@dataclass(frozen=True)
+class RetrainingOffer:
+    # In propositions, as the mean over the types.
+    labelled: int
+    learnt_from: int
+    unanswered: int
+
+
+def learning_curve(project: Project) -> LearningCurve | None:
+    """A point for each size of dev at which the newest model was trained."""
+    runs = list(finished_runs(project).filter(borrowed_from=None, heldout_examples=0))
+    if not runs:
+        return None
+    by_size = {run.examples: run for run in reversed(runs) if run.model == runs[0].model}
+    # One pace for all points, so that the curve shows the model's gain and not the people's.
+    paces = {result.type_id: pace_of(result) for result in results_of(runs[0])}
+    points = [_point(by_size[size], paces) for size in sorted(by_size)[-MOST_POINTS:]]
+    training = project.items.filter(split=Split.TRAINING, state=State.WAITING, type__in=paces)
+    waiting = training.count() // max(len(paces), 1)
+    outlook = None
+    if len(points) > 1:
+        outlook = next_round(
+            [point.propositions for point in points],
+            [point.seconds for point in points],
+            blind_seconds=project.overlap * sum(pace.annotate for pace in paces.values()),
+            heldout=waiting + project.propositions.filter(split=Split.HELDOUT).count(),
+        )
+    return LearningCurve(runs[0].model, points, waiting, outlook)
+
+
+def retraining_offer(
+    run: ModelRun, labels: Sequence[Labels], heldout: Iterable[Heldout]
+) -> RetrainingOffer | None:
+    """`run` is the project's latest."""
+    labelled = round(fmean(each.items for each in labels))
+    unanswered = round(fmean(each.unanswered for each in heldout))
+    growth = 1 if run.borrowed_from_id else RETRAIN_GROWTH
+    if labelled < growth * run.examples or unanswered < WORK_LEFT_SHARE * labelled:
+        return None
+    return RetrainingOffer(labelled, run.examples, unanswered)
+
+
+def _point(run: ModelRun, paces: dict[int, Pace]) -> CurvePoint:
+    results = {result.type_id: result for result in results_of(run)}
+    project = run.project
+    seconds = sum(
+        pace.seconds(_coverage(results.get(type_id), project.recall_target), project.audit_share)
+        for type_id, pace in paces.items()
+    )
+    auc = {result.type.name: result.auc for result in results.values()}
+    return CurvePoint(run.pk, run.examples, auc, seconds)
+
+
+def _coverage(result: TypeResult | None, target: float) -> float:
+    if result is None or result.auc is None:
+        return 0.0
+    return smooth_coverage(result.auc, result.positives / result.items, target)

@@ -1,0 +1,166 @@
+from collections import Counter
+
+import pytest
+
+from annotation.actions.adjudications import Decision, adjudicate
+from annotation.actions.assignments import claim
+from annotation.actions.project_settings import change_settings
+from annotation.actions.settling import SETTLED_FIELDS, settle
+from annotation.actions.types import add_type
+from annotation.errors import Refusal
+from annotation.jobs.runner import run_to_end
+from annotation.models import Dispute, Queue, Routing, Split, State
+from annotation.queries.audit import audit_reports
+from annotation.queries.machine import current_routings
+from mlworker.actions import routing
+from mlworker.actions.routing import start_lowering_k, start_routing
+from mlworker.queries.choices import Choice
+from tests.machine.study import add, heldout, partly_labelled, route, texts, train, truth, work
+from tests.study import join
+
+
+@pytest.fixture
+def run(project, first, second):
+    partly_labelled(project, unlabelled=200)
+    return train(project)
+
+
+def test_items_below_k_are_reviewed_except_for_the_audit_share(project, run):
+    route(project, run, [Choice("normative", 0.3, "max")])
+    items = heldout(project, "normative")
+    covered = items.filter(probability__lt=0.3)
+    assert all(item.probability == item.predictions.get().max for item in items)
+    assert set(items.filter(queue=Queue.REVIEW)) == set(covered.filter(is_audit=False))
+    assert set(items.filter(is_audit=True)) == set(covered.filter(queue=Queue.ANNOTATE))
+    assert 4 <= items.filter(is_audit=True).count() <= 12
+    assert not heldout(project, "desire").exclude(state=State.WAITING).exists()
+
+
+def test_whole_propositions_go_to_one_owner_in_even_shares(project, run, first, second):
+    route(project, run)
+    pairs = set(heldout(project).values_list("proposition", "owner"))
+    shares = Counter(owner for _, owner in pairs)
+    assert len(pairs) == 200
+    assert set(shares) == {first.pk, second.pk}
+    assert abs(shares[first.pk] - 100) <= 3
+
+
+def test_the_overlap_share_is_annotated_by_several_people(project, run):
+    change_settings(project, heldout_overlap_share=0.2)
+    route(project, run)
+    shared = heldout(project).filter(owner=None)
+    assert set(shared.values_list("queue", "wanted", "seats")) == {(Queue.ANNOTATE, 2, 2)}
+    assert shared.count() == 4 * shared.values("proposition").distinct().count()
+    assert 35 <= shared.count() / 4 <= 45
+
+
+def test_routed_items_are_in_the_state_that_their_records_give(project, run):
+    route(project, run)
+    before = set(heldout(project).values_list("id", *SETTLED_FIELDS))
+    settle(heldout(project))
+    assert set(heldout(project).values_list("id", *SETTLED_FIELDS)) == before
+
+
+def test_a_type_that_was_not_learnt_is_all_annotated(project, run):
+    route(project, run)
+    rows = heldout(project, "future").values_list("queue", "probability", "routing__run")
+    assert set(rows) == {(Queue.ANNOTATE, None, None)}
+
+
+def test_heldout_can_be_handed_out_with_no_model(project, first):
+    add(project, texts(5))
+    assert route(project, None) == {"moved": 20}
+    assert work(first, Queue.ANNOTATE).filter(state=State.FINAL).count() == 20
+
+
+def test_an_answer_against_the_machine_reaches_the_adjudicator(project, run, first):
+    route(project, run)
+    items = work(first, Queue.REVIEW, 2, says=lambda item: True, key="desire")
+    assert set(items.values_list("dispute", flat=True)) == {Dispute.MACHINE}
+
+
+def test_a_new_k_moves_only_work_that_nobody_has_started(project, run, first, second):
+    route(project, run)
+    answered = work(first, Queue.REVIEW, 5, key="normative")
+    held = claim(second, Queue.REVIEW, [project.types.get(key="normative")], 5)
+    route(project, run, [Choice("normative", 0)])
+    stayed = heldout(project, "normative").filter(queue=Queue.REVIEW)
+    assert set(stayed) == {*answered, *(each.item for each in held)}
+    assert all(item.routing.k > 0 for item in stayed)
+
+
+def test_later_imports_types_and_annotators_join_at_the_next_routing(project, run, admin):
+    route(project, run)
+    add(project, texts(10, seed=7))
+    add_type(admin, "Liking", "Does it say that they like something?")
+    third = join(project, "third", "annotator")
+    route(project, run)
+    assert heldout(project).filter(state=State.OPEN).count() == 210 * 5
+    assert not heldout(project, "normative").filter(probability=None).exists()
+    assert heldout(project).filter(owner=third).exists()
+
+
+def test_retraining_does_not_reopen_eval(project, first):
+    add(project, texts(10, seed=3), Split.EVAL, labelled=True)
+    add(project, texts(110), Split.TRAINING, labelled=True)
+    add(project, texts(10, seed=4), Split.HELDOUT)
+    applied, _ = train(project), train(project, seed=1)
+    route(project, applied)
+    route(project, train(project, seed=2))
+    evals = project.items.filter(split=Split.EVAL, type__key="desire")
+    assert set(evals.values_list("run", flat=True)) == {applied.pk}
+
+
+def test_a_routing_that_fails_midway_changes_nothing(project, run, monkeypatch):
+    move = routing._move
+
+    def failing(project, each):
+        if each.type.key == "future":
+            raise OSError("No space left on device")
+        return move(project, each)
+
+    monkeypatch.setattr(routing, "_move", failing)
+    with pytest.raises(Refusal, match="No space left"):
+        route(project, run)
+    assert not Routing.objects.exists()
+    assert not heldout(project).exclude(state=State.WAITING).exists()
+
+
+def test_bad_choices_are_refused_with_their_cause(project, run):
+    for choices, cause in [
+        ([Choice("normative", 0.5)], "below 0.5"),
+        ([Choice("normative", float("nan"))], "below 0.5"),
+        ([Choice("normative", 0.1, "median")], "mean or max"),
+        ([Choice("future", 0.1)], "has not learnt future"),
+        ([Choice("irony", 0.1)], "normative, desire"),
+        ([Choice("desire"), Choice("desire")], "once for each"),
+    ]:
+        with pytest.raises(Refusal, match=cause):
+            start_routing(project, run, choices)
+    project.members.update(is_paused=True)
+    with pytest.raises(Refusal, match="no annotator"):
+        start_routing(project, run)
+
+
+def test_the_audit_warns_of_missing_positives_and_lowers_k(project, run, first, adjudicator):
+    change_settings(project, audit_share=0.3)
+    route(project, run, [Choice("normative", 0.3)])
+    assert audit_reports(project)[0].estimate is None
+
+    def wider(item):
+        return truth(item) or "taxes" in item.proposition.text
+
+    items = work(first, Queue.ANNOTATE, says=wider, key="normative")
+    assert audit_reports(project)[0].undecided > 0
+    for item in items.filter(state=State.DISPUTED):
+        adjudicate(adjudicator, item.pk, Decision("yes"))
+    (report,) = audit_reports(project)
+    hidden = sum(map(wider, heldout(project, "normative").filter(queue=Queue.REVIEW)))
+    assert report.estimate.missing_low <= hidden <= report.estimate.missing_high
+    assert report.breaks_target
+
+    run_to_end(start_lowering_k(project, "normative"))
+    assert [each.k for each in current_routings(project).values()] == [report.lower_k]
+    assert audit_reports(project)[0].review.items < report.review.items
+    with pytest.raises(Refusal, match="no lower k"):
+        start_lowering_k(project, "normative")

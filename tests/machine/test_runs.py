@@ -1,0 +1,101 @@
+import pytest
+
+from annotation.actions.project_settings import change_settings
+from annotation.actions.projects import add_member
+from annotation.actions.splits import SplitPlan, split_corpus
+from annotation.actions.stage_one import end_stage_one
+from annotation.errors import Refusal
+from annotation.jobs.runner import run_to_end
+from annotation.models import Queue, Role, Split, State
+from annotation.queries.audit import audit_reports
+from annotation.queries.heldout import heldout_by_type
+from annotation.queries.machine import latest_run
+from mlworker.actions.runs import borrow_run, prune_run
+from mlworker.queries.examples import label_counts
+from mlworker.queries.learning import learning_curve, retraining_offer
+from tests.machine.study import add, partly_labelled, route, texts, train, work
+
+
+@pytest.fixture
+def foreign_run(outsider):
+    add(outsider.project, texts(110), labelled=True)
+    return train(outsider.project)
+
+
+def borrowed(admin, run):
+    add_member(run.project, admin.user, [Role.RESEARCHER])
+    run_to_end(borrow_run(admin, run.pk))
+    return latest_run(admin.project)
+
+
+def test_a_model_is_borrowed_only_from_ones_own_projects(admin, foreign_run):
+    with pytest.raises(Refusal, match="projects that you belong to"):
+        borrow_run(admin, foreign_run.pk)
+
+
+def test_a_borrowed_k_is_unverified_until_it_is_audited(project, admin, first, foreign_run):
+    add(project, texts(200, seed=1))
+    change_settings(project, audit_share=0.5)
+    route(project, borrowed(admin, foreign_run))
+    assert audit_reports(project)[0].is_unverified
+    work(first, Queue.ANNOTATE, key="normative")
+    assert not audit_reports(project)[0].is_unverified
+
+
+def test_shared_files_go_with_the_last_run_that_is_pruned(
+    admin, foreign_run, django_capture_on_commit_callbacks
+):
+    own = borrowed(admin, foreign_run)
+    with django_capture_on_commit_callbacks(execute=True):
+        prune_run(foreign_run)
+    assert own.folder.is_dir()
+    with django_capture_on_commit_callbacks(execute=True):
+        prune_run(own)
+    assert not own.folder.exists()
+
+
+def test_the_run_in_use_is_not_pruned_and_a_pruned_one_is_not_applied(project, first):
+    partly_labelled(project, unlabelled=5)
+    old, new = train(project), train(project)
+    route(project, new)
+    with pytest.raises(Refusal, match="in use"):
+        prune_run(new)
+    prune_run(old)
+    old.refresh_from_db()
+    assert old.predictions.exists()
+    with pytest.raises(Refusal, match="was pruned"):
+        route(project, old)
+
+
+def test_the_learning_curve_ends_stage_one_once_a_round_no_longer_pays(project, first):
+    add(project, texts(200))
+    split_corpus(project, SplitPlan(0.8, 0.05, overlap=1, round_size=1))
+    add(project, texts(50, seed=1), Split.TRAINING, labelled=True)
+    train(project, score=False)
+    assert not learning_curve(project).can_end
+    add(project, texts(50, seed=2), Split.TRAINING, labelled=True)
+    train(project, score=False)
+    curve = learning_curve(project)
+    assert [point.propositions for point in curve.points] == [50, 100]
+    assert curve.can_end
+
+    assert end_stage_one(project) == curve.waiting == 159
+    assert project.items.filter(split=Split.EVAL, state=State.OPEN).count() == 40
+    assert project.items.filter(split=Split.TRAINING, state=State.OPEN).count() == 4
+    with pytest.raises(Refusal, match="none to move"):
+        end_stage_one(project)
+
+
+def test_retraining_is_offered_once_the_labels_have_doubled(project, first, second):
+    partly_labelled(project, unlabelled=240)
+    run = train(project)
+    route(project, run)
+
+    def offer():
+        return retraining_offer(run, label_counts(project), heldout_by_type(project).values())
+
+    work(first, Queue.ANNOTATE)
+    assert offer() is None
+    work(first, Queue.REVIEW)
+    assert offer().learnt_from == 110
+    assert train(project).heldout_examples == pytest.approx(120, abs=3)
