@@ -1,11 +1,15 @@
 from django.urls import include, path
 
+from annotation.api.reference import reference
+
 urlpatterns = [
     path("", include("annotation.urls.accounts")),
     path("", include("annotation.urls.projects")),
     path("", include("annotation.urls.tokens")),
+    path("api/docs/", reference, name="api-docs"),
     path("api/v1/", include("argumark.api_urls")),
     path("", include("annotation.urls.health")),
+    path("", include("annotation.urls.analyses")),
     # end of routes
 ]
 

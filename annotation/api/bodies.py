@@ -1,5 +1,6 @@
 """Reading requests: within limits, and strictly, so that a typing slip is never ignored."""
 
+import math
 from collections.abc import Mapping
 from typing import IO, Any
 
@@ -11,11 +12,11 @@ from annotation.formats.json_objects import is_too_deep
 from annotation.formats.limits import MAX_NESTING, MEGABYTE
 
 MAX_JSON_BYTES = MEGABYTE
-# The most specific kinds of field come first.
 JSON_TYPES: list[tuple[type, tuple[type, ...], str]] = [
     (fields.BooleanField, (bool,), "true or false"),
     (fields.IntegerField, (int, float), "a whole number"),
     (fields.FloatField, (int, float), "a number"),
+    (fields.ChoiceField, (str,), "a string"),
     (fields.CharField, (str,), "a string"),
     (fields.ListField, (list,), "a list"),
     (serializers.ListSerializer, (list,), "a list"),
@@ -50,6 +51,8 @@ def check_shape(field: fields.Field, value: Any, where: str = "The body") -> Non
     for kind, types, words in JSON_TYPES:
         if isinstance(field, kind) and type(value) not in types:
             raise ParseError(f"{where} must be {words}.")
+    if isinstance(value, float) and not math.isfinite(value):
+        raise ParseError(f"{where} is too large a number.")
     if isinstance(field, serializers.Serializer):
         check_names(field, value)
         for name, inner in value.items():

@@ -1,11 +1,11 @@
 from typing import Any
 
 from django.db.models import QuerySet
-from django.shortcuts import get_object_or_404
 from rest_framework import serializers
 
-from annotation.access import READERS
-from annotation.api.routes import ADMINS, Routes, serializer_for
+from annotation.access import READERS, own_job, visible_job
+from annotation.api.fields import serializer_for
+from annotation.api.routes import ADMINS, Routes
 from annotation.jobs import control
 from annotation.jobs.progress import Progress, progress_of
 from annotation.models import Job, Member
@@ -39,18 +39,21 @@ def list_jobs(member: Member) -> QuerySet[Job]:
 @routes.get("jobs/<int:job_id>/", READERS, reply=JobSerializer)
 def get_job(member: Member, job_id: int) -> Job:
     """Follow a job."""
-    return get_object_or_404(member.project.jobs, pk=job_id, parent=None)
+    return visible_job(member, job_id)
 
 
-@routes.post("jobs/<int:job_id>/cancel/", ADMINS, reply=JobSerializer)
+@routes.post("jobs/<int:job_id>/cancel/", READERS, reply=JobSerializer)
 def cancel_job(member: Member, job_id: int) -> Job:
-    """Cancel a job."""
-    control.cancel_job(get_job(member, job_id))
+    """Cancel a job.
+
+    A researcher may cancel only their own.
+    """
+    control.cancel_job(own_job(member, job_id))
     return get_job(member, job_id)
 
 
-@routes.post("jobs/<int:job_id>/retry/", ADMINS, reply=JobSerializer, status=202)
+@routes.post("jobs/<int:job_id>/retry/", READERS, reply=JobSerializer, status=202)
 def retry_job(member: Member, job_id: int) -> Job:
     """Try a failed or cancelled job again."""
-    control.retry_job(get_job(member, job_id))
+    control.retry_job(own_job(member, job_id))
     return get_job(member, job_id)

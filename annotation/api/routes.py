@@ -13,7 +13,7 @@ The address is under `projects/<slug>/`, and the function is given the caller's 
 import inspect
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, is_dataclass
+from dataclasses import dataclass
 from functools import partialmethod
 from typing import Any
 
@@ -24,11 +24,11 @@ from rest_framework import pagination, parsers, serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
-from rest_framework_dataclasses.serializers import DataclassSerializer
 
 from annotation import access
 from annotation.api.bodies import LimitedJSONParser, check_names, check_shape
 from annotation.api.errors import ErrorSerializer, TooLarge
+from annotation.api.fields import serializer_for
 from annotation.formats.limits import MAX_FILE_BYTES, MEGABYTE
 from annotation.models import Role
 
@@ -49,13 +49,6 @@ class PageQuerySerializer(serializers.Serializer):
     page_size = serializers.IntegerField(
         min_value=1, max_value=Pages.max_page_size, default=Pages.page_size
     )
-
-
-def serializer_for(shape: type | None, **options: Any) -> Any:
-    """A shape is a serializer class, or a dataclass whose annotations describe it."""
-    if is_dataclass(shape):
-        return DataclassSerializer(dataclass=shape, **options)
-    return (shape or serializers.Serializer)(**options)
 
 
 @dataclass(frozen=True)
@@ -83,6 +76,8 @@ class Operation:
             arguments["query"] = query
         if self.body:
             arguments["body"] = self._body(request)
+        if "request" in inspect.signature(self.handler).parameters:
+            arguments["request"] = request
         result = self.handler(caller, **arguments)
         if self.download:
             return result

@@ -12,7 +12,7 @@ from annotation.api.routes import Pages
 
 
 @cache
-def _document() -> dict[str, Any]:
+def openapi_document() -> dict[str, Any]:
     return SchemaGenerator().get_schema(public=True)
 
 
@@ -20,7 +20,7 @@ def _document() -> dict[str, Any]:
 @require_safe
 def schema(request: HttpRequest) -> JsonResponse:
     """Open to all, like the source that it describes."""
-    return JsonResponse(_document())
+    return JsonResponse(openapi_document())
 
 
 def state_strictness(result: dict[str, Any], **_: Any) -> dict[str, Any]:

@@ -5,5 +5,4 @@ from annotation.views import tokens
 urlpatterns = [
     path("tokens/", tokens.tokens, name="tokens"),
     path("tokens/<int:token_id>/revoke/", tokens.revoke, name="token-revoke"),
-    path("api/docs/", tokens.reference, name="api-docs"),
 ]

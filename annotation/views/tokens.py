@@ -1,11 +1,11 @@
-"""A person's API tokens, and the API's reference."""
+"""A person's API tokens."""
 
 from django import forms
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
-from django.views.decorators.http import require_http_methods, require_POST, require_safe
+from django.views.decorators.http import require_http_methods, require_POST
 
 from annotation.access import signed_in_user
 from annotation.actions.tokens import MAX_NAME, create_token, revoke_token
@@ -41,8 +41,3 @@ def revoke(request: HttpRequest, token_id: int) -> HttpResponse:
     revoke_token(token)
     messages.success(request, f"“{token.name}” no longer works.")
     return redirect("tokens")
-
-
-@require_safe
-def reference(request: HttpRequest) -> HttpResponse:
-    return render(request, "api/reference.html")

@@ -1,0 +1,132 @@
+from typing import Any
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.shortcuts import get_object_or_404
+from rest_framework import serializers
+
+from annotation.access import EVERYONE
+from annotation.actions import guidelines, types
+from annotation.api.fields import PersonSerializer, Text, Whole, type_of
+from annotation.api.jobs import JobSerializer
+from annotation.api.routes import ADMINS, Routes
+from annotation.models import Guideline, Job, Member, PropositionType, Split
+
+routes = Routes("Types and guidelines")
+
+
+class TypeSerializer(serializers.ModelSerializer):
+    class Meta:
+        model = PropositionType
+        fields = ["key", "name", "question", "has_spans", "is_retired"]
+        fields += ["guideline_version", "holds_from_version"]
+        read_only_fields = fields
+
+
+class NewTypeSerializer(serializers.Serializer):
+    name = serializers.CharField(max_length=types.MAX_NAME)
+    question = serializers.CharField(max_length=types.MAX_QUESTION)
+    key = Text(max_length=types.MAX_KEY, help_text="Made from the name, if absent.")
+    guideline = Text(max_length=guidelines.MAX_GUIDELINE, help_text="Markdown.")
+    has_spans = serializers.BooleanField(default=False)
+
+
+class TypeChangeSerializer(serializers.Serializer):
+    name = serializers.CharField(max_length=types.MAX_NAME, required=False)
+    question = serializers.CharField(max_length=types.MAX_QUESTION, required=False)
+    is_retired = serializers.BooleanField(required=False)
+
+
+class GuidelineSerializer(serializers.ModelSerializer):
+    published_by = PersonSerializer(allow_null=True)
+
+    class Meta:
+        model = Guideline
+        fields = ["version", "body", "earlier_labels_hold", "published_by", "published_at"]
+        read_only_fields = fields
+
+
+class NewGuidelineSerializer(serializers.Serializer):
+    body = serializers.CharField(max_length=guidelines.MAX_GUIDELINE, help_text="Markdown.")
+    earlier_labels_hold = serializers.BooleanField()
+    based_on = Whole(1, required=False, help_text="Refuse if this is no longer the latest version.")
+
+
+class ExampleSerializer(serializers.Serializer):
+    item = Whole()
+    label = serializers.BooleanField()  # type: ignore[assignment]
+    reason = Text(default="")
+
+
+class SplitsSerializer(serializers.Serializer):
+    splits = serializers.ListField(child=serializers.ChoiceField(Split), min_length=1)
+
+
+class QueuedAgainSerializer(serializers.Serializer):
+    """A few items are queued at once, and many by a job."""
+
+    items = serializers.IntegerField(allow_null=True, source="count")
+    job = JobSerializer(allow_null=True)
+
+
+@routes.get("types/", EVERYONE, reply=TypeSerializer, paged=True)
+def list_types(member: Member) -> QuerySet[PropositionType]:
+    """List the types."""
+    return member.project.types.all()
+
+
+@routes.post("types/", ADMINS, body=NewTypeSerializer, reply=TypeSerializer, status=201)
+def add_type(member: Member, body: dict[str, Any]) -> PropositionType:
+    """Add a type."""
+    return types.add_type(member, **body)
+
+
+@routes.patch("types/<slug:key>/", ADMINS, body=TypeChangeSerializer, reply=TypeSerializer)
+@transaction.atomic
+def change_type(member: Member, key: str, body: dict[str, Any]) -> PropositionType:
+    """Reword, retire or restore a type."""
+    changed = type_of(member, key)
+    name, question = body.get("name", changed.name), body.get("question", changed.question)
+    types.rename_type(changed, name, question)
+    if body.get("is_retired", changed.is_retired) != changed.is_retired:
+        (types.restore_type if changed.is_retired else types.retire_type)(changed)
+    return changed
+
+
+@routes.get("types/<slug:key>/guidelines/", EVERYONE, reply=GuidelineSerializer, paged=True)
+def list_guidelines(member: Member, key: str) -> QuerySet[Guideline]:
+    """List a guideline's versions, newest first."""
+    return type_of(member, key).guidelines.select_related("published_by").order_by("-version")
+
+
+@routes.post(
+    "types/<slug:key>/guidelines/",
+    ADMINS,
+    body=NewGuidelineSerializer,
+    reply=GuidelineSerializer,
+    status=201,
+)
+def publish_guideline(member: Member, key: str, body: dict[str, Any]) -> Guideline:
+    """Publish a new version of a guideline."""
+    return guidelines.publish_guideline(member, type_of(member, key), **body)
+
+
+@routes.get("types/<slug:key>/guidelines/<int:version>/", EVERYONE, reply=GuidelineSerializer)
+def get_guideline(member: Member, key: str, version: int) -> Guideline:
+    """Get one version of a guideline."""
+    return get_object_or_404(type_of(member, key).guidelines, version=version)
+
+
+@routes.post(
+    "types/<slug:key>/queue-again/", ADMINS, body=SplitsSerializer, reply=QueuedAgainSerializer
+)
+def queue_again(member: Member, key: str, body: dict[str, Any]) -> dict[str, Any]:
+    """Queue again the items whose labels no longer hold."""
+    done = guidelines.queue_again(member, type_of(member, key), body["splits"])
+    return {"count": None, "job": done} if isinstance(done, Job) else {"count": done, "job": None}
+
+
+@routes.post("examples/", ADMINS, body=ExampleSerializer, reply=GuidelineSerializer, status=201)
+def add_example(member: Member, body: dict[str, Any]) -> Guideline:
+    """Add a training item to its guideline as an example."""
+    return guidelines.add_example(member, body["item"], body["label"], body["reason"])

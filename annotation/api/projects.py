@@ -1,0 +1,103 @@
+from typing import Any
+
+from django.core.exceptions import PermissionDenied
+from rest_framework import serializers
+
+from annotation.access import EVERYONE, READERS, may_create_projects
+from annotation.actions import projects
+from annotation.actions.project_settings import LIMITS, SETTINGS, change_settings
+from annotation.actions.splits import MAX_OVERLAP, MAX_SEED, SplitPlan, split_corpus
+from annotation.api.fields import Whole
+from annotation.api.routes import ADMINS, ANY_ACCOUNT, Routes
+from annotation.models import Member, Project, Role, User
+from annotation.queries.projects import memberships
+from annotation.queries.stages import Stages, stages_of
+
+routes = Routes("Projects")
+
+
+class ProjectSerializer(serializers.Serializer):
+    slug = serializers.CharField(source="project.slug")
+    name = serializers.CharField(source="project.name")
+    is_sample = serializers.BooleanField(source="project.is_sample")
+    roles = serializers.ListField(child=serializers.ChoiceField(Role), help_text="Your own.")
+
+
+class NewProjectSerializer(serializers.Serializer):
+    name = serializers.CharField(max_length=projects.MAX_NAME)
+
+
+class SettingsSerializer(serializers.ModelSerializer):
+    name = serializers.CharField(max_length=projects.MAX_NAME, required=False)
+
+    class Meta:
+        model = Project
+        fields = SETTINGS
+        extra_kwargs = {
+            name: {"min_value": least, "max_value": most} for name, (least, most) in LIMITS.items()
+        }
+
+
+class SplitSerializer(serializers.Serializer):
+    training_share = serializers.FloatField(
+        min_value=0, max_value=1, default=SplitPlan.training_share
+    )
+    eval_share = serializers.FloatField(min_value=0, max_value=1, default=SplitPlan.eval_share)
+    training_cap = Whole(default=SplitPlan.training_cap)
+    eval_cap = Whole(default=SplitPlan.eval_cap)
+    seed = Whole(0, MAX_SEED, default=SplitPlan.seed)
+    overlap = Whole(1, MAX_OVERLAP, default=SplitPlan.overlap)
+    round_size = Whole(
+        1, required=False, help_text="Open only a first round of this size, and let eval wait."
+    )
+
+
+@routes.get("projects/", ANY_ACCOUNT, reply=ProjectSerializer, paged=True)
+def list_projects(user: User) -> list[Member]:
+    """List your projects."""
+    return memberships(user)
+
+
+@routes.post(
+    "projects/", ANY_ACCOUNT, body=NewProjectSerializer, reply=ProjectSerializer, status=201
+)
+def create_project(user: User, body: dict[str, Any]) -> Member:
+    """Create a project.
+
+    You must be a site admin, or the admin of another project. You get every role in it.
+    """
+    if not may_create_projects(user):
+        raise PermissionDenied("Only an admin can create a project.")
+    return projects.create_project(body["name"], user).members.get()
+
+
+@routes.get("", EVERYONE, reply=ProjectSerializer)
+def get_project(member: Member) -> Member:
+    """Get a project."""
+    return member
+
+
+@routes.get("stages/", READERS, reply=Stages)
+def get_stages(member: Member) -> Stages:
+    """See how far each stage is."""
+    return stages_of(member.project)
+
+
+@routes.post("split/", ADMINS, body=SplitSerializer, reply=Stages)
+def split(member: Member, body: dict[str, Any]) -> Stages:
+    """Split the corpus into training, eval and heldout."""
+    split_corpus(member.project, SplitPlan(**body))
+    return stages_of(member.project)
+
+
+@routes.get("settings/", ADMINS, reply=SettingsSerializer)
+def get_settings(member: Member) -> Project:
+    """Get the settings."""
+    return member.project
+
+
+@routes.patch("settings/", ADMINS, body=SettingsSerializer, reply=SettingsSerializer)
+def update_settings(member: Member, body: dict[str, Any]) -> Project:
+    """Change some settings."""
+    change_settings(member.project, **body)
+    return member.project

@@ -1,0 +1,86 @@
+from typing import Any
+
+from django.shortcuts import get_object_or_404
+from rest_framework import serializers
+
+from annotation.actions import rounds, stage_one
+from annotation.api.fields import PropositionSerializer, TypeKey, Whole
+from annotation.api.propositions import EntrySerializer
+from annotation.api.quality import AgreementSerializer
+from annotation.api.routes import ADMINS, Routes
+from annotation.models import Member, Round
+from annotation.queries.ledger import current_ledger
+from annotation.queries.projects import active_types
+from annotation.queries.rounds import RoundReport, disagreements, items_to_discuss, round_reports
+
+routes = Routes("Rounds")
+
+
+class RoundSerializer(serializers.Serializer):
+    number = serializers.IntegerField()
+    size = serializers.IntegerField()
+    opened_at = serializers.DateTimeField()
+
+
+class NewRoundSerializer(serializers.Serializer):
+    size = Whole(1, required=False, help_text="In propositions. By default, all that are left.")
+
+
+class TypeAgreementSerializer(serializers.Serializer):
+    type = TypeKey()
+    agreement = AgreementSerializer()
+
+
+class RoundReportSerializer(serializers.Serializer):
+    round = RoundSerializer()
+    items = serializers.IntegerField()
+    open = serializers.IntegerField()
+    to_discuss = serializers.IntegerField()
+    types = TypeAgreementSerializer(many=True)
+
+
+class DisagreementSerializer(serializers.Serializer):
+    item = serializers.IntegerField(source="item.pk")
+    type = TypeKey(source="item.type")
+    proposition = PropositionSerializer(source="item.proposition")
+    answers = EntrySerializer(many=True)
+
+
+class MovedSerializer(serializers.Serializer):
+    moved = serializers.IntegerField()
+
+
+@routes.get("rounds/", ADMINS, reply=RoundReportSerializer, paged=True)
+def list_rounds(member: Member) -> list[RoundReport]:
+    """List the training rounds, with their agreement."""
+    return round_reports(member.project, current_ledger(member.project))
+
+
+@routes.post("rounds/", ADMINS, body=NewRoundSerializer, reply=RoundSerializer, status=201)
+def open_round(member: Member, body: dict[str, Any]) -> Round:
+    """Open the next training round."""
+    return rounds.open_round(member.project, body.get("size"))
+
+
+@routes.get("rounds/<int:number>/disagreements/", ADMINS, reply=DisagreementSerializer, paged=True)
+def list_disagreements(member: Member, number: int) -> list[Any]:
+    """List what a round leaves to discuss.
+
+    Items that you have yet to answer yourself are not listed.
+    """
+    project = member.project
+    training_round = get_object_or_404(project.rounds, number=number)
+    ids = items_to_discuss(current_ledger(project), training_round, active_types(project))
+    return disagreements(member, ids)
+
+
+@routes.post("open-eval/", ADMINS)
+def open_eval(member: Member) -> None:
+    """Open eval for blind labelling."""
+    rounds.open_eval(member.project)
+
+
+@routes.post("end-stage-one/", ADMINS, reply=MovedSerializer)
+def end_stage_one(member: Member) -> dict[str, int]:
+    """Move the training propositions that no round has taken to heldout, and open eval."""
+    return {"moved": stage_one.end_stage_one(member.project)}

@@ -1,0 +1,99 @@
+from argparse import ArgumentParser
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from typing import Any
+
+from annotation.management.base import ArgumarkCommand
+from annotation.queries.analyses.comparisons import compare, group_choice, speaker_choice
+from annotation.queries.analyses.labels import labels_of
+from annotation.queries.analyses.pairs import support_pairs
+from annotation.queries.projects import project_named
+from annotation.stats.analyses import (
+    LEVEL,
+    ChiSquared,
+    ClaimsByPremises,
+    GroupAnalysis,
+    SpeakerAnalysis,
+    compare_groups,
+    compare_speakers,
+)
+from annotation.templatetags.figures import number, percent
+
+
+class Command(ArgumarkCommand):
+    help = "Compare the types by speaker, by group, and between claims and their premises."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        repeatable: dict[str, Any] = {"action": "append", "default": [], "metavar": "NAME"}
+        parser.add_argument("project")
+        parser.add_argument("--speaker", help="a speaker to compare; repeatable", **repeatable)
+        parser.add_argument("--group", help="a saved group to compare; repeatable", **repeatable)
+        parser.add_argument("--by", metavar="COLUMN", help="take a column's values as the groups")
+        parser.add_argument("--value", help="one of that column's values; repeatable", **repeatable)
+        parser.add_argument(
+            "--finished-only",
+            action="store_true",
+            help="count only pairs whose ends have a final label for every type",
+        )
+        parser.add_argument("--json", action="store_true")
+
+    def handle(self, *_: Any, **options: Any) -> None:
+        project = project_named(options["project"])
+        labels = labels_of(project)
+        choice = speaker_choice(project, labels, options["speaker"])
+        speakers = compare_speakers(compare(project, labels, choice).tallies(), labels.keys)
+        choice = group_choice(project, labels, options["by"], options["value"], options["group"])
+        groups = compare_groups(compare(project, labels, choice).tallies(), labels.keys)
+        claims = support_pairs(project, labels, options["finished_only"]).analysis()
+        if options["json"]:
+            analyses = {"speakers": speakers, "groups": groups, "claims_by_premises": claims}
+            self.print_json({name: asdict(each) for name, each in analyses.items()})  # type: ignore[call-overload]
+        else:
+            self.stdout.write("\n".join([*_speakers(speakers), *_groups(groups), *_claims(claims)]))
+
+
+def _speakers(analysis: SpeakerAnalysis) -> list[str]:
+    tests = [f"{each.type}: {_test(each.test)}" for each in analysis.tests if each.test]
+    return ["Speakers", *_shares(analysis), *tests, ""]
+
+
+def _groups(analysis: GroupAnalysis) -> list[str]:
+    differences = [
+        f"{each.type}: {each.higher} above "
+        f"{each.second if each.higher == each.first else each.first}, {_test(each.test)}"
+        for each in analysis.tests
+        if each.test and each.test.corrected_p < LEVEL
+    ]
+    return ["Groups", *_shares(analysis), *(differences or ["No clear difference."]), ""]
+
+
+def _claims(analysis: ClaimsByPremises) -> list[str]:
+    lines = [f"Claims (rows) by premises (columns): z-scores of {analysis.pairs:,} support pairs"]
+    if analysis.pairs:
+        rows = analysis.z.items()
+        lines += _table({claim: {k: number(z, 2) for k, z in row.items()} for claim, row in rows})
+    if analysis.correlation_with_paper is not None:
+        lines.append(f"Correlation with the paper's figure: {analysis.correlation_with_paper:.2f}")
+    return lines
+
+
+def _shares(analysis: SpeakerAnalysis | GroupAnalysis) -> list[str]:
+    cells = {
+        name: {key: f"{percent(each.share, 1)} of {each.labelled:,}" for key, each in row.items()}
+        for name, row in analysis.shares.items()
+    }
+    return _table(cells) if cells else ["Nothing to compare."]
+
+
+def _test(test: ChiSquared) -> str:
+    figures = f"chi-squared {test.statistic:.1f}, p {test.p:.2g}, corrected {test.corrected_p:.2g}"
+    return figures + " (small counts: p is rough)" * test.counts_too_small
+
+
+def _table(cells: Mapping[str, Mapping[str, str]]) -> Sequence[str]:
+    rows = [["", *next(iter(cells.values()))], *([name, *r.values()] for name, r in cells.items())]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return [
+        "  ".join([name.ljust(widths[0]), *map(str.rjust, rest, widths[1:])])
+        for name, *rest in rows
+    ]

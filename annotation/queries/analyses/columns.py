@@ -1,0 +1,86 @@
+"""The columns by which propositions can be told apart: speaker, group, and any imported one."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import lru_cache
+from heapq import nlargest
+from typing import Any
+
+import numpy as np
+from django.db.models import F, Func, TextField, Value
+from numpy.typing import NDArray
+
+from annotation.errors import Refusal
+from annotation.models import Project
+from annotation.queries.analyses.arrays import JsonList, Mask, ids_in, resized
+from annotation.queries.imports import corpus_revision, extra_columns
+
+SPEAKER, GROUP = "speaker", "group"
+ABSENT = -1
+
+
+class ExtraValue(Func):
+    """Django's own key lookup would read a header such as `2016` as a place in a list."""
+
+    output_field = TextField()
+
+    def as_sqlite(self, compiler: Any, connection: Any, **context: Any) -> Any:
+        template = "(SELECT CAST(value AS TEXT) FROM JSON_EACH(%(expressions)s)"
+        return self.as_sql(compiler, connection, template=template, arg_joiner=") WHERE key = ")
+
+    def as_postgresql(self, compiler: Any, connection: Any, **context: Any) -> Any:
+        template = "(%(expressions)s::text)"
+        return self.as_sql(compiler, connection, template=template, arg_joiner=" ->> ")
+
+
+@dataclass(frozen=True)
+class Column:
+    # How many propositions have each value, commonest first. An empty cell is no value.
+    sizes: dict[str, int]
+    codes: dict[str, int]
+    code_by_id: NDArray[np.int32]
+
+    def having(self, values: Iterable[str], size: int) -> Mask:
+        is_wanted = np.zeros(len(self.codes) + 1, dtype=bool)  # the last place is ABSENT's
+        is_wanted[[self.codes[value] for value in values if value in self.sizes]] = True
+        return resized(is_wanted[self.code_by_id], size, False)
+
+    def commonest(self, among: Mask, most: int) -> list[str]:
+        coded = resized(self.code_by_id, len(among), ABSENT)[among]
+        counts = np.bincount(coded[coded != ABSENT], minlength=len(self.codes)).tolist()
+        present = (value for value in self.sizes if counts[self.codes[value]])
+        return nlargest(most, present, key=lambda value: counts[self.codes[value]])
+
+    def matching(self, words: str) -> list[str]:
+        return [value for value in self.sizes if words.casefold() in value.casefold()]
+
+
+def column_names(project: Project) -> list[str]:
+    return list(dict.fromkeys([SPEAKER, GROUP, *extra_columns(project)]))
+
+
+def column_of(project: Project, name: str) -> Column:
+    if name not in (names := column_names(project)):
+        raise Refusal(f"The corpus has no column “{name}”. It has: {', '.join(names)}.")
+    return read_column(project, name)
+
+
+def read_column(project: Project, name: str) -> Column:
+    """A column that no import holds any longer is empty."""
+    # Only an import, or taking one back, changes a proposition's columns.
+    return _read(project, name, (project.created_at, corpus_revision(project)))
+
+
+@lru_cache(maxsize=16)
+def _read(project: Project, name: str, version: object) -> Column:
+    cell = F(name) if name in (SPEAKER, GROUP) else ExtraValue("extra", Value(name))
+    lists = project.propositions.aggregate(ids=JsonList("id"), cells=JsonList(cell))
+    ids, cells = ids_in(lists["ids"]), json.loads(lists["cells"])
+    codes = {value: code for code, value in enumerate(dict.fromkeys(cells))}
+    coded = np.fromiter(map(codes.__getitem__, cells), np.int32, len(cells))
+    code_by_id = np.full(ids.max(initial=0) + 1, ABSENT, dtype=np.int32)
+    code_by_id[ids] = coded
+    counts = zip(codes, np.bincount(coded).tolist(), strict=True)
+    ranked = sorted((-count, value) for value, count in counts if value)
+    return Column({value: -count for count, value in ranked}, codes, code_by_id)

@@ -1,0 +1,135 @@
+"""Choosing speakers and groups, and comparing them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from annotation.errors import Refusal
+from annotation.models import Group, Project
+from annotation.queries.analyses.arrays import Ids, Mask
+from annotation.queries.analyses.columns import (
+    GROUP,
+    SPEAKER,
+    column_names,
+    column_of,
+    read_column,
+)
+from annotation.queries.analyses.labels import Labels
+from annotation.stats.analyses import Tallies
+
+MOST_COMPARED = 20
+DEFAULT_COMPARED = 8
+# Wide tables are not searched to their end for a column to compare by.
+COLUMNS_TRIED = 4
+
+
+@dataclass(frozen=True)
+class Choice:
+    """What is compared: some values of one column, then some of the project's groups."""
+
+    column: str
+    values: Sequence[str] = ()
+    groups: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Comparison:
+    labels: Labels
+    # The propositions of each value or group. None is in two, which chi-squared requires.
+    rows: dict[str, Mask]
+    left_out: int
+    # Propositions that fit more than one row, and are counted in the first.
+    overlapping: int
+
+    def tallies(self) -> Tallies:
+        return {name: self.labels.tally(mask) for name, mask in self.rows.items()}
+
+    def behind(self, name: str, key: str) -> Ids:
+        """The propositions of one cell that are a yes."""
+        if name not in self.rows or key not in self.labels.keys:
+            raise Refusal(f"This comparison has no cell for “{name}” and “{key}”.")
+        return np.flatnonzero(self.rows[name] & self.labels.is_yes[self.labels.keys.index(key)])
+
+
+def speaker_choice(
+    project: Project, labels: Labels, speakers: Sequence[str] = (), groups: Sequence[str] = ()
+) -> Choice:
+    """With nobody chosen, those who spoke most."""
+    if speakers or groups:
+        return Choice(SPEAKER, speakers, groups)
+    return _commonest(project, labels, SPEAKER)
+
+
+def group_choice(
+    project: Project,
+    labels: Labels,
+    column: str | None = None,
+    values: Sequence[str] = (),
+    groups: Sequence[str] = (),
+) -> Choice:
+    """With nothing chosen, the project's groups, or else the first column with a few values."""
+    if values or groups:
+        return Choice(column or GROUP, values, groups)
+    if column:
+        return _commonest(project, labels, column)
+    groups = [group.name for group in project.groups.filter(is_left_out=False)]
+    if len(groups) > 1:
+        return Choice(GROUP, groups=groups[:MOST_COMPARED])
+    for name in column_names(project)[1 : 1 + COLUMNS_TRIED]:
+        if 1 < len(read_column(project, name).sizes) <= MOST_COMPARED:
+            return _commonest(project, labels, name)
+    return Choice(GROUP, groups=groups)
+
+
+def _commonest(project: Project, labels: Labels, name: str) -> Choice:
+    """The column's values with the most labelled propositions that are not left out."""
+    column = column_of(project, name)
+    counted = labels.is_labelled.any(axis=0) & ~_left_out(project, labels.size)
+    return Choice(name, column.commonest(counted, DEFAULT_COMPARED))
+
+
+def compare(project: Project, labels: Labels, choice: Choice) -> Comparison:
+    chosen = _chosen(project, choice, labels.size)
+    is_labelled = labels.is_labelled.any(axis=0)
+    left_out = _left_out(project, labels.size) & is_labelled
+    taken, overlapping = np.zeros((2, labels.size), dtype=bool)
+    rows = {}
+    for name, mask in chosen.items():
+        mask = mask & is_labelled & ~left_out
+        rows[name] = mask & ~taken
+        overlapping |= mask & taken
+        taken |= mask
+    return Comparison(labels, rows, int(left_out.sum()), int(overlapping.sum()))
+
+
+def _members_of(project: Project, group: Group, size: int) -> Mask:
+    mask = np.zeros(size, dtype=bool)
+    for name, values in group.members.items():
+        mask |= read_column(project, name).having(values, size)
+    return mask
+
+
+def _left_out(project: Project, size: int) -> Mask:
+    mask = np.zeros(size, dtype=bool)
+    for group in project.groups.filter(is_left_out=True):
+        mask |= _members_of(project, group, size)
+    return mask
+
+
+def _chosen(project: Project, choice: Choice, size: int) -> dict[str, Mask]:
+    if len(choice.values) + len(choice.groups) > MOST_COMPARED:
+        raise Refusal(f"Compare at most {MOST_COMPARED} speakers or groups at a time.")
+    column = column_of(project, choice.column)
+    groups = {group.name: group for group in project.groups.all()}
+    chosen = {}
+    for value in choice.values:
+        if value not in column.sizes:
+            raise Refusal(f"No proposition has “{value}” as its {choice.column}.")
+        chosen[value] = column.having([value], size)
+    for name in choice.groups:
+        if name not in groups:
+            raise Refusal(f"There is no group “{name}”.")
+        label = f"{name} (group)" if name in choice.values else name
+        chosen[label] = _members_of(project, groups[name], size)
+    return chosen

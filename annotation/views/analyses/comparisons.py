@@ -1,0 +1,137 @@
+"""The pages that compare speakers and groups. What is compared is all in the address."""
+
+from collections import defaultdict
+from typing import Any
+from urllib.parse import urlencode
+
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.urls import reverse
+from django.views.decorators.http import require_safe
+
+from annotation.access import READERS, project_view
+from annotation.models import Member, Project
+from annotation.queries.analyses import comparisons
+from annotation.queries.analyses.arrays import RowsById
+from annotation.queries.analyses.columns import SPEAKER, column_names, column_of
+from annotation.queries.analyses.comparisons import Choice, Comparison, compare
+from annotation.queries.analyses.labels import labels_of
+from annotation.stats.analyses import LEVEL, GroupAnalysis, compare_groups, compare_speakers
+from annotation.views.analyses import figures
+
+PAGE_SIZE = 50
+MOST_OFFERED = 40
+
+
+@require_safe
+@project_view(*READERS)
+def speakers(request: HttpRequest, member: Member) -> HttpResponse:
+    project, labels = member.project, labels_of(member.project)
+    choice = comparisons.speaker_choice(project, labels, *_ticked(request))
+    comparison = compare(project, labels, choice)
+    analysis = compare_speakers(comparison.tallies(), labels.keys)
+    link = _linker(project, choice)
+    chart = figures.z_chart(analysis.shares, labels.names, "Speaker", link)
+    if file := _download(request, f"{project.slug}-speakers", analysis, chart):
+        return file
+    context = _context(request, project, choice, comparison, analysis, link)
+    context["tests"] = [(labels.names[each.type], each.test) for each in analysis.tests]
+    return render(request, "analyses/speakers.html", {**context, "chart": chart})
+
+
+@require_safe
+@project_view(*READERS)
+def groups(request: HttpRequest, member: Member) -> HttpResponse:
+    project, labels = member.project, labels_of(member.project)
+    choice = comparisons.group_choice(project, labels, request.GET.get("by"), *_ticked(request))
+    comparison = compare(project, labels, choice)
+    analysis = compare_groups(comparison.tallies(), labels.keys)
+    link = _linker(project, choice)
+    chart = figures.groups_chart(analysis.shares, labels.names, link)
+    if file := _download(request, f"{project.slug}-groups", analysis, chart):
+        return file
+    context = _context(request, project, choice, comparison, analysis, link)
+    context |= {"pairs": _by_pair(analysis), "columns": column_names(project)}
+    return render(request, "analyses/groups.html", {**context, "chart": chart})
+
+
+@require_safe
+@project_view(*READERS)
+def behind(request: HttpRequest, member: Member) -> HttpResponse:
+    project, labels = member.project, labels_of(member.project)
+    choice = Choice(request.GET.get("by", SPEAKER), *_ticked(request))
+    name, key = request.GET.get("row", ""), request.GET.get("type", "")
+    comparison = compare(project, labels, choice)
+    found: Any = RowsById(project.propositions.all(), comparison.behind(name, key))
+    is_speakers = choice.column == SPEAKER and bool(choice.values)
+    context = {
+        "name": name,
+        "type_name": labels.names[key],
+        "labelled": labels.tally(comparison.rows[name])[key][1],
+        "page": Paginator(found, PAGE_SIZE).get_page(request.GET.get("page")),
+        "back": _address(project, "analyses" if is_speakers else "analyses-groups", choice),
+    }
+    return render(request, "analyses/propositions.html", context)
+
+
+def _ticked(request: HttpRequest) -> tuple[list[str], list[str]]:
+    return request.GET.getlist("value"), request.GET.getlist("group")
+
+
+def _address(project: Project, route: str, choice: Choice, **more: str) -> str:
+    query = {"by": choice.column, "value": choice.values, "group": choice.groups, **more}
+    return f"{reverse(route, args=[project.slug])}?{urlencode(query, doseq=True)}"
+
+
+def _linker(project: Project, choice: Choice) -> figures.Linker:
+    start = _address(project, "analyses-propositions", choice)
+    return lambda name, key: f"{start}&{urlencode({'row': name, 'type': key})}"
+
+
+def _download(request: HttpRequest, name: str, analysis: Any, chart: Any) -> HttpResponse | None:
+    match request.GET.get("download"):
+        case "chart":
+            return figures.svg_file(name, chart)
+        case "counts":
+            return figures.shares_file(name, analysis.shares)
+        case "tests":
+            return figures.tests_file(f"{name}-tests", analysis.tests)
+    return None
+
+
+def _context(
+    request: HttpRequest,
+    project: Project,
+    choice: Choice,
+    comparison: Comparison,
+    analysis: Any,
+    link: figures.Linker,
+) -> dict[str, Any]:
+    column, words = column_of(project, choice.column), request.GET.get("find", "")
+    found = column.matching(words)
+    offered = dict.fromkeys([*choice.values, *found[:MOST_OFFERED]])
+    return {
+        "choice": choice,
+        "comparison": comparison,
+        "labels": comparison.labels,
+        "compared": sum(int(mask.sum()) for mask in comparison.rows.values()),
+        "counts": [
+            (name, [(each, link(name, key)) for key, each in row.items()])
+            for name, row in analysis.shares.items()
+        ],
+        "is_rough": any(each.test and each.test.counts_too_small for each in analysis.tests),
+        "level": LEVEL,
+        "find": words,
+        "offered": [(value, column.sizes[value]) for value in offered],
+        "not_offered": max(0, len(found) - MOST_OFFERED),
+        "groups": project.groups.filter(is_left_out=False),
+        "left_out_groups": project.groups.filter(is_left_out=True),
+    }
+
+
+def _by_pair(analysis: GroupAnalysis) -> list[tuple[tuple[str, str], list[Any]]]:
+    rows = defaultdict(list)
+    for each in analysis.tests:
+        rows[each.first, each.second].append(each)
+    return list(rows.items())

@@ -1,0 +1,116 @@
+"""The analyses as charts and tables, for a page and for a file."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import astuple, fields
+
+from django.http import HttpResponse
+from django.utils.http import content_disposition_header
+
+from annotation.charts import Cell, Chart, Series, bar_chart, heat_map
+from annotation.charts.svg import SERIES_COLOURS
+from annotation.formats.safe_csv import csv_chunks
+from annotation.stats.analyses import ChiSquared, ClaimsByPremises, PairTest, TypeShare, TypeTest
+from annotation.stats.intervals import clopper_pearson
+from annotation.templatetags.figures import percent
+
+Shares = Mapping[str, Mapping[str, TypeShare]]
+# Types' names by their keys.
+Names = Mapping[str, str]
+# From a cell's row and column to the page of what is behind it.
+Linker = Callable[[str, str], str]
+
+
+def z_chart(shares: Shares, names: Names, row_label: str, link: Linker) -> Chart:
+    cells = [
+        [Cell(row[key].z, percent(row[key].share, 1), link(name, key)) for key in names]
+        for name, row in shares.items()
+    ]
+    title = f"Types by {row_label.lower()}: z-score and share"
+    return heat_map(
+        title,
+        list(shares),
+        list(names.values()),
+        cells,
+        row_label=row_label,
+        column_label="Type",
+        value_format="+.2f",
+    )
+
+
+def groups_chart(shares: Shares, names: Names, link: Linker) -> Chart:
+    if len(shares) > len(SERIES_COLOURS):
+        return z_chart(shares, names, "Group", link)
+    return bar_chart(
+        "Types by group: share, with its 95% interval",
+        list(names.values()),
+        [_series(name, [row[key] for key in names]) for name, row in shares.items()],
+        category_label="Type",
+        value_label="Share of the group's labelled propositions",
+        value_format=".1%",
+    )
+
+
+def _series(name: str, row: Sequence[TypeShare]) -> Series:
+    bounds = [clopper_pearson(each.yes, each.labelled) if each.labelled else None for each in row]
+    low, high = [each and each.low for each in bounds], [each and each.high for each in bounds]
+    return Series(name, [each.share for each in row], low, high)
+
+
+def claims_chart(analysis: ClaimsByPremises, names: Names, link: Linker) -> Chart:
+    cells = [
+        [
+            Cell(analysis.z[claim][premise], _pairs(count), link(claim, premise))
+            for premise, count in analysis.counts[claim].items()
+        ]
+        for claim in names
+    ]
+    return heat_map(
+        "Claims by premises: z-score and count",
+        list(names.values()),
+        list(names.values()),
+        cells,
+        row_label="Claim",
+        column_label="Premise",
+        value_format="+.2f",
+    )
+
+
+def _pairs(count: int) -> str:
+    return f"{count:,} pair{'s' * (count != 1)}"
+
+
+def svg_file(name: str, chart: Chart) -> HttpResponse:
+    return _file(f"{name}.svg", chart.standalone(), "image/svg+xml")
+
+
+def shares_file(name: str, shares: Shares) -> HttpResponse:
+    rows = [(who, key, *astuple(each)) for who, row in shares.items() for key, each in row.items()]
+    return _csv_file(name, ["name", "type", *_headers(TypeShare)], rows)
+
+
+def tests_file(name: str, tests: Sequence[TypeTest] | Sequence[PairTest]) -> HttpResponse:
+    about, figures = _headers(type(tests[0]) if tests else TypeTest)[:-1], _headers(ChiSquared)
+    rows = [(*about, *(test or [None] * len(figures))) for *about, test in map(astuple, tests)]
+    return _csv_file(name, [*about, *figures], rows)
+
+
+def claims_file(name: str, analysis: ClaimsByPremises) -> HttpResponse:
+    rows = [
+        (claim, premise, count, analysis.shares[claim][premise], analysis.z[claim][premise])
+        for claim, row in analysis.counts.items()
+        for premise, count in row.items()
+    ]
+    return _csv_file(name, ["claim", "premise", "pairs", "share", "z"], rows)
+
+
+def _headers(record: type) -> list[str]:
+    return [field.name for field in fields(record)]
+
+
+def _csv_file(name: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> HttpResponse:
+    return _file(f"{name}.csv", "".join(csv_chunks(header, rows)), "text/csv")
+
+
+def _file(name: str, content: str, media_type: str) -> HttpResponse:
+    headers = {"Content-Disposition": content_disposition_header(True, name)}
+    return HttpResponse(content, f"{media_type}; charset=utf-8", headers=headers)

@@ -1,0 +1,190 @@
+from typing import Any
+
+from django.db.models import QuerySet
+from django.shortcuts import get_object_or_404
+from rest_framework import serializers
+
+from annotation.access import READERS
+from annotation.actions.splits import MAX_SEED
+from annotation.api.fields import TypeKey, Whole, serializer_for
+from annotation.api.jobs import JobSerializer
+from annotation.api.routes import ADMINS, Routes
+from annotation.models import Ensemble, Job, Member, ModelRun, Routing
+from annotation.queries import machine
+from annotation.queries.audit import AuditReport, audit_reports
+from annotation.queries.heldout import Heldout, heldout_by_type
+from annotation.stats import thresholds
+from mlworker.actions import routing, runs, training
+from mlworker.queries.choices import Choice
+from mlworker.queries.learning import LearningCurve, learning_curve
+
+routes = Routes("Machine")
+
+
+class RunSerializer(serializers.ModelSerializer):
+    class Meta:
+        model = ModelRun
+        fields = ["id", "job", "model", "seed", "examples", "folds", "revision", "versions"]
+        fields += ["borrowed_from", "seconds", "created_at", "finished_at", "pruned_at"]
+        read_only_fields = fields
+
+
+class RunReportSerializer(serializers.Serializer):
+    run = RunSerializer()
+    types = serializer_for(machine.TypeReport, many=True)
+
+
+class BorrowableRunSerializer(RunSerializer):
+    project = serializers.CharField(source="project.slug")
+
+    class Meta(RunSerializer.Meta):
+        fields = ["project", *RunSerializer.Meta.fields]
+
+
+class TrainingSerializer(serializers.Serializer):
+    model = serializers.CharField(
+        max_length=training.MAX_MODEL_NAME,
+        default="default",
+        help_text="A preset, such as `linear`. A site admin may also name a hub model or a folder.",
+    )
+    seed = Whole(0, MAX_SEED, default=0)
+
+
+class BorrowingSerializer(serializers.Serializer):
+    run = Whole()
+
+
+class CurveQuery(serializers.Serializer):
+    ensemble = serializers.ChoiceField(Ensemble, default=Ensemble.MEAN.value)
+    labels = serializers.ChoiceField(["dev", "eval"], default="dev")
+
+
+class ChoiceSerializer(serializers.Serializer):
+    type = serializers.CharField()
+    k = serializers.FloatField(min_value=0, max_value=0.5, help_text="Below 0.5.")
+    ensemble = serializers.ChoiceField(Ensemble, default=Ensemble.MEAN.value)
+
+
+class NewRoutingSerializer(serializers.Serializer):
+    run = Whole(allow_null=True, help_text="With null, everything goes to the annotate queue.")
+    choices = ChoiceSerializer(many=True, required=False, help_text="By default, the proposed k.")
+
+
+class RoutingSerializer(serializers.ModelSerializer):
+    type = TypeKey()
+
+    class Meta:
+        model = Routing
+        fields = ["type", "run", "k", "ensemble", "audit_share", "created_at"]
+        read_only_fields = fields
+
+
+class HeldoutSerializer(serializers.Serializer):
+    type = TypeKey()
+    total = serializers.IntegerField()
+    waiting = serializers.IntegerField()
+    to_annotate = serializers.IntegerField()
+    to_review = serializers.IntegerField()
+
+
+class LearningSerializer(serializers.Serializer):
+    curve = serializer_for(LearningCurve, allow_null=True)
+
+
+def _run(member: Member, run_id: int) -> ModelRun:
+    return get_object_or_404(member.project.runs, pk=run_id)
+
+
+@routes.get("runs/", ADMINS, reply=RunSerializer, paged=True)
+def list_runs(member: Member) -> QuerySet[ModelRun]:
+    """List the finished runs, newest first."""
+    return machine.finished_runs(member.project)
+
+
+@routes.post("runs/", ADMINS, body=TrainingSerializer, reply=JobSerializer, status=202)
+def train(member: Member, body: dict[str, Any]) -> Job:
+    """Train a model, and score eval and heldout with it.
+
+    The job's result names the run.
+    """
+    return training.start_training(member.project, by=member, **body)
+
+
+@routes.get("runs/<int:run_id>/", ADMINS, reply=RunReportSerializer)
+def get_run(member: Member, run_id: int) -> dict[str, Any]:
+    """Get a run's figures, and the k proposed for each type."""
+    run = _run(member, run_id)
+    return {"run": run, "types": machine.type_reports(run)}
+
+
+@routes.get(
+    "runs/<int:run_id>/curves/<slug:key>/",
+    ADMINS,
+    query=CurveQuery,
+    reply=thresholds.Point,
+    paged=True,
+)
+def get_curve(member: Member, run_id: int, key: str, query: dict[str, Any]) -> list[Any]:
+    """Get coverage, alpha and accuracy against k."""
+    result = get_object_or_404(_run(member, run_id).results, type__key=key)
+    tally_of = machine.eval_tally if query["labels"] == "eval" else machine.dev_tally
+    return thresholds.curve(tally_of(result, query["ensemble"]))
+
+
+@routes.post("runs/<int:run_id>/prune/", ADMINS)
+def prune_run(member: Member, run_id: int) -> None:
+    """Delete a run's files. Its figures and predictions stay."""
+    runs.prune_run(_run(member, run_id))
+
+
+@routes.get("borrowable-runs/", ADMINS, reply=BorrowableRunSerializer, paged=True)
+def list_borrowable_runs(member: Member) -> QuerySet[ModelRun]:
+    """List the runs of your other projects."""
+    return runs.borrowable_runs(member)
+
+
+@routes.post("borrowed-runs/", ADMINS, body=BorrowingSerializer, reply=JobSerializer, status=202)
+def borrow_run(member: Member, body: dict[str, Any]) -> Job:
+    """Start from another project's model."""
+    return runs.borrow_run(member, body["run"])
+
+
+@routes.get("learning-curve/", ADMINS, reply=LearningSerializer)
+def get_learning_curve(member: Member) -> dict[str, Any]:
+    """See whether another training round would pay."""
+    return {"curve": learning_curve(member.project)}
+
+
+@routes.get("routings/", ADMINS, reply=RoutingSerializer, paged=True)
+def list_routings(member: Member) -> list[Routing]:
+    """List the k that is in force for each type."""
+    return list(machine.current_routings(member.project).values())
+
+
+@routes.post("routings/", ADMINS, body=NewRoutingSerializer, reply=JobSerializer, status=202)
+def apply_k(member: Member, body: dict[str, Any]) -> Job:
+    """Apply k, and hand out heldout.
+
+    Only work that nobody has started is moved.
+    """
+    run = None if body["run"] is None else _run(member, body["run"])
+    choices = [Choice(**each) for each in body["choices"]] if "choices" in body else None
+    return routing.start_routing(member.project, run, choices, member)
+
+
+@routes.get("heldout/", ADMINS, reply=HeldoutSerializer, paged=True)
+def list_heldout(member: Member) -> list[Heldout]:
+    """See the size of each type's two queues."""
+    return list(heldout_by_type(member.project).values())
+
+
+@routes.get("audits/", READERS, reply=AuditReport, paged=True)
+def list_audits(member: Member) -> list[AuditReport]:
+    """See the audit's estimate of missed positives."""
+    return audit_reports(member.project)
+
+
+@routes.post("audits/<slug:key>/lower-k/", ADMINS, reply=JobSerializer, status=202)
+def lower_k(member: Member, key: str) -> Job:
+    """Apply the lower k that the audit offers."""
+    return routing.start_lowering_k(member.project, key, member)
