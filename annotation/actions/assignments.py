@@ -1,15 +1,17 @@
 """Handing items to annotators on a lease, and taking them back."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 from datetime import datetime, timedelta
-from itertools import groupby
+from functools import cached_property
 
 from django.db import transaction
-from django.db.models import Exists, F, OuterRef, QuerySet
+from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
+from annotation.errors import Refusal
 from annotation.models import Assignment, Item, Member, Project, PropositionType, Queue
+from annotation.queries.free_items import free_propositions, free_siblings
 
 HELD, RELEASED = Assignment.Status.HELD, Assignment.Status.RELEASED
 
@@ -27,18 +29,14 @@ def claim(
     Tops them up to `count` propositions once half are gone, and renews their leases. Each
     assignment comes with its item and proposition loaded.
     """
-    project = member.project
-    project.lock()
-    if member.is_paused:
-        return []
+    member.project.lock()
     type_ids = {each.pk for each in types if not each.is_retired}
-    leases = _live_leases(project, member)
-    held = [each for each in leases if each.queue == queue and each.item.type_id in type_ids]
-    _renew(project, held)
-    in_hand = len({each.item.rank for each in held})
-    if type_ids and in_hand <= count // 2:
-        held += _take(member, queue, type_ids, count - in_hand, needs_one=not held)
-    return held
+    if member.is_paused or not type_ids:
+        return []
+    hand = Hand(member)
+    hand.top_up(queue, type_ids, count)
+    hand.renew(queue, type_ids)
+    return hand.held(queue, type_ids)
 
 
 @transaction.atomic
@@ -70,82 +68,127 @@ def lease_end(project: Project) -> datetime:
     return timezone.now() + timedelta(minutes=project.lease_minutes)
 
 
-def _live_leases(project: Project, member: Member) -> list[Assignment]:
-    leases = Assignment.objects.filter(status=HELD)
-    if leases.filter(project=project, lease_until__lte=timezone.now()).exists():
-        release_expired(project)
-    mine = leases.filter(member=member).select_related("item__proposition")
-    return list(mine.order_by("handed_at", "item__rank", "item__type_id"))
+class Hand:
+    """One person's assignments, each read once in a transaction that holds the project's lock.
 
+    Saving an answer and loading the next items share a hand, and so share their queries.
+    """
 
-def _renew(project: Project, held: Sequence[Assignment]) -> None:
-    until = lease_end(project)
-    half_used = until - timedelta(minutes=project.lease_minutes / 2)
-    if any(each.lease_until < half_used for each in held):
-        Assignment.objects.filter(pk__in=[each.pk for each in held]).update(lease_until=until)
+    def __init__(self, member: Member) -> None:
+        self.member = member
+        self._known: dict[int, Assignment] = {}
+        self._has_leases = False
 
+    @cached_property
+    def types(self) -> dict[int, PropositionType]:
+        return {each.pk: each for each in self.member.project.types.all()}
 
-def _take(
-    member: Member, queue: Queue, type_ids: set[int], count: int, needs_one: bool
-) -> list[Assignment]:
-    place = f"{queue}:{min(type_ids) if len(type_ids) == 1 else 'all'}"
-    sight = count * SHARED_WORK_DIVISOR
-    found = _free_propositions(member, queue, type_ids, member.places.get(place, -1), sight)
-    if not found:
-        found = _free_propositions(member, queue, type_ids, -1, sight)
-    fair = max(len(found) // SHARED_WORK_DIVISOR, int(needs_one))
-    taken: list[Item] = []
-    for position, items in enumerate(found[:count]):
-        if position >= fair and any(item.owner_id is None for item in items):
-            break
-        taken += items
-    if not taken:
-        return []
-    member.places[place] = taken[-1].rank
-    member.save(update_fields=["places"])
-    return _lease(member, taken)
+    def load_leases(self) -> None:
+        """Others' ended leases are released here. This person is back, so theirs are kept."""
+        if self._has_leases:
+            return
+        ended = Q(status=HELD, project=self.member.project_id, lease_until__lte=timezone.now())
+        leases = list(_with_texts().filter(Q(status=HELD, member=self.member) | ended))
+        if any(each.member_id != self.member.pk for each in leases):
+            release(Assignment.objects.filter(ended).exclude(member=self.member))
+            leases = list(_with_texts().filter(status=HELD, member=self.member))
+        self._known, self._has_leases = {each.pk: each for each in leases}, True
 
+    def own(self, assignment_ids: Collection[int]) -> list[Assignment]:
+        """These assignments, held or not, with their items' propositions and types."""
+        if unknown := set(assignment_ids) - set(self._known):
+            found = _with_texts().filter(pk__in=unknown)
+            self._know(each for each in found if each.member_id == self.member.pk)
+        if not self._known.keys() >= set(assignment_ids):
+            raise Refusal("That item was not handed to you.")
+        assignments = [self._known[each] for each in assignment_ids]
+        for assignment in assignments:
+            assignment.item.type = self.types[assignment.item.type_id]
+        return assignments
 
-def _free_propositions(
-    member: Member, queue: Queue, type_ids: set[int], after: int, limit: int
-) -> list[list[Item]]:
-    """Free items by proposition. Starting after the person's place keeps the search short."""
-    theirs = Assignment.objects.filter(item=OuterRef("pk"), member=member).exclude(status=RELEASED)
-    free = Item.objects.filter(~Exists(theirs), seats__gt=0, queue=queue, rank__gt=after)
-    if len(type_ids) == 1:
-        free = free.filter(type_id=min(type_ids))
-    else:
-        # `+ 0` keeps the database on the index that is ordered by rank across types.
-        free = free.alias(any_type=F("type_id") + 0).filter(
-            project=member.project, any_type__in=type_ids
+    def held(self, queue: Queue, type_ids: set[int]) -> list[Assignment]:
+        """In the order of work, with the items of one proposition side by side."""
+        self.load_leases()
+        held = [
+            each
+            for each in self._known.values()
+            if each.status == HELD and each.queue == queue and each.item.type_id in type_ids
+        ]
+        since: dict[int, datetime] = {}
+        for each in held:
+            since[each.item.rank] = min(each.handed_at, since.get(each.item.rank, each.handed_at))
+        return sorted(held, key=lambda it: (since[it.item.rank], it.item.rank, it.item.type_id))
+
+    def skip(self, assignment_ids: Collection[int]) -> None:
+        release(Assignment.objects.filter(pk__in=[each.pk for each in self.own(assignment_ids)]))
+        self._known, self._has_leases = {}, False
+
+    def renew(self, queue: Queue, type_ids: set[int]) -> None:
+        project, held = self.member.project, self.held(queue, type_ids)
+        until = lease_end(project)
+        half_used = until - timedelta(minutes=project.lease_minutes / 2)
+        if any(each.lease_until < half_used for each in held):
+            Assignment.objects.filter(pk__in=[each.pk for each in held]).update(lease_until=until)
+            for each in held:
+                each.lease_until = until
+
+    def top_up(self, queue: Queue, type_ids: set[int], count: int) -> bool:
+        """Fill the hand to `count` propositions once half are gone. Says if it took any."""
+        in_hand = len({each.item.rank for each in self.held(queue, type_ids)})
+        if in_hand > count // 2:
+            return False
+        return self.take(queue, type_ids, count - in_hand, at_least=0 if in_hand else 1)
+
+    def take(self, queue: Queue, type_ids: set[int], count: int, at_least: int) -> bool:
+        """Lease up to `count` more propositions. Past `at_least`, only a fair share."""
+        member = self.member
+        place = f"{queue}:{min(type_ids) if len(type_ids) == 1 else 'all'}"
+        after = member.places.get(place, -1)
+        sight = count if at_least >= count else count * SHARED_WORK_DIVISOR
+        found = free_propositions(member, queue, type_ids, after, sight)
+        if not found and after >= 0:
+            found = free_propositions(member, queue, type_ids, -1, sight)
+        fair = max(len(found) // SHARED_WORK_DIVISOR, at_least)
+        taken: list[Item] = []
+        for position, items in enumerate(found[:count]):
+            if position >= fair and any(item.owner_id is None for item in items):
+                break
+            taken += items
+        if taken:
+            member.places[place] = taken[-1].rank
+            member.save(update_fields=["places"])
+            self._lease(taken)
+        return bool(taken)
+
+    def take_siblings(self, queue: Queue, type_ids: set[int]) -> None:
+        """Add the other open types of what was taken for one type, so that it is read once."""
+        ids = {each.item.proposition_id for each in self.held(queue, type_ids)}
+        if ids and (siblings := free_siblings(self.member, queue, type_ids, ids)):
+            self._lease(siblings)
+
+    def _lease(self, items: Sequence[Item]) -> None:
+        Item.objects.filter(pk__in=[item.pk for item in items]).update(
+            held=F("held") + 1, seats=F("seats") - 1
         )
-    free = free.select_related("proposition").order_by("rank")
-    owners = [None] if queue in (Queue.TRAINING, Queue.EVAL) else [None, member]
-    items = [item for owner in owners for item in free.filter(owner=owner)[: limit * len(type_ids)]]
-    items.sort(key=lambda item: (item.rank, item.type_id))
-    return [list(same) for _, same in groupby(items, key=lambda item: item.rank)][:limit]
-
-
-def _lease(member: Member, items: Sequence[Item]) -> list[Assignment]:
-    Item.objects.filter(pk__in=[item.pk for item in items]).update(
-        held=F("held") + 1, seats=F("seats") - 1
-    )
-    now, until = timezone.now(), lease_end(member.project)
-    assignments = [
-        Assignment(
-            project=member.project,
-            item=item,
-            member=member,
-            queue=item.queue,
-            routing_id=item.routing_id,
-            handed_at=now,
-            lease_until=until,
+        for item in items:
+            item.held, item.seats = item.held + 1, item.seats - 1
+        project = self.member.project
+        times = {"handed_at": timezone.now(), "lease_until": lease_end(project)}
+        shared = {"project_id": project.pk, "member": self.member, **times}
+        assignments = Assignment.objects.bulk_create(
+            [
+                Assignment(item=item, queue=item.queue, routing_id=item.routing_id, **shared)
+                for item in items
+            ],
+            update_conflicts=True,
+            unique_fields=["item", "member"],
+            update_fields=["queue", "routing", "status", "handed_at", "lease_until"],
         )
-        for item in items
-    ]
-    return Assignment.objects.bulk_create(
-        assignments,
-        update_conflicts=True,
-        unique_fields=["item", "member"],
-        update_fields=["queue", "routing", "status", "handed_at", "lease_until"],
-    )
+        self._know(assignments)
+
+    def _know(self, assignments: Iterable[Assignment]) -> None:
+        self._known.update((each.pk, each) for each in assignments)
+
+
+def _with_texts() -> QuerySet[Assignment]:
+    return Assignment.objects.select_related("item__proposition")

@@ -1,19 +1,18 @@
 """Storing annotators' answers, and their undoing."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from django.db import transaction
 
-from annotation.actions.assignments import lease_end
-from annotation.actions.settling import SETTLED_FIELDS, apply_outcome
-from annotation.actions.verdicts import checked_note, verdict_fields
+from annotation.actions.assignments import Hand, lease_end
+from annotation.actions.settling import SETTLED_FIELDS, apply_outcome, save_items
+from annotation.actions.verdicts import checked_note, checked_token, verdict_fields
 from annotation.errors import Refusal
 from annotation.models import Assignment, Judgment, Member, Queue, Value
 from annotation.outcome import derive
 from annotation.spans import Span
-
-MAX_TOKEN = 64
 
 
 @dataclass(frozen=True)
@@ -37,32 +36,43 @@ def record_judgment(member: Member, assignment_id: int, answer: Answer) -> Judgm
     An answer is kept even if its lease has ended or its author was paused meanwhile. A second,
     different answer from the same person is a revision of the first.
     """
-    with transaction.atomic():
-        member.project.lock()
-        assignment = _own_assignment(member, assignment_id)
-        history = list(assignment.item.judgments.order_by("id"))
-        judgment = _judgment(assignment, answer)
-        if earlier := _same_as_earlier(judgment, history):
-            return earlier
-        judgment.save()
-        _move_on(member, assignment, [*history, judgment])
-        return judgment
+    return record_judgments(member, {assignment_id: answer})[0]
 
 
-def _own_assignment(member: Member, assignment_id: int) -> Assignment:
-    assignments = member.assignments.select_related("item__proposition", "item__type")
-    try:
-        return assignments.get(pk=assignment_id)
-    except Assignment.DoesNotExist:
-        raise Refusal("That item was not handed to you.") from None
+@transaction.atomic
+def record_judgments(member: Member, answers: Mapping[int, Answer]) -> list[Judgment]:
+    """`record_judgment` for a page of answers, by assignment id: all of them or none."""
+    member.project.lock()
+    return store_answers(Hand(member), answers)
+
+
+def store_answers(hand: Hand, answers: Mapping[int, Answer]) -> list[Judgment]:
+    """The caller holds the project's lock. A refusal comes before anything is written."""
+    assignments = hand.own(answers)
+    histories = defaultdict(list)
+    item_ids = [assignment.item_id for assignment in assignments]
+    for judgment in Judgment.objects.filter(item_id__in=item_ids).order_by("id"):
+        histories[judgment.item_id].append(judgment)
+    judgments, changed = [], []
+    for assignment in assignments:
+        history = histories[assignment.item_id]
+        judgment = _judgment(assignment, answers[assignment.pk])
+        earlier = _same_as_earlier(judgment, history)
+        judgments.append(earlier or judgment)
+        if not earlier:
+            history.append(judgment)
+            changed.append(assignment)
+    Judgment.objects.bulk_create(histories[each.item_id][-1] for each in changed)
+    for assignment in changed:
+        _move_on(assignment, histories[assignment.item_id])
+    _save(hand.member, changed)
+    return judgments
 
 
 def _judgment(assignment: Assignment, answer: Answer) -> Judgment:
     item = assignment.item
     if answer.value not in Value.values:
         raise Refusal(f"An answer is yes, no or unsure, not “{answer.value}”.")
-    if len(answer.token) > MAX_TOKEN or not answer.token.isprintable():
-        raise Refusal(f"An answer's token takes at most {MAX_TOKEN} printable characters.")
     current = item.type.guideline_version
     version = current if answer.guideline_version is None else answer.guideline_version
     if not 1 <= version <= current:
@@ -74,10 +84,10 @@ def _judgment(assignment: Assignment, answer: Answer) -> Judgment:
         routing_id=assignment.routing_id,
         shown_label=False if assignment.queue == Queue.REVIEW else None,
         guideline_version=version,
-        spans_proposed=answer.spans_proposed,
+        spans_proposed=answer.spans_proposed and bool(answer.spans),
         note=checked_note(answer.note),
         is_raised=answer.is_raised,
-        token=answer.token,
+        token=checked_token(answer.token),
         **verdict_fields(item, answer.value, answer.spans, answer.credibility, answer.seconds),
     )
 
@@ -96,14 +106,22 @@ def _content(judgment: Judgment) -> list[object]:
     return [getattr(judgment, field) for field in fields]
 
 
-def _move_on(member: Member, assignment: Assignment, history: Sequence[Judgment]) -> None:
+def _move_on(assignment: Assignment, history: Sequence[Judgment]) -> None:
     item = assignment.item
     # No adjudication can be newer than the judgment that was just stored.
     outcome = derive(item, history, None)
-    stands = any(answer.member_id == member.pk for answer in outcome.answers)
+    stands = any(answer.member_id == assignment.member_id for answer in outcome.answers)
     item.held += int(not stands) - int(assignment.status == Assignment.Status.HELD)
     apply_outcome(item, outcome)
-    item.save(update_fields=["held", *SETTLED_FIELDS])
     assignment.status = Assignment.Status.DONE if stands else Assignment.Status.HELD
-    assignment.lease_until = lease_end(member.project)
-    assignment.save(update_fields=["status", "lease_until"])
+
+
+def _save(member: Member, assignments: Sequence[Assignment]) -> None:
+    if not assignments:
+        return
+    save_items([each.item for each in assignments], ("held", *SETTLED_FIELDS))
+    for status in {each.status for each in assignments}:
+        ids = [each.pk for each in assignments if each.status == status]
+        Assignment.objects.filter(pk__in=ids).update(
+            status=status, lease_until=lease_end(member.project)
+        )

@@ -1,5 +1,7 @@
 """Keeping each item's stored state equal to what its records say."""
 
+from collections.abc import Sequence
+
 from django.db import connection
 from django.db.models import QuerySet
 
@@ -27,18 +29,22 @@ def settle(items: QuerySet[Item]) -> None:
 
     The caller holds the project's lock.
     """
-    # bulk_update builds a CASE for every row and field, which is many times slower.
-    columns = ", ".join(f"{field} = %s" for field in SETTLED_FIELDS)
-    statement = f"UPDATE {Item._meta.db_table} SET {columns} WHERE id = %s"
     for batch in outcome_batches(items):
         changed = []
         for item, outcome in batch:
             before = _settled_values(item)
             apply_outcome(item, outcome)
-            if (after := _settled_values(item)) != before:
-                changed.append([*after, item.pk])
-        with connection.cursor() as cursor:
-            cursor.executemany(statement, changed)
+            if _settled_values(item) != before:
+                changed.append(item)
+        save_items(changed, SETTLED_FIELDS)
+
+
+def save_items(items: Sequence[Item], fields: Sequence[str]) -> None:
+    # bulk_update builds a CASE for every row and field, which is many times slower.
+    columns = ", ".join(f"{field} = %s" for field in fields)
+    rows = [[getattr(item, field) for field in (*fields, "pk")] for item in items]
+    with connection.cursor() as cursor:
+        cursor.executemany(f"UPDATE {Item._meta.db_table} SET {columns} WHERE id = %s", rows)
 
 
 def _settled_values(item: Item) -> list[str | int | None]:

@@ -9,6 +9,7 @@ from annotation.models import Credibility, Item, Value
 from annotation.spans import Span, checked_spans
 
 MAX_NOTE = 2000
+MAX_TOKEN = 64
 MAX_SECONDS = 3600.0
 
 
@@ -19,15 +20,25 @@ def verdict_fields(
         raise Refusal(f"Credibility is high, low or unsure, not “{credibility}”.")
     if (spans or credibility) and not (item.type.has_spans and value == Value.YES):
         raise Refusal("Spans and credibility go only with a yes, on a type that takes them.")
-    if seconds is not None and not (math.isfinite(seconds) and seconds >= 0):
-        raise Refusal("The time spent must be zero or more seconds.")
     return {
         "value": value,
         "spans": checked_spans(item.proposition.text, spans) or None,
         "credibility": credibility,
-        # A wild clock must not cost the answer itself.
-        "seconds": None if seconds is None else min(seconds, MAX_SECONDS),
+        "seconds": None if seconds is None else checked_seconds(seconds),
     }
+
+
+def checked_seconds(seconds: float) -> float:
+    if not (math.isfinite(seconds) and seconds >= 0):
+        raise Refusal("The time spent must be zero or more seconds.")
+    # A wild clock must not cost the answer itself.
+    return round(min(seconds, MAX_SECONDS), 3)
+
+
+def checked_token(token: str) -> str:
+    if len(token) > MAX_TOKEN or not token.isprintable():
+        raise Refusal(f"A token takes at most {MAX_TOKEN} printable characters.")
+    return token
 
 
 def checked_note(note: str) -> str:

@@ -80,7 +80,7 @@ class Item(models.Model):
             models.Index(
                 fields=[
                     *("project", "split", "queue", "state", "type", "label", "owner"),
-                    "guideline_version",
+                    *("wanted", "guideline_version"),
                 ],
                 name="item_counts",
             ),
@@ -93,6 +93,11 @@ class Item(models.Model):
                 fields=["project", "queue", "owner", "rank"],
                 condition=Q(seats__gt=0),
                 name="free_items",
+            ),
+            models.Index(
+                fields=["project"],
+                condition=Q(seats__gt=0, seats__lt=models.F("wanted")),
+                name="partly_taken_items",
             ),
             models.Index(
                 fields=["project", "rank"],
