@@ -37,8 +37,10 @@ def heat_map(
     every_cell = [cell for row in cells for cell in row]
     largest = max((abs(cell.value) for cell in every_cell if known(cell.value)), default=0) or 1
     names_width = svg.text_width([*rows, row_label], 200)
-    left, top = names_width + 12, 44
+    left = names_width + 12
     width = max(64, min(124, (svg.WIDTH - left) / max(1, len(columns))))
+    headings = [_in_two_lines(name, width) for name in columns]
+    top = 30 + 14 * max(map(len, headings), default=1)
     height = 42 if any(cell.note for cell in every_cell) else 30
 
     drawing = svg.canvas(title, left + width * len(columns), top + height * len(rows))
@@ -46,9 +48,10 @@ def heat_map(
         drawing.set("role", "group")  # Screen readers skip whatever is inside an image.
     svg.text(drawing, left + width * len(columns) / 2, 9, column_label, "middle")
     svg.text(drawing, names_width + 2, top - 13, row_label, "end")
-    for place, name in enumerate(columns):
+    for place, lines in enumerate(headings):
         x = left + width * (place + 0.5)
-        svg.text(drawing, x, top - 13, name, "middle", "chart-ink", width + 4)
+        for up, line in enumerate(reversed(lines)):
+            svg.text(drawing, x, top - 13 - 14 * up, line, "middle", "chart-ink", width + 4)
     for down, (name, row) in enumerate(zip(rows, cells, strict=True)):
         y = top + height * down
         svg.text(drawing, names_width + 2, y + height / 2, name, "end", "chart-ink", names_width)
@@ -63,6 +66,10 @@ def heat_map(
         for name, row in zip(rows, cells, strict=True)
     ]
     return Chart(title, drawing, Table([row_label, *columns], body))
+
+
+def _in_two_lines(name: str, room: float) -> list[str]:
+    return name.rsplit(" ", 1) if svg.text_width([name]) > room else [name]
 
 
 def _draw_cell(

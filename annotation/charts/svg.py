@@ -3,12 +3,14 @@
 import copy
 import re
 from collections.abc import Sequence
+from itertools import accumulate
+from unicodedata import east_asian_width
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 WIDTH = 640
 FONT_SIZE = 12
-# A generous mean glyph width, since the server cannot measure the reader's font.
-GLYPH_WIDTH = 6.8
+# Generous mean glyph widths, since the server cannot measure the reader's font.
+GLYPH_WIDTH, CAPITAL_WIDTH = 6.8, 8.6
 
 SERIES_COLOURS = ["#2a6fc9", "#d2601a", "#17906b", "#a855b8", "#b08500", "#d1436b", "#2b9bb8"]
 DASHES = ["none", "7 4", "2 3", "10 3 2 3", "4 4", "12 4", "6 3 2 3 2 3"]
@@ -79,7 +81,7 @@ def text(
     element = add(
         parent, "text", colour, x=x, y=y + FONT_SIZE / 3, text_anchor=anchor, fill="currentColor"
     )
-    fits = max(2, int(room / GLYPH_WIDTH + 0.01))
+    fits = max(2, sum(end <= room + 0.1 for end in accumulate(map(_glyph_width, words))))
     element.text = words if len(words) <= fits else words[: fits - 1] + "…"
     if len(words) > fits:
         tooltip(element, words)
@@ -87,7 +89,13 @@ def text(
 
 
 def text_width(labels: Sequence[str], most: float = WIDTH) -> float:
-    return min(most, max(map(len, labels), default=0) * GLYPH_WIDTH)
+    return min(most, max((sum(map(_glyph_width, label)) for label in labels), default=0))
+
+
+def _glyph_width(letter: str) -> float:
+    if east_asian_width(letter) in "WF":
+        return FONT_SIZE
+    return CAPITAL_WIDTH if letter.isupper() else GLYPH_WIDTH
 
 
 def stroke(parent: Element, path: str, colour: str, width: float = 1, dash: str = "none") -> None:

@@ -2,9 +2,8 @@
 
 import json
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
-from heapq import nlargest
 from typing import Any
 
 import numpy as np
@@ -46,14 +45,14 @@ class Column:
         is_wanted[[self.codes[value] for value in values if value in self.sizes]] = True
         return resized(is_wanted[self.code_by_id], size, False)
 
-    def commonest(self, among: Mask, most: int) -> list[str]:
-        coded = resized(self.code_by_id, len(among), ABSENT)[among]
-        counts = np.bincount(coded[coded != ABSENT], minlength=len(self.codes)).tolist()
-        present = (value for value in self.sizes if counts[self.codes[value]])
-        return nlargest(most, present, key=lambda value: counts[self.codes[value]])
+    def among(self, propositions: Mask) -> "Column":
+        """The same column, counting only these propositions."""
+        coded = resized(self.code_by_id, len(propositions), ABSENT)[propositions]
+        return replace(self, sizes=_sizes(self.codes, coded[coded != ABSENT]))
 
     def matching(self, words: str) -> list[str]:
-        return [value for value in self.sizes if words.casefold() in value.casefold()]
+        words = words.casefold()
+        return [value for value in self.sizes if words in value.casefold()]
 
 
 def column_names(project: Project) -> list[str]:
@@ -77,10 +76,16 @@ def _read(project: Project, name: str, version: object) -> Column:
     cell = F(name) if name in (SPEAKER, GROUP) else ExtraValue("extra", Value(name))
     lists = project.propositions.aggregate(ids=JsonList("id"), cells=JsonList(cell))
     ids, cells = ids_in(lists["ids"]), json.loads(lists["cells"])
-    codes = {value: code for code, value in enumerate(dict.fromkeys(cells))}
+    # Sorted, so that values of equal size come in the same order from every database.
+    codes = {value: code for code, value in enumerate(sorted(set(cells), key=str))}
     coded = np.fromiter(map(codes.__getitem__, cells), np.int32, len(cells))
     code_by_id = np.full(ids.max(initial=0) + 1, ABSENT, dtype=np.int32)
     code_by_id[ids] = coded
-    counts = zip(codes, np.bincount(coded).tolist(), strict=True)
-    ranked = sorted((-count, value) for value, count in counts if value)
-    return Column({value: -count for count, value in ranked}, codes, code_by_id)
+    return Column(_sizes(codes, coded), codes, code_by_id)
+
+
+def _sizes(codes: dict[str, int], coded: NDArray[np.int32]) -> dict[str, int]:
+    counts, values = np.bincount(coded), list(codes)
+    order = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
+    ranked = zip(map(values.__getitem__, order.tolist()), counts[order].tolist(), strict=True)
+    return {value: count for value, count in ranked if value}

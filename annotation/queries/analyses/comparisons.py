@@ -86,7 +86,7 @@ def _commonest(project: Project, labels: Labels, name: str) -> Choice:
     """The column's values with the most labelled propositions that are not left out."""
     column = column_of(project, name)
     counted = labels.is_labelled.any(axis=0) & ~_left_out(project, labels.size)
-    return Choice(name, column.commonest(counted, DEFAULT_COMPARED))
+    return Choice(name, list(column.among(counted).sizes)[:DEFAULT_COMPARED])
 
 
 def compare(project: Project, labels: Labels, choice: Choice) -> Comparison:

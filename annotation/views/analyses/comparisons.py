@@ -108,7 +108,8 @@ def _context(
     analysis: Any,
     link: figures.Linker,
 ) -> dict[str, Any]:
-    column, words = column_of(project, choice.column), request.GET.get("find", "")
+    column = column_of(project, choice.column).among(comparison.labels.is_labelled.any(axis=0))
+    words = request.GET.get("find", "")
     found = column.matching(words)
     offered = dict.fromkeys([*choice.values, *found[:MOST_OFFERED]])
     return {
@@ -123,7 +124,7 @@ def _context(
         "is_rough": any(each.test and each.test.counts_too_small for each in analysis.tests),
         "level": LEVEL,
         "find": words,
-        "offered": [(value, column.sizes[value]) for value in offered],
+        "offered": [(value, column.sizes.get(value, 0)) for value in offered],
         "not_offered": max(0, len(found) - MOST_OFFERED),
         "groups": project.groups.filter(is_left_out=False),
         "left_out_groups": project.groups.filter(is_left_out=True),

@@ -1,0 +1,108 @@
+import csv
+import io
+from xml.etree import ElementTree
+
+import pytest
+
+from annotation.actions.groups import add_to_group
+from tests.accessibility import violations
+
+PAGES = "/p/study/analyses/"
+TABS = ["", "groups/", "claims/", "build/"]
+
+
+@pytest.fixture
+def client(client_of, researcher):
+    return client_of(researcher)
+
+
+def rows_of(response):
+    return list(csv.DictReader(io.StringIO(response.content.decode("utf-8-sig"))))
+
+
+@pytest.mark.parametrize("tab", TABS[:3])
+def test_an_empty_page_says_what_is_missing(client, tab):
+    assert "No label is final yet" in client.get(PAGES + tab).text
+
+
+@pytest.mark.parametrize("tab", TABS)
+def test_an_annotator_cannot_read_the_analyses(corpus, client_of, first, tab):
+    assert client_of(first).get(PAGES + tab).status_code == 403
+
+
+def test_small_counts_are_marked_and_a_speakers_name_stays_text(corpus, client):
+    page = client.get(PAGES).text
+    assert '<span class="badge warn">Small counts</span>' in page
+    assert "&lt;b&gt;Cy" in page and "<b>Cy" not in page
+
+
+@pytest.mark.parametrize("tab", TABS[:3])
+def test_each_chart_downloads_as_a_standalone_svg(corpus, client, tab):
+    response = client.get(PAGES + tab, {"download": "chart"})
+    assert response["Content-Disposition"].startswith("attachment")
+    assert "Normative" in ElementTree.fromstring(response.content).itertext()
+
+
+def test_counts_download_for_the_chosen_speakers_with_no_formula(corpus, client):
+    rows = rows_of(client.get(PAGES, {"download": "counts", "value": ["=<b>Cy</b>", "Bo"]}))
+    normative = [(row["name"], row["yes"]) for row in rows if row["type"] == "normative"]
+    assert normative == [("'=<b>Cy</b>", "1"), ("Bo", "0")]
+
+
+def test_tests_and_pairs_download_as_tables(corpus, client):
+    tests = rows_of(client.get(PAGES + "groups/", {"download": "tests"}))
+    assert len(tests) == 3 * 4
+    assert (tests[0]["first"], tests[0]["second"], tests[0]["higher"]) == ("tv", "web one", "tv")
+    assert float(tests[0]["p"]) < float(tests[0]["corrected_p"])
+    pairs = rows_of(client.get(PAGES + "claims/", {"download": "counts"}))
+    assert sum(int(row["pairs"]) for row in pairs) == 4
+
+
+@pytest.mark.parametrize(
+    "address",
+    ["?value=Zed", "groups/?by=%00", "propositions/?value=Ann", "pairs/", "?" + "value=Bo&" * 21],
+)
+def test_a_bad_address_is_refused(corpus, client, address):
+    assert client.get(PAGES + address).status_code == 400
+
+
+@pytest.mark.parametrize(
+    "form", [{"name": " ", "value": "Ann"}, {"name": "A"}, {"name": "A", "value": "Z"}]
+)
+def test_a_bad_group_is_not_saved(corpus, client, form):
+    assert client.post(PAGES + "build/add/", {"by": "speaker", **form}).status_code == 400
+    assert not corpus.groups.exists()
+
+
+def test_a_group_can_be_trimmed_left_out_and_deleted(corpus, client):
+    group = add_to_group(corpus, "Both", "speaker", ["Ann", "Bo"])
+    address = f"{PAGES}build/{group.pk}/"
+    client.post(address, {"by": "speaker", "remove": "Bo"})
+    client.post(address, {"left_out": "yes"})
+    assert corpus.groups.values_list("members", "is_left_out").get() == ({"speaker": ["Ann"]}, True)
+    client.post(address, {"delete": ""})
+    assert not corpus.groups.exists()
+
+
+def test_a_researcher_builds_groups_and_opens_cells(page_of, corpus, researcher):
+    page = page_of(researcher)
+    page.goto(PAGES + "build/")
+    with page.expect_navigation():
+        page.get_by_label("Column").select_option("2016")
+    for words in ("web", "tv"):
+        page.get_by_label("Tick all that contain").fill(words)
+        with page.expect_navigation():
+            page.keyboard.press("Enter")
+        with page.expect_navigation():
+            page.get_by_role("button", name="Save group").click()
+    assert violations(page) == []
+    page.get_by_role("link", name="Compare the groups").click()
+    page.get_by_role("group", name="Counts").get_by_role("link", name="2 of 3").click()
+    page.get_by_role("heading", name="Normative: Tv").wait_for()
+    assert page.locator(".text").all_inner_texts() == ["Text a1", "Text a2"]
+
+    page.goto(PAGES + "claims/")
+    assert violations(page) == []
+    page.locator("svg a[href$='claim=desire&premise=other']").click()
+    page.get_by_text("1 support pair.").wait_for()
+    assert page.locator(".text").all_inner_texts() == ["Text b1", "Text b2"]
