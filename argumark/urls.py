@@ -10,6 +10,8 @@ urlpatterns = [
     path("api/v1/", include("argumark.api_urls")),
     path("", include("annotation.urls.health")),
     path("", include("annotation.urls.analyses")),
+    path("", include("annotation.urls.desk")),
+    path("", include("mlworker.urls")),
     # end of routes
 ]
 

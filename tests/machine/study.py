@@ -17,7 +17,7 @@ from tests.study import add_texts
 
 # No text is about the future, so that type never has enough positives.
 CUES = {"normative": "should", "desire": "want", "future": "will", "reported_speech": "said"}
-NOUNS = "roads schools parks bridges houses shops trains farms taxes courts banks ports".split()
+NOUNS = ["roads", "schools", "parks", "bridges", "houses", "shops", "trains", "farms", "taxes"]
 
 
 def texts(count, seed=0):

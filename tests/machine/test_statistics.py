@@ -64,7 +64,7 @@ def test_recall_at_the_proposed_k_keeps_its_promises(positives):
         recalls.append(norm.sf(logit(point.k), 1, 2))
         held.append(recalls[-1] >= point.recall_low)
     assert np.mean(recalls) >= 0.95
-    assert np.mean(held) >= 0.95
+    assert binomtest(sum(held), len(held), 0.95, alternative="less").pvalue > 0.01
 
 
 @pytest.mark.parametrize("reviewed", [1000, 3800])

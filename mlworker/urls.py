@@ -1,0 +1,20 @@
+from django.urls import include, path
+
+from mlworker.views import machine, runs
+
+pages = [
+    path("", machine.machine, name="machine"),
+    path("borrow/", machine.borrow, name="machine-borrow"),
+    path("unaided/", machine.hand_out_unaided, name="machine-unaided"),
+    path("end-stage-1/", machine.end_stage, name="machine-end-stage"),
+    path("audit/", machine.audit, name="machine-audit"),
+    path("audit/lower-k/", machine.lower_k, name="machine-lower-k"),
+    path("runs/", runs.runs, name="machine-runs"),
+    path("runs/<int:run_id>/", runs.run_page, name="machine-run"),
+    path("runs/<int:run_id>/at-k/", runs.figures_at_k, name="machine-at-k"),
+    path("runs/<int:run_id>/apply/", runs.apply, name="machine-apply"),
+    path("runs/<int:run_id>/score/", runs.score, name="machine-score"),
+    path("runs/<int:run_id>/prune/", runs.prune, name="machine-prune"),
+]
+
+urlpatterns = [path("p/<slug:slug>/machine/", include(pages))]

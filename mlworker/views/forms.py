@@ -1,0 +1,89 @@
+"""The forms of the Machine pages."""
+
+from typing import Any
+
+from django import forms
+from django.utils.html import format_html
+
+from annotation.actions.project_settings import LIMITS
+from annotation.actions.splits import MAX_SEED
+from annotation.models import Ensemble, Member
+from annotation.stats.thresholds import STEPS, step_of
+from annotation.views.forms import PercentField
+from mlworker.actions.training import MAX_MODEL_NAME, may_name_models
+from mlworker.engine import PRESETS
+from mlworker.queries.choices import Choice
+
+
+class TrainForm(forms.Form):
+    model = forms.ChoiceField(
+        widget=forms.RadioSelect,
+        initial="default",
+        choices=[
+            (name, format_html("<strong>{}</strong> <small>{}</small>", name, recipe.summary))
+            for name, recipe in PRESETS.items()
+        ],
+    )
+    other = forms.CharField(
+        label="Or another model",
+        required=False,
+        max_length=MAX_MODEL_NAME,
+        help_text="A name on the Hugging Face hub, or a folder on the server. For a corpus that "
+        "is not in English, name a multilingual encoder.",
+    )
+    seed = forms.IntegerField(
+        initial=0,
+        min_value=0,
+        max_value=MAX_SEED,
+        help_text="The same seed and labels give the same model.",
+    )
+    curve_only = forms.BooleanField(
+        label="Only add a point to the learning curve",
+        required=False,
+        help_text="Leaves eval and heldout unscored, which saves time on a large corpus.",
+    )
+
+    def __init__(self, member: Member, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        if not may_name_models(member):
+            del self.fields["other"]
+
+
+def _percent_field(setting: str, label: str) -> PercentField:
+    least, most = LIMITS[setting]
+    return PercentField(label=label, min_value=least * 100, max_value=round(most * 100, 6))
+
+
+class TargetForm(forms.Form):
+    recall_target = _percent_field("recall_target", "Positives to annotate, %")
+    audit_share = _percent_field("audit_share", "Covered items to audit, %")
+
+
+class ChoiceForm(forms.Form):
+    """One type's controls, prefixed with its key. The slider moves over the places in STEPS."""
+
+    step = forms.IntegerField(
+        label="Threshold k",
+        min_value=0,
+        max_value=len(STEPS) - 1,
+        widget=forms.NumberInput({"type": "range"}),
+    )
+    ensemble = forms.ChoiceField(
+        label="Of the folds, take the", choices=Ensemble.choices, widget=forms.RadioSelect
+    )
+    curve = forms.ChoiceField(
+        label="Draw the curve on",
+        choices=[("dev", "Dev"), ("eval", "Eval")],
+        widget=forms.RadioSelect,
+        required=False,
+    )
+
+    @classmethod
+    def showing(cls, choice: Choice) -> "ChoiceForm":
+        initial = {"step": step_of(choice.k), "ensemble": choice.ensemble, "curve": "dev"}
+        return cls(initial=initial, prefix=choice.type)
+
+    @property
+    def choice(self) -> Choice:
+        chosen = self.cleaned_data
+        return Choice(self.prefix or "", STEPS[chosen["step"]], chosen["ensemble"])

@@ -1,0 +1,120 @@
+"""The machine's home page: training, and where stages 2 and 3 stand."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_GET, require_http_methods, require_POST
+
+from annotation.access import READERS, project_view
+from annotation.actions.stage_one import end_stage_one
+from annotation.errors import Refusal
+from annotation.models import Job, Member, Project, Role
+from annotation.queries.audit import audit_reports
+from annotation.queries.heldout import heldout_by_type
+from annotation.queries.machine import current_routings, latest_run, type_reports
+from annotation.stats.thresholds import labels_for, positives_wanted
+from annotation.views.forms import posted, refusals_on
+from mlworker import engine
+from mlworker.actions.routing import start_lowering_k, start_routing
+from mlworker.actions.runs import borrow_run, borrowable_runs
+from mlworker.actions.starting import ROUTE, SCORE, TRAIN
+from mlworker.actions.training import start_training
+from mlworker.queries.examples import Labels, label_counts
+from mlworker.queries.learning import learning_curve, retraining_offer
+from mlworker.views.charts import learning_chart
+from mlworker.views.forms import TrainForm
+
+
+@require_http_methods(["GET", "POST"])
+@project_view(Role.ADMIN)
+def machine(request: HttpRequest, member: Member) -> HttpResponse:
+    project = member.project
+    run = latest_run(project)
+    form = TrainForm(member, posted(request), initial=_same_model(run.model) if run else None)
+    if form.is_valid():
+        chosen = form.cleaned_data
+        with refusals_on(form):
+            model = chosen.get("other") or chosen["model"]
+            start_training(project, model, chosen["seed"], member, score=not chosen["curve_only"])
+            return redirect("machine", project.slug)
+    heldout, labels = heldout_by_type(project), label_counts(project)
+    routings, curve = current_routings(project), learning_curve(project)
+    context = {
+        "form": form,
+        "jobs": jobs_to_show(project),
+        "run": run,
+        "reports": type_reports(run) if run else [],
+        "is_applied": run and any(each.run_id == run.pk for each in routings.values()),
+        "labels": [_readiness(each, project.recall_target) for each in labels],
+        "queues": [(heldout[pk], routings.get(pk)) for pk in heldout] if routings else [],
+        "waiting": sum(each.waiting for each in heldout.values()),
+        "unanswered": sum(each.unanswered for each in heldout.values()),
+        "retraining": run and retraining_offer(run, labels, heldout.values()),
+        "audits": audit_reports(project, heldout),
+        "curve": curve,
+        "chart": learning_chart(curve) if curve and curve.outlook else None,
+        "borrowable": borrowable_runs(member)[:50],
+    }
+    return render(request, "machine/machine.html", context)
+
+
+@require_GET
+@project_view(*READERS)
+def audit(request: HttpRequest, member: Member) -> HttpResponse:
+    context = {"audits": audit_reports(member.project), "jobs": jobs_to_show(member.project)}
+    return render(request, "machine/audit.html", context)
+
+
+@require_POST
+@project_view(Role.ADMIN)
+def lower_k(request: HttpRequest, member: Member) -> HttpResponse:
+    start_lowering_k(member.project, request.POST.get("type", ""), member)
+    return redirect("machine-audit", member.project.slug)
+
+
+@require_POST
+@project_view(Role.ADMIN)
+def borrow(request: HttpRequest, member: Member) -> HttpResponse:
+    offered = {str(run.pk): run.pk for run in borrowable_runs(member)}
+    if (run_id := offered.get(request.POST.get("run", ""))) is None:
+        raise Refusal("Choose one of the models in the list.")
+    borrow_run(member, run_id)
+    return redirect("machine", member.project.slug)
+
+
+@require_POST
+@project_view(Role.ADMIN)
+def hand_out_unaided(request: HttpRequest, member: Member) -> HttpResponse:
+    start_routing(member.project, None, by=member)
+    return redirect("machine", member.project.slug)
+
+
+@require_POST
+@project_view(Role.ADMIN)
+def end_stage(request: HttpRequest, member: Member) -> HttpResponse:
+    moved = end_stage_one(member.project)
+    messages.success(request, f"{moved:,} propositions moved to heldout, and eval is open.")
+    return redirect("machine", member.project.slug)
+
+
+def jobs_to_show(project: Project) -> list[Job]:
+    """Those under way or, failing that, the last one if it did not finish."""
+    jobs = project.jobs.filter(kind__in=[TRAIN, SCORE, ROUTE]).order_by("id")
+    active = list(jobs.filter(status__in=Job.ACTIVE))
+    last = jobs.last()
+    return active or ([last] if last and last.status != Job.Status.DONE else [])
+
+
+def _same_model(model: str) -> dict[str, str]:
+    return {"model" if model in engine.PRESETS else "other": model}
+
+
+def _readiness(labels: Labels, target: float) -> dict[str, Any]:
+    to_cover, _ = positives_wanted(target)
+    return {
+        "labels": labels,
+        "can_learn": min(labels.positives, labels.items - labels.positives) >= engine.MIN_PER_CLASS,
+        "more": labels_for(to_cover, labels.positives, labels.items),
+    }
