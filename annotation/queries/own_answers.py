@@ -1,0 +1,21 @@
+"""An annotator's own answers. Nothing here says what anyone else made of the same items."""
+
+from django.db.models import Exists, F, OuterRef, QuerySet, Subquery
+
+from annotation.models import Assignment, Judgment, Member, Value
+
+
+def own_answers(member: Member) -> QuerySet[Judgment]:
+    """The person's latest answer on each item, newest first, each with its `assignment_id`."""
+    # `+ 0` keeps the search on the item's few judgments, and off all of the person's.
+    later = Judgment.objects.alias(person=F("member_id") + 0).filter(
+        item=OuterRef("item_id"), person=member.pk, pk__gt=OuterRef("pk")
+    )
+    assignment = Assignment.objects.filter(item=OuterRef("item_id"), member=member)
+    return (
+        member.judgments.filter(~Exists(later))
+        .exclude(value=Value.WITHDRAWN)
+        .annotate(assignment_id=Subquery(assignment.values("pk")))
+        .select_related("item__proposition", "item__type")
+        .order_by("-id")
+    )

@@ -1,0 +1,76 @@
+"""How much work an annotator has in each queue."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from django.db.models import Count, F, Q, QuerySet
+from django.utils import timezone
+
+from annotation.models import Assignment, Item, Member, PropositionType, Queue
+from annotation.queries.free_items import is_taken_by
+from annotation.queries.projects import active_types
+
+WORK_QUEUES = (Queue.TRAINING, Queue.EVAL, Queue.ANNOTATE, Queue.REVIEW)
+
+
+@dataclass(frozen=True)
+class TypeCount:
+    type: PropositionType
+    left: int
+
+
+@dataclass(frozen=True)
+class QueueCount:
+    queue: Queue
+    # Items that the person holds or may take; colleagues may take the shared ones first.
+    left: int
+    done: int
+    types: list[TypeCount]
+
+
+def queue_counts(member: Member) -> list[QueueCount]:
+    types = active_types(member.project)
+    left = items_left(member, WORK_QUEUES, types)
+    answered = member.assignments.filter(status=Assignment.Status.DONE)
+    done = dict(answered.values_list("queue").annotate(Count("id")))
+    counts = []
+    for queue in WORK_QUEUES:
+        by_type = [TypeCount(each, left[queue, each.pk]) for each in types]
+        total = sum(each.left for each in by_type)
+        counts.append(QueueCount(queue, total, done.get(queue, 0), by_type))
+    return counts
+
+
+def items_left(
+    member: Member, queues: Sequence[Queue], types: Sequence[PropositionType]
+) -> Counter[tuple[str, int]]:
+    """By queue and type id. Each count reads an index alone, or only a few rows."""
+    free = Item.objects.filter(seats__gt=0, type__in=types, queue__in=queues)
+    left = _tally(free.filter(owner=None)) + _tally(free.filter(owner=member))
+    # An item with a seat left is of no use to someone who already has another of its seats.
+    partly_taken = member.project.items.filter(seats__gt=0, seats__lt=F("wanted"))
+    is_for_them = Q(owner=None) | Q(owner=member)
+    taken = partly_taken.filter(is_for_them, is_taken_by(member))
+    left -= Counter(taken.values_list("queue", "type_id"))
+    held = member.assignments.filter(status=Assignment.Status.HELD, queue__in=queues)
+    return left + Counter(held.filter(item__type__in=types).values_list("queue", "item__type"))
+
+
+def held_by_others(member: Member, queue: Queue, types: Sequence[PropositionType]) -> int:
+    """Items that come to this person if a colleague's lease ends without an answer."""
+    leases = Assignment.objects.filter(
+        Q(item__owner=None) | Q(item__owner=member),
+        ~is_taken_by(member, item="item_id"),
+        project=member.project_id,
+        status=Assignment.Status.HELD,
+        lease_until__gt=timezone.now(),
+    )
+    items = leases.values_list("item_id", "queue", "item__type_id")
+    type_ids = {each.pk for each in types}
+    return len({item for item, its_queue, of in items if its_queue == queue and of in type_ids})
+
+
+def _tally(items: QuerySet[Item]) -> Counter[tuple[str, int]]:
+    rows = items.values_list("type_id", "queue").annotate(count=Count("*"))
+    return Counter({(queue, type_id): count for type_id, queue, count in rows})

@@ -1,0 +1,128 @@
+"""The annotator's pages: their queues, annotating and reviewing, and what opens beside those."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import render
+from django.urls import reverse
+from django.utils.http import urlencode
+from django.views.decorators.http import require_GET, require_POST
+
+from annotation.access import project_view
+from annotation.actions.assignments import Hand
+from annotation.errors import Refusal
+from annotation.models import Member, Proposition, PropositionType, Queue, Role
+from annotation.queries.context import context_of
+from annotation.queries.projects import active_types
+from annotation.queries.proposals import proposed_for
+from annotation.queries.queues import items_left, queue_counts
+from annotation.queries.review_rows import proposition_in_row
+from annotation.views.desk_messages import Address, body_of, read
+from annotation.views.desk_page import guidelines_of, script_settings
+
+ANNOTATE_QUEUES = (Queue.TRAINING, Queue.EVAL, Queue.ANNOTATE)
+
+
+@require_GET
+@project_view(Role.ANNOTATOR)
+def queues(request: HttpRequest, member: Member) -> HttpResponse:
+    counts = [each for each in queue_counts(member) if each.left or each.done]
+    context = {
+        "counts": counts,
+        "next": next((each for each in counts if each.left), None),
+        "settings": script_settings(request, member, "work"),
+    }
+    return render(request, "desk/queues.html", context)
+
+
+@require_GET
+@project_view(Role.ANNOTATOR)
+def annotate(request: HttpRequest, member: Member) -> HttpResponse:
+    """With no queue named, this is the first one that has work."""
+    named = request.GET.get("queue")
+    if named and named not in ANNOTATE_QUEUES:
+        raise Refusal(f"The queues to annotate are training, eval and annotate, not “{named}”.")
+    return _work_page(request, member, [Queue(named)] if named else ANNOTATE_QUEUES, "annotate")
+
+
+@require_GET
+@project_view(Role.ANNOTATOR)
+def review(request: HttpRequest, member: Member) -> HttpResponse:
+    return _work_page(request, member, [Queue.REVIEW], "review")
+
+
+@require_GET
+@project_view(Role.ANNOTATOR)
+def guidelines(request: HttpRequest, member: Member) -> HttpResponse:
+    types = member.project.types.filter(key__in=request.GET.getlist("type"))
+    return render(request, "desk/guidelines.html", {"guidelines": guidelines_of(list(types))})
+
+
+@require_GET
+@project_view(Role.ANNOTATOR)
+def context(request: HttpRequest, member: Member) -> HttpResponse:
+    proposition = _addressed(member, read(Address, request.GET.dict()))
+    return render(request, "desk/context.html", {"context": context_of(proposition)})
+
+
+@require_POST
+@project_view(Role.ANNOTATOR)
+def proposal(request: HttpRequest, member: Member) -> JsonResponse:
+    """The page calls this once the annotator has said yes."""
+    address = read(Address, body_of(request))
+    return JsonResponse({"spans": proposed_for(_addressed(member, address), address["type"])})
+
+
+def work_context(
+    request: HttpRequest,
+    member: Member,
+    queue: Queue,
+    types: Sequence[PropositionType],
+    **more: Any,
+) -> dict[str, Any]:
+    slug = member.project.slug
+    keys = urlencode({"type": [each.key for each in types]}, doseq=True)
+    urls = {
+        "guidelines": f"{reverse('work-guidelines', args=[slug])}?{keys}",
+        "history": reverse("work-history", args=[slug]),
+    }
+    if queue in (Queue.ANNOTATE, Queue.REVIEW):
+        urls["proposal"] = reverse("work-proposal", args=[slug])
+    described = [
+        {name: getattr(each, name) for name in ("key", "name", "question", "has_spans")}
+        for each in types
+    ]
+    return {
+        "queue": queue,
+        "types": types,
+        "only_type": types[0] if len(types) == 1 else None,
+        "has_spans": any(each.has_spans for each in types),
+        "guidelines": guidelines_of(types),
+        "settings": script_settings(
+            request, member, "work", urls, queue=queue, types=described, **more
+        ),
+    }
+
+
+def _work_page(
+    request: HttpRequest, member: Member, queues: Sequence[Queue], page: str
+) -> HttpResponse:
+    all_types = active_types(member.project)
+    key = request.GET.get("type")
+    types = [each for each in all_types if key in (each.key, None, "")]
+    if key and not types:
+        raise Refusal(f"This project has no type “{key}” in use.")
+    counts = items_left(member, queues, types)
+    left = {queue: sum(counts[queue, each.pk] for each in types) for queue in queues}
+    queue = next((each for each in queues if left[each]), queues[-1])
+    context = work_context(request, member, queue, types, left=left[queue])
+    return render(request, f"desk/{page}.html", {**context, "all_types": all_types})
+
+
+def _addressed(member: Member, address: dict[str, Any]) -> Proposition:
+    if "assignment" in address:
+        return Hand(member).own([address["assignment"]])[0].item.proposition
+    if "page" in address:
+        return proposition_in_row(member, address["page"], address["row"])
+    raise Refusal("Name an assignment, or a page and a row.")

@@ -1,0 +1,107 @@
+"""The one request behind annotating and reviewing: save the outbox, and load what is next."""
+
+from dataclasses import asdict
+from itertools import groupby
+from typing import Any
+
+from django.db import transaction
+from django.http import HttpRequest, JsonResponse
+from django.views.decorators.http import require_POST
+
+from annotation.access import project_view
+from annotation.actions.assignments import Hand
+from annotation.actions.judgments import Answer, store_answers
+from annotation.actions.review_pages import deal_pages
+from annotation.actions.reviews import Confirmation, confirm_page, reopen_page
+from annotation.models import Member, Queue, Role
+from annotation.queries.queues import held_by_others
+from annotation.queries.review_rows import shown_pages
+from annotation.views import desk_messages as messages
+
+# Enough to type through a short loss of the connection.
+PROPOSITIONS_IN_HAND = 16
+
+Fields = dict[str, Any]
+
+
+@require_POST
+@project_view(Role.ANNOTATOR)
+def sync(request: HttpRequest, member: Member) -> JsonResponse:
+    envelope = messages.open_envelope(request, member)
+    wanted = envelope["next"] and messages.read(messages.NextWork, envelope["next"])
+    with transaction.atomic():
+        member.project.lock()
+        hand = Hand(member)
+        hand.load_leases()
+        refused = messages.deliver(envelope["entries"], HANDLERS, hand)
+        work = _next_work(hand, **wanted) if wanted else {}
+    return JsonResponse({"refused": refused, **work})
+
+
+def _answer(hand: Hand, token: str, answers: list[Fields]) -> None:
+    ids = [each.pop("assignment") for each in answers]
+    made = [Answer(**each, token=token) for each in answers]
+    store_answers(hand, dict(zip(ids, made, strict=True)))
+
+
+def _skip(hand: Hand, token: str, assignments: list[int]) -> None:
+    hand.skip(assignments)
+
+
+def _confirm(hand: Hand, page: int, exceptions: list[Fields], **rest: Any) -> None:
+    cells = [(each.pop("row"), each.pop("type")) for each in exceptions]
+    answers = {cell: Answer(**each) for cell, each in zip(cells, exceptions, strict=True)}
+    confirm_page(hand, page, Confirmation(exceptions=answers, **rest))
+
+
+def _reopen(hand: Hand, token: str, page: int) -> None:
+    reopen_page(hand, page, token)
+
+
+HANDLERS: messages.Handlers = {
+    "answer": (messages.AnswerEntry, _answer),
+    "skip": (messages.SkipEntry, _skip),
+    "confirm": (messages.ConfirmEntry, _confirm),
+    "reopen": (messages.ReopenEntry, _reopen),
+}
+
+
+def _next_work(hand: Hand, queue: Queue, types: list[str], is_start: bool) -> Fields:
+    member = hand.member
+    chosen = [each for each in hand.types.values() if each.key in types and not each.is_retired]
+    type_ids = {each.pk for each in chosen}
+    work = []
+    if type_ids and not member.is_paused:
+        if is_start and len(type_ids) > 1:
+            hand.take_siblings(queue, type_ids)
+        work = _pages(hand, type_ids) if queue == Queue.REVIEW else _cards(hand, queue, type_ids)
+    return {
+        "pages" if queue == Queue.REVIEW else "cards": work,
+        "held_by_others": 0 if work else held_by_others(member, queue, chosen),
+        "is_paused": member.is_paused,
+        "guideline_versions": {each.key: each.guideline_version for each in chosen},
+    }
+
+
+def _pages(hand: Hand, type_ids: set[int]) -> list[Fields]:
+    return [asdict(page) for page in shown_pages(deal_pages(hand, type_ids), hand.types)]
+
+
+def _cards(hand: Hand, queue: Queue, type_ids: set[int]) -> list[Fields]:
+    """Only what is named here reaches the annotator: no other answer, nothing of the machine's."""
+    # A save that tops up leaves renewing to the next one, and so stays within its queries.
+    if not hand.top_up(queue, type_ids, PROPOSITIONS_IN_HAND):
+        hand.renew(queue, type_ids)
+    held = hand.held(queue, type_ids)
+    return [
+        {
+            "key": f"proposition-{proposition.pk}",
+            "text": proposition.text,
+            "speaker": proposition.speaker,
+            "items": [
+                {"assignment": each.pk, "type": hand.types[each.item.type_id].key}
+                for each in assignments
+            ],
+        }
+        for proposition, assignments in groupby(held, key=lambda each: each.item.proposition)
+    ]

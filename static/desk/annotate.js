@@ -1,0 +1,116 @@
+// The annotate page: one proposition, with one type or all of its open ones.
+
+import { Desk } from "./desk.js";
+import { byId, element, hint, keycap, settings } from "./dom.js";
+import { positionOf, run } from "./keys.js";
+import { followContext, shownVersions } from "./panels.js";
+import { askForWork, explainEmpty } from "./queue.js";
+import { answersOn, blankSheet, isOneType, remarkKeys, remarks, setValue, types, valueOn } from "./sheet.js";
+
+const addressOf = (card) => ({ assignment: card.items[0].assignment });
+const itemOf = (card, type) => card.items.find((item) => item.type === type);
+
+const desk = new Desk({
+  // An earlier answer that is being changed comes with the page, and nothing follows it.
+  ask: settings.revision ? () => null : askForWork,
+  cardsOf: (reply) => reply.cards ?? [],
+  sizeOf: (card) => card.items.length,
+  drawEmpty: settings.revision ? returnToHistory : explainEmpty,
+  undoEntry: (card) => ({
+    kind: "answer",
+    answers: card.items.map(({ assignment }) => ({ assignment, value: "withdrawn" })),
+  }),
+  draw,
+  press,
+});
+
+function draw(card) {
+  card.sheet ??= blankSheet();
+  byId("speaker").textContent = card.speaker;
+  byId("text").textContent = card.text;
+  byId("remarks").replaceChildren(...remarks(card));
+  byId("raise").setAttribute("aria-pressed", card.sheet.isRaised);
+  followContext(addressOf(card));
+  if (!isOneType) return drawQuestions(card);
+  for (const button of document.querySelectorAll("[data-value]")) {
+    button.classList.toggle("was-chosen", button.dataset.value === card.sheet.answers[card.items[0].type]?.value);
+  }
+}
+
+function drawQuestions(card) {
+  const focused = document.activeElement.closest("#questions button")?.dataset.press;
+  byId("questions").replaceChildren(...card.items.map(({ type }) => question(card, types[type])));
+  if (focused) byId("questions").querySelector(`[data-press="${focused}"]`)?.focus();
+}
+
+// A type keeps its number whichever others are open, so that fingers can learn it.
+function question(card, type) {
+  const number = settings.types.indexOf(type) + 1;
+  const current = valueOn(card.sheet, type.key);
+  const choice = (value, label) =>
+    element("button", { type: "button", "data-press": `${value}:${type.key}`, "aria-pressed": value === current }, label);
+  return element(
+    "div",
+    { class: `question is-${current}`, role: "group", "aria-label": type.name },
+    number < 10 ? keycap(number) : element("span"),
+    element("p", {}, element("strong", { dir: "auto" }, type.name), element("span", { dir: "auto" }, type.question)),
+    element("div", { class: "choices" }, choice("yes", "Yes"), choice("no", "No"), choice("unsure", "Unsure")),
+  );
+}
+
+function press(name, card) {
+  const shared = { ...remarkKeys(card.sheet, () => draw(card)), ...(settings.revision ? {} : { s: () => skip(card) }) };
+  return run(shared, name) || (isOneType ? pressOnOne(name, card) : pressOnAll(name, card));
+}
+
+function pressOnOne(name, card) {
+  const answer = (value) => () => setValue(card, addressOf(card), card.items[0].type, value, () => save(card));
+  return run({ y: answer("yes"), n: answer("no"), u: answer("unsure") }, name);
+}
+
+function pressOnAll(name, card) {
+  const explain = () => hint("Press a type's number for yes, or Shift and its number for unsure.");
+  if (run({ Enter: () => save(card), n: () => save(card), y: explain, u: explain }, name)) return true;
+  let [value, type] = name.split(":");
+  if (positionOf(name) >= 0) {
+    type = settings.types[positionOf(name)]?.key;
+    value = name.startsWith("Shift+") ? "unsure" : "yes";
+    if (value === valueOn(card.sheet, type)) value = "no";
+  }
+  const item = itemOf(card, type);
+  if (item) setValue(card, { assignment: item.assignment }, type, value, () => draw(card));
+  return Boolean(item);
+}
+
+// The text is read once, so its types share that time. Time on spans goes to their own type.
+function save(card) {
+  const answers = answersOn(card.sheet, card.items.map(({ type }) => type));
+  const onSpans = answers.reduce((sum, { seconds }) => sum + (seconds ?? 0), 0);
+  const share = Math.max(desk.seconds - onSpans, 0) / answers.length;
+  const versions = shownVersions();
+  desk.finish({
+    kind: "answer",
+    answers: answers.map(({ type, seconds, ...answer }) => ({
+      ...answer,
+      assignment: itemOf(card, type).assignment,
+      seconds: share + (seconds ?? 0),
+      guideline_version: versions[type],
+    })),
+  });
+}
+
+function skip(card) {
+  desk.finish({ kind: "skip", assignments: card.items.map(({ assignment }) => assignment) }, { isSkip: true });
+}
+
+function returnToHistory() {
+  if (desk.courier.hasRefusals) return;
+  byId("empty").hidden = true;
+  location.assign(settings.urls.history);
+}
+
+if (settings.revision) {
+  desk.hand.cards = [settings.revision];
+  desk.show();
+}
+desk.courier.sync();

@@ -1,0 +1,122 @@
+// What the annotate, review and adjudicate pages share: one card on screen, the next ones
+// loaded, the time that each took, and undo.
+
+import { activeSeconds } from "./clock.js";
+import { Courier } from "./courier.js";
+import { byId, hint, plural, settings } from "./dom.js";
+import { Hand } from "./hand.js";
+import { run, takeKeys } from "./keys.js";
+import { panelKeys, refreshGuidelines } from "./panels.js";
+
+// Keys that were typed while the stage was empty may still be arriving.
+const GRACE_MS = 400;
+const POLL_MS = 5000;
+
+export class Desk {
+  hand = new Hand();
+  courier;
+  // Items still to do. Colleagues may take some, so it is an estimate.
+  left = settings.left;
+  #page;
+  #shownAt = 0;
+  #deafUntil = 0;
+  #lastKeyOnNothing = -Infinity;
+  #finished = 0;
+  #poll;
+
+  // `page` has: ask(), cardsOf(reply), sizeOf(card), draw(card), drawEmpty(reply), press(name, card)
+  // and undoEntry(card).
+  constructor(page) {
+    this.#page = page;
+    this.courier = new Courier(page.ask, (reply, unsentKeys) => this.#receive(reply, unsentKeys));
+    takeKeys((name) => this.#press(name));
+  }
+
+  // Active seconds on the current card, over all the times that it was shown.
+  get seconds() {
+    return this.hand.current.seconds + activeSeconds() - this.#shownAt;
+  }
+
+  // With no entry, the card is passed over and the server need not know.
+  finish(entry, { isSkip = false } = {}) {
+    const card = Object.assign(this.hand.current, { seconds: this.seconds, isSkip });
+    this.hand.advance();
+    this.#count(card, 1);
+    this.show();
+    this.#send(entry, card);
+  }
+
+  show() {
+    const card = this.hand.current;
+    this.#shownAt = activeSeconds();
+    byId("stage").hidden = !card;
+    byId("stage").dataset.key = card?.key ?? "";
+    byId("loading").hidden = Boolean(card);
+    byId("empty").hidden = true;
+    this.#drawTally();
+    hint("");
+    if (!card) return;
+    card.seconds ??= 0;
+    this.#page.draw(card);
+  }
+
+  #count(card, sign) {
+    const items = card.isSkip ? 0 : sign * this.#page.sizeOf(card);
+    this.#finished += items;
+    this.left -= items;
+  }
+
+  #drawTally() {
+    const left = this.hand.current && this.left > 0 && `${plural(this.left, "item")} left`;
+    byId("tally").textContent = [this.#finished && `${this.#finished} done`, left].filter(Boolean).join(" · ");
+  }
+
+  #send(entry, card) {
+    if (entry) this.courier.send({ ...entry, key: card.key, about: card.text.slice(0, 80) });
+    else this.courier.sync();
+  }
+
+  #press(name) {
+    if (run({ ...panelKeys, z: () => this.#undo() }, name)) return true;
+    if (!this.hand.current || performance.now() < this.#deafUntil) {
+      if (name.length === 1 || name === "Enter") this.#lastKeyOnNothing = performance.now();
+      return false;
+    }
+    return this.#page.press(name, this.hand.current);
+  }
+
+  #undo() {
+    if (this.hand.current) this.hand.current.seconds = this.seconds;
+    this.#shownAt = activeSeconds();
+    const card = this.hand.takeBack();
+    if (!card) return hint("There is nothing to undo since this page was opened.");
+    this.#count(card, -1);
+    this.#deafUntil = 0;
+    this.show();
+    hint(card.isSkip ? "Back at the one you skipped." : "Undone. Answer it again.");
+    if (!card.isSkip) this.#send(this.#page.undoEntry(card), card);
+  }
+
+  #receive(reply, unsentKeys) {
+    const wasEmpty = !this.hand.current;
+    const offered = this.#page.cardsOf(reply);
+    if (!offered) return;
+    this.hand.reconcile(offered, unsentKeys);
+    if ("left" in reply) this.left = reply.left - unsentKeys.size;
+    if (reply.guideline_versions) refreshGuidelines(reply.guideline_versions);
+    clearTimeout(this.#poll);
+    if (wasEmpty && this.hand.current) {
+      if (performance.now() - this.#lastKeyOnNothing < GRACE_MS) this.#deafUntil = performance.now() + GRACE_MS;
+      this.show();
+    } else if (wasEmpty && !unsentKeys.size) {
+      this.#showEmpty(reply);
+    }
+  }
+
+  #showEmpty(reply) {
+    byId("loading").hidden = true;
+    byId("empty").hidden = false;
+    this.#page.drawEmpty(reply);
+    this.#poll = setTimeout(() => document.hidden || this.courier.sync(), POLL_MS);
+  }
+}

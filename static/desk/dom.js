@@ -1,0 +1,23 @@
+// Building elements. Strings become text nodes, so users' text is never read as markup.
+
+export const byId = (id) => document.getElementById(id);
+
+export function element(tag, attributes = {}, ...children) {
+  const node = document.createElement(tag);
+  for (const [name, value] of Object.entries(attributes)) {
+    if (value !== undefined) node.setAttribute(name, value);
+  }
+  node.append(...children.filter(Boolean));
+  return node;
+}
+
+export const keycap = (key) => element("kbd", { "aria-hidden": "true" }, String(key));
+
+export const plural = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+
+export function hint(message) {
+  byId("hint").textContent = message;
+}
+
+// What the server tells the page's scripts.
+export const settings = JSON.parse(byId("desk-settings").textContent);

@@ -1,0 +1,36 @@
+// The cards that are loaded ahead, and those that can be taken back.
+// A card is one screen: a proposition, a review page or a dispute.
+
+const UNDO_DEPTH = 200;
+
+export class Hand {
+  cards = [];
+  #done = [];
+
+  get current() {
+    return this.cards[0];
+  }
+
+  advance() {
+    this.#done.push(this.cards.shift());
+    if (this.#done.length > UNDO_DEPTH) this.#done.shift();
+  }
+
+  takeBack() {
+    const card = this.#done.pop();
+    if (card) this.cards = [card, ...this.cards.filter(({ key }) => key !== card.key)];
+    return card;
+  }
+
+  // Follow the server, except for cards with news that it has not had yet. The card on screen
+  // always stays, so that a key never lands on one that was swapped in.
+  reconcile(offered, unsentKeys) {
+    const offeredKeys = new Set(offered.map(({ key }) => key));
+    const isStarted = (card) => card.seconds !== undefined && offeredKeys.has(card.key);
+    const kept = this.cards.filter(
+      (card, position) => position === 0 || unsentKeys.has(card.key) || isStarted(card),
+    );
+    const known = new Set([...kept.map(({ key }) => key), ...unsentKeys]);
+    this.cards = [...kept, ...offered.filter(({ key }) => !known.has(key))];
+  }
+}

@@ -1,0 +1,50 @@
+// Shortcuts. A button with `data-press` does whatever its key does.
+
+let handle = () => false;
+
+// `handler(name)` returns whether it used the key. Returns the handler that it replaces.
+export function takeKeys(handler) {
+  const previous = handle;
+  handle = handler;
+  return previous;
+}
+
+export function run(keymap, name) {
+  if (!Object.hasOwn(keymap, name)) return false;
+  keymap[name]();
+  return true;
+}
+
+// The zero-based position that "3" or "Shift+3" names, or -1.
+export const positionOf = (name) => (/^(Shift\+)?\d+$/.test(name) ? name.replace("Shift+", "") - 1 : -1);
+
+function nameOf({ key, code, shiftKey }) {
+  if (key === "?" || key === "؟") return "?";
+  if (/^[a-z]$/i.test(key)) return key.toLowerCase();
+  // On a keyboard without Latin letters, a key goes by its position.
+  if (code.startsWith("Key") && key > "\x7f") return code.slice(3).toLowerCase();
+  const name = code.startsWith("Digit") ? code.slice(5) : key;
+  return shiftKey ? `Shift+${name}` : name;
+}
+
+function belongsToBrowser(event) {
+  if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return true;
+  if (document.querySelector("dialog[open]")) return true;
+  if (event.target.closest("input, textarea, select")) return true;
+  return [" ", "Enter"].includes(event.key) && event.target.closest("a, button, summary");
+}
+
+document.addEventListener("keydown", (event) => {
+  if (belongsToBrowser(event)) return;
+  // A key that is held down must not answer items that nobody has read.
+  if (event.repeat && !event.key.startsWith("Arrow")) return;
+  if (handle(nameOf(event))) event.preventDefault();
+});
+
+document.addEventListener("click", (event) => {
+  const button = event.target.closest("[data-press]");
+  if (!button) return;
+  // After a pointer's click, Enter and Space must be shortcuts again and not press this button.
+  if (event.detail) button.blur();
+  handle(button.dataset.press);
+});

@@ -1,0 +1,149 @@
+// The review page: many propositions, all preset to no. Only the exceptions are sent.
+
+import { Desk } from "./desk.js";
+import { byId, element, hint, keycap, plural, settings } from "./dom.js";
+import { positionOf, run } from "./keys.js";
+import { followContext, shownVersions } from "./panels.js";
+import { askForWork, explainEmpty } from "./queue.js";
+import { answersOn, blankSheet, isOneType, remarkKeys, remarks, setValue, types, valueOn } from "./sheet.js";
+
+// A bounce of the Enter key must not confirm the page that follows.
+const CONFIRM_PAUSE_MS = 500;
+const WORDS = { yes: "Yes", no: "No", unsure: "Unsure" };
+
+const list = byId("rows");
+const draftKey = (page) => `argumark:${settings.owner}:${page.key}`;
+const addressOf = (page) => ({ page: page.id, row: page.cursor });
+let nextIsUnsure = false;
+
+const desk = new Desk({
+  ask: askForWork,
+  cardsOf: ({ pages }) => pages.map((page) => ({ ...page, key: `page-${page.id}`, text: page.rows[0].text })),
+  sizeOf: (page) => page.rows.flatMap((row) => row.types).length,
+  drawEmpty: explainEmpty,
+  undoEntry: (page) => ({ kind: "reopen", page: page.id }),
+  draw,
+  press,
+});
+
+function draw(page) {
+  const draft = JSON.parse(sessionStorage.getItem(draftKey(page)));
+  page.seconds = Math.max(page.seconds, draft?.seconds ?? 0);
+  page.rows.forEach((row, position) => (row.sheet ??= draft?.sheets[position] ?? blankSheet()));
+  list.replaceChildren(...page.rows.map(rowElement));
+  scrollTo(0, 0);
+  moveTo(page, 0);
+  drawCount(page);
+}
+
+function rowElement(row, position) {
+  const isFlagged = row.types.some((type) => valueOn(row.sheet, type) !== "no");
+  const flags = settings.types.map(({ key }, index) =>
+    row.types.includes(key) ? flagButton(row, key, index + 1) : element("span", { class: "no-flag" }),
+  );
+  return element(
+    "li",
+    { class: isFlagged ? "is-flagged" : undefined, "data-row": position, tabindex: -1 },
+    element(
+      "div",
+      { class: "row-words" },
+      element("p", { class: "row-text", dir: "auto" }, row.text),
+      row.speaker && element("p", { class: "row-speaker" }, element("bdi", {}, row.speaker)),
+      ...remarks(row),
+    ),
+    element("div", { class: "row-flags" }, ...flags),
+  );
+}
+
+function flagButton(row, type, number) {
+  const value = valueOn(row.sheet, type);
+  const attributes = { type: "button", class: `flag is-${value}`, "data-press": number };
+  const name = !isOneType && element("span", { class: "flag-type" }, number < 10 && keycap(number), types[type].name);
+  return element("button", { ...attributes, "aria-pressed": value !== "no" }, name, WORDS[value]);
+}
+
+function moveTo(page, position) {
+  page.cursor = Math.max(0, Math.min(position, page.rows.length - 1));
+  list.querySelector("[aria-current]")?.removeAttribute("aria-current");
+  const row = list.children[page.cursor];
+  row.setAttribute("aria-current", "true");
+  row.focus({ preventScroll: true });
+  row.scrollIntoView({ block: "nearest" });
+  byId("raise").setAttribute("aria-pressed", page.rows[page.cursor].sheet.isRaised);
+  nextIsUnsure = false;
+  followContext(addressOf(page));
+}
+
+function redrawRow(page) {
+  list.children[page.cursor].replaceWith(rowElement(page.rows[page.cursor], page.cursor));
+  moveTo(page, page.cursor);
+  drawCount(page);
+  hint("");
+  saveDraft(page);
+}
+
+function saveDraft(page) {
+  const draft = { seconds: desk.seconds, sheets: page.rows.map(({ sheet }) => sheet) };
+  sessionStorage.setItem(draftKey(page), JSON.stringify(draft));
+}
+
+function drawCount(page) {
+  const flagged = list.querySelectorAll(".is-flagged").length;
+  byId("flag-count").textContent = `${flagged} of ${plural(page.rows.length, "proposition")} flagged`;
+}
+
+function press(name, page) {
+  const row = page.rows[page.cursor];
+  const step = (by) => () => moveTo(page, page.cursor + by);
+  const flagOnly = () => (isOneType ? flip(page, 0, "yes") : hint("Press a type's number to flag it."));
+  const keymap = {
+    ...remarkKeys(row.sheet, () => redrawRow(page)),
+    ...{ ArrowDown: step(1), j: step(1), ArrowUp: step(-1), k: step(-1) },
+    ...{ Home: step(-Infinity), End: step(Infinity), " ": flagOnly, y: flagOnly },
+    u: () => (isOneType ? flip(page, 0, "unsure") : askWhichIsUnsure()),
+    Enter: () => confirm(page),
+  };
+  if (positionOf(name) < 0) return run(keymap, name);
+  flip(page, positionOf(name), name.startsWith("Shift+") || nextIsUnsure ? "unsure" : "yes");
+  return true;
+}
+
+function askWhichIsUnsure() {
+  nextIsUnsure = true;
+  hint("Unsure of which type? Press its number, or tap it.");
+}
+
+function flip(page, position, value) {
+  const row = page.rows[page.cursor];
+  const type = settings.types[position]?.key;
+  if (!row.types.includes(type)) return;
+  const next = valueOn(row.sheet, type) === value ? "no" : value;
+  setValue(row, addressOf(page), type, next, () => redrawRow(page));
+}
+
+function confirm(page) {
+  const button = byId("confirm");
+  if (button.disabled) return;
+  button.disabled = true;
+  setTimeout(() => (button.disabled = false), CONFIRM_PAUSE_MS);
+  const exceptions = page.rows
+    .flatMap((row, position) => answersOn(row.sheet, row.types).map((answer) => ({ ...answer, row: position })))
+    .filter((answer) => answer.value !== "no" || answer.note || answer.is_raised);
+  const [seconds, guideline_versions] = [desk.seconds, shownVersions()];
+  desk.finish({ kind: "confirm", page: page.id, seconds, guideline_versions, exceptions });
+  sessionStorage.removeItem(draftKey(page));
+}
+
+// This runs before the shortcut that a flag's button stands for, which acts on the current row.
+list.addEventListener("click", (event) => {
+  const page = desk.hand.current;
+  const row = event.target.closest("[data-row]");
+  if (!row) return;
+  if (Number(row.dataset.row) !== page.cursor) moveTo(page, Number(row.dataset.row));
+  const isOnWords = !event.target.closest("button") && getSelection().isCollapsed;
+  if (isOneType && isOnWords) flip(page, 0, "yes");
+});
+
+addEventListener("pagehide", () => desk.hand.current && saveDraft(desk.hand.current));
+
+desk.courier.sync();
