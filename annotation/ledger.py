@@ -25,6 +25,7 @@ class ItemFacts(NamedTuple):
     type_id: int
     split: str
     round_id: int | None
+    wanted: int
     min_guideline_version: int
     probability: float | None
     # Loaded only where there are spans to compare.
@@ -60,7 +61,9 @@ class Ledger:
     milliseconds: Counts = field(default_factory=Counter)
     # type, member, queue: answers that stand
     done: Counts = field(default_factory=Counter)
-    # member, the day's ordinal: items first answered on that day
+    # type, member, queue: those of them whose item still waits for a colleague's
+    ahead: Counts = field(default_factory=Counter)
+    # member, queue, the day's ordinal: items first answered on that day
     days: Counts = field(default_factory=Counter)
 
     def to_json(self) -> dict[str, list[list[Any]]]:
@@ -101,7 +104,7 @@ class Ledger:
         for row in history:
             which = (row.member_id, row.guideline_version >= item.min_guideline_version)
             if which not in passes:
-                self.days[row.member_id, row.created_at.toordinal()] += 1
+                self.days[row.member_id, row.queue, row.created_at.toordinal()] += 1
             if which not in passes or row.seconds:
                 passes[which] = row
         for row in passes.values():
@@ -111,7 +114,10 @@ class Ledger:
                 self.milliseconds[key] += round(row.seconds * 1000)
         answers: list[Any] = standing(history, item.min_guideline_version)
         for answer in answers:
-            self.done[item.type_id, answer.member_id, answer.queue] += 1
+            key = (item.type_id, answer.member_id, answer.queue)
+            self.done[key] += 1
+            if len(answers) < item.wanted:
+                self.ahead[key] += 1
 
     def _add_agreement(self, item: ItemFacts, blind: Sequence[AnswerRow], decision: str) -> None:
         sure = sorted((each for each in blind if each.value != UNSURE), key=_member)

@@ -12,6 +12,7 @@ urlpatterns = [
     path("", include("annotation.urls.analyses")),
     path("", include("annotation.urls.desk")),
     path("", include("mlworker.urls")),
+    path("", include("annotation.urls.study")),
     # end of routes
 ]
 

@@ -45,7 +45,7 @@ def update_ledger(project: Project) -> None:
 
 
 def outdate_ledger(project: Project) -> None:
-    """Call with any change to answered items' probability, round or guideline version."""
+    """Call when answered items change in any of the columns that `ItemFacts` holds."""
     Project.objects.filter(pk=project.pk).update(item_revision=F("item_revision") + 1)
 
 

@@ -1,11 +1,11 @@
 """Agreement on a project's blind labels."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any, TypeVar
 
-from annotation.ledger import Counts
-from annotation.models import Project, Split
+from annotation.ledger import Counts, Ledger
+from annotation.models import Project, PropositionType, Split
 from annotation.queries.ledger import current_ledger
 from annotation.queries.projects import active_types
 from annotation.stats.agreement import Agreement, Votes, agreement
@@ -15,10 +15,14 @@ Group = TypeVar("Group", bound=Hashable)
 
 def project_agreement(project: Project, split: Split | None = None) -> dict[str, Agreement]:
     """By type key, over all blind labels or those of one split. Unsure counts as missing."""
-    votes = grouped_votes(
-        current_ledger(project).votes, lambda type_id, part: (type_id, split in (None, part))
-    )
-    return {each.key: agreement(votes[each.pk, True]) for each in active_types(project)}
+    return agreement_by_type(current_ledger(project), active_types(project), split)
+
+
+def agreement_by_type(
+    ledger: Ledger, types: Sequence[PropositionType], split: Split | None = None
+) -> dict[str, Agreement]:
+    votes = grouped_votes(ledger.votes, lambda type_id, part: (type_id, split in (None, part)))
+    return {each.key: agreement(votes[each.pk, True]) for each in types}
 
 
 def grouped_votes(table: Counts, group: Callable[..., Group]) -> dict[Any, Counter[Votes]]:

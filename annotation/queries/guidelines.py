@@ -1,13 +1,16 @@
 """Reading guidelines: the current one, earlier ones, and what changed between two."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 
 import regex
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils.safestring import SafeString
 
-from annotation.markdown import render_markdown
-from annotation.models import Guideline, PropositionType
+from annotation.markdown import escape_markdown, render_markdown
+from annotation.models import Guideline, Item, Judgment, PropositionType, Split, State
+from annotation.queries.item_counts import ALL_SPLITS, items_in
 
 CONTEXT_LINES = 2
 # Comparing words is quadratic, so a longer passage is shown as replaced whole.
@@ -21,6 +24,18 @@ class Change:
     pieces: list[tuple[str, str]]
 
 
+@dataclass(frozen=True)
+class LabelStanding:
+    # Final training labels that still hold: what the machine may learn from.
+    dev: int
+    # By split, the items that rest on a guideline which was set aside.
+    outdated: dict[str, int]
+
+    @property
+    def can_be_queued(self) -> bool:
+        return any(split in self.outdated for split in Split.values)
+
+
 def current_guideline(proposition_type: PropositionType) -> Guideline:
     return proposition_type.guidelines.get(version=proposition_type.guideline_version)
 
@@ -29,9 +44,14 @@ def guideline_html(proposition_type: PropositionType) -> SafeString:
     return render_markdown(current_guideline(proposition_type).body)
 
 
+def quotation(text: str) -> str:
+    """A proposition as it stands in a guideline's examples."""
+    return f"“{escape_markdown(text)}”"
+
+
 def changes(old: str, new: str) -> list[Change]:
     """The passages that differ, word by word, each with the lines around it."""
-    before, after = (f"{text}\n".splitlines(keepends=True) for text in (old, new))
+    before, after = (f"{text.strip()}\n".splitlines(keepends=True) for text in (old, new))
     found = []
     for group in SequenceMatcher(None, before, after).get_grouped_opcodes(CONTEXT_LINES):
         pieces = []
@@ -51,3 +71,27 @@ def _changed_words(old: str, new: str) -> list[tuple[str, str]]:
         was, now = "".join(before[start:end]), "".join(after[new_start:new_end])
         pieces += [("same", was)] if tag == "equal" else [("removed", was), ("added", now)]
     return pieces
+
+
+def outdated_items(proposition_type: PropositionType, splits: Sequence[str]) -> QuerySet[Item]:
+    """Items with a label or an answer from before the last version that set labels aside."""
+    version = proposition_type.holds_from_version
+    old_answer = Judgment.objects.filter(
+        item=OuterRef("pk"),
+        guideline_version__lt=version,
+        guideline_version__gte=OuterRef("min_guideline_version"),
+    )
+    unsettled = Q(state=State.DISPUTED) | Q(state=State.OPEN, wanted__gt=1)
+    items = items_in(proposition_type.project, splits=splits).filter(type=proposition_type)
+    return items.filter(Q(guideline_version__lt=version) | (unsettled & Q(Exists(old_answer))))
+
+
+def label_standing(proposition_type: PropositionType) -> LabelStanding:
+    project, version = proposition_type.project, proposition_type.holds_from_version
+    splits = [Split.TRAINING] if project.split_at else [""]
+    final = items_in(project, splits=splits, states=[State.FINAL]).filter(type=proposition_type)
+    dev = final.filter(guideline_version__gte=version).count()
+    if version == 1:
+        return LabelStanding(dev, {})
+    outdated = {split: outdated_items(proposition_type, [split]).count() for split in ALL_SPLITS}
+    return LabelStanding(dev, {split: count for split, count in outdated.items() if count})

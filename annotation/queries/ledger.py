@@ -93,13 +93,13 @@ class Backlog:
         # After the split, whatever has none is bound for heldout.
         unsplit = Split.HELDOUT.value if self.project.split_at else ""
         return [
-            ItemFacts(pk, type_id, split or unsplit, training_round, version, p, texts.get(pk, ""))
-            for pk, type_id, split, training_round, version, p in rows
+            ItemFacts._make((pk, type_id, split or unsplit, *rest, texts.get(pk, "")))
+            for pk, type_id, split, *rest in rows
         ]
 
 
 def current_ledger(project: Project) -> Ledger:
-    """Exact, however much there is left to count. Pages use `ledger_for_page`, which never waits."""
+    """Exact, however much is left to count. Pages use `ledger_for_page`, which never waits."""
     return Backlog(project).count()
 
 

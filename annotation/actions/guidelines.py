@@ -1,0 +1,158 @@
+"""Publishing guideline versions, and labelling again what a new version sets aside."""
+
+from collections.abc import Callable, Sequence
+
+import regex
+from django.db import transaction
+from django.db.models import OuterRef, Subquery
+
+from annotation.actions.items import queue_blind
+from annotation.actions.ledger import outdate_ledger, update_ledger
+from annotation.actions.settling import settle
+from annotation.errors import Refusal
+from annotation.jobs.attempt import Attempt
+from annotation.jobs.control import start_job
+from annotation.markdown import escape_markdown
+from annotation.models import (
+    Assignment,
+    Guideline,
+    Item,
+    Job,
+    Judgment,
+    Member,
+    PropositionType,
+    Queue,
+    Split,
+    State,
+)
+from annotation.queries.guidelines import current_guideline, outdated_items, quotation
+from annotation.queries.outcomes import BATCH
+
+MAX_GUIDELINE = 50_000
+EXAMPLES_HEADING = "## Examples from the rounds"
+MOST_WITHOUT_A_JOB = 5000
+
+
+@transaction.atomic
+def publish_guideline(
+    member: Member,
+    proposition_type: PropositionType,
+    body: str,
+    *,
+    earlier_labels_hold: bool,
+    based_on: int | None = None,
+) -> Guideline:
+    """Freeze a new version. `based_on` is the one that was edited, so no edit is overwritten."""
+    member.project.lock()
+    proposition_type.refresh_from_db()
+    current = current_guideline(proposition_type)
+    body = checked_guideline(body)
+    if based_on not in (None, current.version):
+        raise Refusal(
+            f"Version {current.version} was published while you were editing. Read what it "
+            "changed, and publish again to replace it."
+        )
+    if body == current.body.strip() and earlier_labels_hold:
+        raise Refusal(f"The text is the same as version {current.version}.")
+    proposition_type.guideline_version += 1
+    if not earlier_labels_hold:
+        proposition_type.holds_from_version = proposition_type.guideline_version
+    proposition_type.save(update_fields=["guideline_version", "holds_from_version"])
+    return proposition_type.guidelines.create(
+        version=proposition_type.guideline_version,
+        body=body,
+        earlier_labels_hold=earlier_labels_hold,
+        published_by=member,
+    )
+
+
+def checked_guideline(body: str) -> str:
+    body = body.replace("\r\n", "\n").strip()
+    if not 0 < len(body) <= MAX_GUIDELINE:
+        raise Refusal(f"A guideline takes 1 to {MAX_GUIDELINE:,} characters.")
+    if regex.search(r"[\0\p{Cs}]", body):
+        raise Refusal("The guideline holds a character that cannot be stored.")
+    return body
+
+
+@transaction.atomic
+def add_example(member: Member, item_id: int, label: bool, reason: str = "") -> Guideline:
+    """Publish a version with this training item as an example. Earlier labels still hold."""
+    member.project.lock()
+    item = member.project.items.filter(pk=item_id, split=Split.TRAINING).first()
+    if item is None:
+        raise Refusal("Only a training item can be an example, so that eval stays blind.")
+    if item.state in (State.WAITING, State.OPEN):
+        raise Refusal("Someone has yet to answer this item, and an example would tell them how.")
+    body = current_guideline(item.type).body.strip()
+    quoted = quotation(item.proposition.text)
+    if quoted in body:
+        raise Refusal("The guideline already has this example.")
+    example = f"- **{'Yes' if label else 'No'}:** {quoted} {escape_markdown(reason)}".strip()
+    return publish_guideline(
+        member, item.type, _with_example(body, example), earlier_labels_hold=True
+    )
+
+
+def _with_example(body: str, example: str) -> str:
+    before, heading, after = body.partition(EXAMPLES_HEADING)
+    if not heading:
+        return f"{body}\n\n{EXAMPLES_HEADING}\n\n{example}"
+    examples, next_heading, rest = after.partition("\n#")
+    return f"{before}{heading}{examples.rstrip()}\n{example}\n{next_heading}{rest}"
+
+
+def queue_again(
+    member: Member, proposition_type: PropositionType, splits: Sequence[str]
+) -> int | Job:
+    """Set aside the answers that no longer hold. Returns how many items, or a job for many."""
+    proposition_type.refresh_from_db()
+    if proposition_type.is_retired:
+        raise Refusal("This type is retired. Restore it first.")
+    if not splits or not set(splits) <= set(Split.values):
+        raise Refusal("Choose training, eval or heldout to be queued again.")
+    if outdated_items(proposition_type, splits)[MOST_WITHOUT_A_JOB:].exists():
+        arguments = {"type": proposition_type.pk, "splits": list(splits)}
+        return start_job(member.project, "queue-again", arguments, member)
+    return _queue_again(proposition_type, splits, lambda fraction: None)
+
+
+def queue_again_in_background(attempt: Attempt) -> dict[str, int]:
+    items = _queue_again(
+        attempt.project.types.get(pk=attempt.arguments["type"]),
+        attempt.arguments["splits"],
+        lambda fraction: attempt.report(fraction, "Queueing items again"),
+    )
+    update_ledger(attempt.project)
+    return {"items": items}
+
+
+def _queue_again(
+    proposition_type: PropositionType, splits: Sequence[str], report: Callable[[float], None]
+) -> int:
+    """In short transactions, and repeatable: an item that is done is no longer outdated."""
+    project = proposition_type.project
+    ids = list(outdated_items(proposition_type, splits).values_list("id", flat=True))
+    for start in range(0, len(ids), BATCH):
+        report(start / len(ids))
+        with transaction.atomic():
+            project.lock()
+            _set_aside(proposition_type, ids[start : start + BATCH])
+            outdate_ledger(project)
+    return len(ids)
+
+
+def _set_aside(proposition_type: PropositionType, ids: Sequence[int]) -> None:
+    version = proposition_type.holds_from_version
+    items = Item.objects.filter(pk__in=ids)
+    items.filter(min_guideline_version__lt=version).update(min_guideline_version=version)
+    theirs = Judgment.objects.filter(item=OuterRef("item")).order_by("-id")
+    latest = theirs.filter(member=OuterRef("member")).values("guideline_version")[:1]
+    # Whoever is done with an item is never handed it again, so they must be no longer done.
+    done = Assignment.objects.filter(item_id__in=ids, status=Assignment.Status.DONE)
+    outdated = done.alias(answered_under=Subquery(latest)).filter(answered_under__lt=version)
+    outdated.update(status=Assignment.Status.RELEASED)
+    settle(items)
+    # Labels from a file were never in a queue. In heldout they wait for the next routing.
+    for split, queue in ((Split.TRAINING, Queue.TRAINING), (Split.EVAL, Queue.EVAL)):
+        queue_blind(proposition_type.project, items.filter(split=split), queue)

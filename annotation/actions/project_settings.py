@@ -1,0 +1,62 @@
+"""Changing a project's settings."""
+
+from typing import Any
+
+from django.db import transaction
+from django.db.models import F, Q
+
+from annotation.actions.ledger import outdate_ledger
+from annotation.actions.projects import checked_name
+from annotation.actions.settling import settle
+from annotation.actions.splits import MAX_OVERLAP
+from annotation.errors import Refusal
+from annotation.models import Project, Split, State
+from annotation.queries.item_counts import items_in
+
+# The least and the most that each number may be.
+LIMITS: dict[str, tuple[float, float]] = {
+    "overlap": (1, MAX_OVERLAP),
+    "heldout_overlap_share": (0, 1),
+    "review_page_size": (5, 50),
+    "check_share": (0, 0.2),
+    "audit_share": (0, 0.5),
+    "recall_target": (0.5, 0.999),
+    "lease_minutes": (1, 24 * 60),
+}
+SETTINGS = ("name", *LIMITS, "allow_self_adjudication")
+
+
+@transaction.atomic
+def change_settings(project: Project, **changes: Any) -> None:
+    """Takes any of SETTINGS. A new overlap also applies to the items that are open."""
+    project.lock()
+    project.refresh_from_db()
+    checked = {name: _checked(project, name, value) for name, value in changes.items()}
+    overlap = project.overlap
+    for name, value in checked.items():
+        setattr(project, name, value)
+    project.save(update_fields=checked)
+    if project.overlap != overlap:
+        _apply_overlap(project)
+
+
+def _apply_overlap(project: Project) -> None:
+    """Open heldout items follow only a lower overlap, so that none waits for a missing person."""
+    overlap = project.overlap
+    items = items_in(project, states=[State.OPEN])
+    changed = items.filter(Q(split__in=[Split.TRAINING, Split.EVAL]) | Q(wanted__gt=overlap))
+    changed.update(wanted=overlap, seats=overlap - F("answered") - F("held"))
+    settle(items.filter(answered__gte=F("wanted")))
+    outdate_ledger(project)
+
+
+def _checked(project: Project, name: str, value: Any) -> Any:
+    if name not in SETTINGS:
+        raise Refusal(f"There is no setting “{name}”.")
+    if name == "name":
+        return checked_name(value, project)
+    if name in LIMITS:
+        least, most = LIMITS[name]
+        if not least <= value <= most:
+            raise Refusal(f"The setting {name} goes from {least:g} to {most:g}.")
+    return value

@@ -1,0 +1,21 @@
+"""Selecting items so that the index `item_counts` alone can answer."""
+
+from collections.abc import Sequence
+
+from django.db.models import QuerySet
+
+from annotation.models import Item, Project, Queue, Split, State
+
+ALL_SPLITS = (*Split.values, "")
+ALL_QUEUES = (*Queue.values, "")
+
+
+def items_in(
+    project: Project,
+    *,
+    splits: Sequence[str] = ALL_SPLITS,
+    queues: Sequence[str] = ALL_QUEUES,
+    states: Sequence[str] = tuple(State.values),
+) -> QuerySet[Item]:
+    """Naming every value of the leading columns lets the database seek on the later ones."""
+    return project.items.filter(split__in=splits, queue__in=queues, state__in=states)

@@ -1,0 +1,217 @@
+"""All of a project's quality tables. Those on agreement are in `agreement_tables`."""
+
+from collections import Counter
+from typing import Any
+
+from django.db.models import Count
+
+from annotation.ledger import Ledger
+from annotation.models import Project, Queue, Split, State
+from annotation.queries import agreement_tables
+from annotation.queries.agreement_tables import TYPE, Names, Types
+from annotation.queries.figure_table import COUNT, DECIMAL, SHARE, Column, FigureTable, share
+from annotation.queries.item_counts import ALL_SPLITS, items_in
+from annotation.queries.machine import latest_run
+from annotation.queries.projects import active_types
+from annotation.queries.review_checks import FASTEST_WORDS_PER_MINUTE, fast_pages, reviewer_records
+from annotation.stats.intervals import clopper_pearson
+
+LATEST_FAST_PAGES = 20
+WORKED_QUEUES = (Queue.TRAINING, Queue.EVAL, Queue.ANNOTATE, Queue.REVIEW, Queue.IMPORTED)
+# split, type, label: final items
+Labels = Counter[tuple[str, int, bool]]
+
+
+def quality_sections(project: Project, ledger: Ledger) -> dict[str, list[FigureTable]]:
+    types = active_types(project)
+    names = dict(project.members.values_list("id", "name"))
+    labels = _final_labels(project, types)
+    return {
+        "Agreement": [
+            agreement_tables.blind_alpha(ledger, types),
+            agreement_tables.pairwise_alpha(ledger, types, names),
+            agreement_tables.detail_agreement(ledger, types),
+        ],
+        "People and the machine": [
+            _cross_validation(project),
+            agreement_tables.corrected_alpha(ledger, types),
+            agreement_tables.machine_disagreement(ledger, types, names),
+        ],
+        "Time": [_gain(ledger, types, names), _seconds(ledger, types, names)],
+        "Reviewers": [_catch_rates(project), _fast_pages(project)],
+        "Corpus": [_split_sizes(project, types, labels), _prevalence(types, labels)],
+    }
+
+
+def quality_tables(project: Project, ledger: Ledger) -> dict[str, FigureTable]:
+    sections = quality_sections(project, ledger).values()
+    return {table.key: table for tables in sections for table in tables}
+
+
+def _final_labels(project: Project, types: Types) -> Labels:
+    """Plain counts of index ranges are several times faster than one GROUP BY."""
+    labels: Labels = Counter()
+    for split in ALL_SPLITS:
+        final = items_in(project, splits=[split], states=[State.FINAL])
+        if final.exists():
+            for each in types:
+                for label in (True, False):
+                    labels[split, each.pk, label] = final.filter(
+                        type=each, label__in=[label]
+                    ).count()
+    return labels
+
+
+def _split_sizes(project: Project, types: Types, labels: Labels) -> FigureTable:
+    sizes = dict(project.propositions.values_list("split").annotate(Count("id")))
+
+    def row(name: str, splits: list[str]) -> list[Any]:
+        size = sum(sizes[split] for split in splits)
+        final = sum(n for key, n in labels.items() if key[0] in splits)
+        positives = [sum(labels[split, each.pk, True] for split in splits) for each in types]
+        return [name, size, size / sum(sizes.values()), final / (size * len(types)), *positives]
+
+    splits = [split for split in ALL_SPLITS if split in sizes]
+    rows = [row(Split(split).label if split else "Not split", [split]) for split in splits]
+    return FigureTable(
+        "splits",
+        "Split sizes",
+        "Each split's propositions, the share of its items that have a final label, and its "
+        "positives so far by type.",
+        "Import a corpus first.",
+        [
+            *(Column("Split"), Column("Propositions", COUNT)),
+            *(Column("Of the corpus", SHARE), Column("Final", SHARE)),
+            *(Column(each.name, COUNT) for each in types),
+        ],
+        [*rows, row("All", splits)] if len(rows) > 1 else rows,
+    )
+
+
+def _prevalence(types: Types, labels: Labels) -> FigureTable:
+    rows = []
+    for each in types:
+        yes, no = (sum(labels[s, each.pk, label] for s in ALL_SPLITS) for label in (True, False))
+        if total := yes + no:
+            rows.append([each.name, total, yes, yes / total, tuple(clopper_pearson(yes, total))])
+    return FigureTable(
+        "prevalence",
+        "Prevalence",
+        "The share of final labels that are yes. It can be off while heldout is under way, because "
+        "its two queues hold very different shares and empty at different speeds.",
+        "This appears with the first final label.",
+        [
+            *(TYPE, Column("Final labels", COUNT), Column("Positives", COUNT)),
+            *(Column("Prevalence", SHARE), Column("95% interval", SHARE, is_interval=True)),
+        ],
+        rows,
+    )
+
+
+def _cross_validation(project: Project) -> FigureTable:
+    run = latest_run(project)
+    results = run.results.filter(is_learnt=True, type__is_retired=False) if run else []
+    return FigureTable(
+        "cross-validation",
+        "The machine, cross-validated",
+        "The latest model on labels that it did not learn from, saying yes from a probability of "
+        "0.5. AUC is how often a positive scores above a negative.",
+        "This appears once a model is trained.",
+        [
+            *(TYPE, Column("Items", COUNT), Column("Positives", COUNT)),
+            *(Column(name, SHARE) for name in ("Precision", "Recall", "F1", "AUC")),
+        ],
+        [[r.type.name, r.items, r.positives, r.precision, r.recall, r.f1, r.auc] for r in results],
+    )
+
+
+def _timing(ledger: Ledger, keys: list[tuple[int, int, str]]) -> tuple[int, float | None]:
+    items = sum(ledger.timed[key] for key in keys)
+    return items, share(sum(ledger.milliseconds[key] for key in keys) / 1000, items)
+
+
+def _seconds(ledger: Ledger, types: Types, names: Names) -> FigureTable:
+    rows = [
+        [name, each.name, queue.label, *_timing(ledger, [(each.pk, member_id, queue)])]
+        for member_id, name in names.items()
+        for each in types
+        for queue in WORKED_QUEUES
+        if ledger.timed[each.pk, member_id, queue]
+    ]
+    return FigureTable(
+        "seconds",
+        "Seconds per item",
+        "The mean time that an item was on screen in a visible tab. Items that share a screen or a "
+        "review page share its time.",
+        "This appears with the first timed answer.",
+        [
+            *(Column("Annotator"), TYPE, Column("Queue")),
+            *(Column("Items", COUNT), Column("Seconds", DECIMAL)),
+        ],
+        rows,
+    )
+
+
+def _gain(ledger: Ledger, types: Types, names: Names) -> FigureTable:
+    heldout = (Queue.ANNOTATE, Queue.REVIEW)
+    timed = sorted({member_id for _, member_id, queue in ledger.timed if queue in heldout})
+    people = [(names[member_id], [member_id]) for member_id in timed]
+    rows = []
+    for name, ids in [("Everyone", timed), *people] if len(people) > 1 else people:
+        for each in types:
+            (annotated, slow), (reviewed, fast) = (
+                _timing(ledger, [(each.pk, member_id, queue) for member_id in ids])
+                for queue in heldout
+            )
+            gain = 1 - fast / slow if slow and fast else None
+            if annotated or reviewed:
+                rows.append([name, each.name, annotated, slow, reviewed, fast, gain])
+    return FigureTable(
+        "gain",
+        "The gain from review",
+        "The time that reviewing an item saves against annotating one: 1 − review ÷ annotate. "
+        "Review items are also the easier ones, so not all of the gain is the machine's doing.",
+        "This appears once heldout is being labelled.",
+        [
+            *(Column("Annotator"), TYPE),
+            *(Column("Annotated", COUNT), Column("Seconds to annotate", DECIMAL)),
+            *(Column("Reviewed", COUNT), Column("Seconds to review", DECIMAL)),
+            Column("Gain", ".0%"),
+        ],
+        rows,
+    )
+
+
+def _catch_rates(project: Project) -> FigureTable:
+    return FigureTable(
+        "reviewers",
+        "Do reviewers still look?",
+        "Checks are known positives mixed into review pages. Someone who misses them is likely to "
+        "miss real ones. They never enter the dataset or the agreement.",
+        "This appears with the first confirmed review page.",
+        [
+            *(Column("Reviewer"), Column("Checks", COUNT), Column("Caught", COUNT)),
+            *(Column("Catch rate", ".0%"), Column("95% interval", ".0%", is_interval=True)),
+            *(Column("Pages", COUNT), Column("Too fast", COUNT)),
+        ],
+        [
+            [r.member.name, r.checks, r.caught, r.catch_rate, r.interval, r.pages, r.fast_pages]
+            for r in reviewer_records(project)
+        ],
+    )
+
+
+def _fast_pages(project: Project) -> FigureTable:
+    pages = fast_pages(project)[:LATEST_FAST_PAGES]
+    return FigureTable(
+        "fast-pages",
+        "Pages confirmed too fast to read",
+        f"The latest {LATEST_FAST_PAGES} review pages that were confirmed at more than "
+        f"{FASTEST_WORDS_PER_MINUTE:,} words a minute.",
+        "No page has been confirmed faster than it can be read.",
+        [
+            *(Column("Reviewer"), Column("Confirmed (UTC)")),
+            *(Column("Words", COUNT), Column("Seconds", DECIMAL)),
+        ],
+        [[p.member.name, f"{p.confirmed_at:%Y-%m-%d %H:%M}", p.words, p.seconds] for p in pages],
+    )

@@ -1,0 +1,107 @@
+"""How each training round went, and what it leaves to discuss."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from django.db.models import Count
+
+from annotation.ledger import Ledger, first_pass
+from annotation.models import Item, Member, Project, PropositionType, Round, Split, State
+from annotation.queries.agreement import grouped_votes
+from annotation.queries.guidelines import current_guideline, quotation
+from annotation.queries.history import Entry, entries_of, hidden_items
+from annotation.queries.item_counts import items_in
+from annotation.queries.ledger import answer_histories
+from annotation.queries.projects import active_types
+from annotation.stats.agreement import Agreement, agreement
+
+
+@dataclass(frozen=True)
+class TypeAgreement:
+    type: PropositionType
+    agreement: Agreement
+
+
+@dataclass(frozen=True)
+class RoundReport:
+    round: Round
+    items: int
+    open: int
+    to_discuss: int
+    types: list[TypeAgreement]
+
+    @property
+    def answered(self) -> int:
+        return self.items - self.open
+
+
+@dataclass(frozen=True)
+class Unopened:
+    """The blind work that is in no queue yet, in propositions."""
+
+    training: int
+    eval: int
+
+
+@dataclass(frozen=True)
+class Disagreement:
+    item: Item
+    # Each person's blind answer.
+    answers: list[Entry]
+    is_example: bool
+
+
+def round_reports(
+    project: Project, ledger: Ledger, rounds: Sequence[Round] | None = None
+) -> list[RoundReport]:
+    types = active_types(project)
+    votes = grouped_votes(ledger.rounds, lambda *round_and_type: round_and_type)
+    training = items_in(project, splits=[Split.TRAINING]).filter(type__in=types)
+    items: Counter[tuple[int, bool]] = Counter()
+    for round_id, state, count in training.values_list("round", "state").annotate(Count("id")):
+        items[round_id, state == State.OPEN] += count
+    type_ids = {each.pk for each in types}
+    to_discuss = Counter(key[0] for key in ledger.to_discuss if key[1] in type_ids)
+    return [
+        RoundReport(
+            each,
+            items=items[each.pk, True] + items[each.pk, False],
+            open=items[each.pk, True],
+            to_discuss=to_discuss[each.pk],
+            types=[TypeAgreement(kind, agreement(votes[each.pk, kind.pk])) for kind in types],
+        )
+        for each in (project.rounds.all() if rounds is None else rounds)
+    ]
+
+
+def unopened(project: Project) -> Unopened:
+    def waiting(split: Split) -> int:
+        items = items_in(project, splits=[split], states=[State.WAITING])
+        return items.filter(type__in=active_types(project)).values("proposition").distinct().count()
+
+    return Unopened(waiting(Split.TRAINING), waiting(Split.EVAL))
+
+
+def items_to_discuss(
+    ledger: Ledger, training_round: Round, types: Sequence[PropositionType]
+) -> list[int]:
+    """Ids of the items with differing, unsure or raised answers, type by type."""
+    type_ids = {each.pk for each in types}
+    keys = sorted(key for key in ledger.to_discuss if key[0] == training_round.pk)
+    return [item_id for _, type_id, item_id in keys if type_id in type_ids]
+
+
+def disagreements(viewer: Member, item_ids: Sequence[int]) -> list[Disagreement]:
+    """Without those that the viewer has yet to answer."""
+    found = viewer.project.items.select_related("proposition", "type").in_bulk(item_ids)
+    hidden = hidden_items(viewer, list(found.values()))
+    histories, entries = answer_histories(item_ids), entries_of(list(found.values()))
+    guidelines = {each.pk: current_guideline(each).body for each in viewer.project.types.all()}
+    shown = []
+    for item in (found[pk] for pk in item_ids if pk in found and pk not in hidden):
+        blind = {row.id for row in first_pass(item.min_guideline_version, histories[item.pk])}
+        answers = [entry for entry in entries[item.pk] if entry.judgment_id in blind]
+        is_example = quotation(item.proposition.text) in guidelines[item.type_id]
+        shown.append(Disagreement(item, answers, is_example))
+    return shown

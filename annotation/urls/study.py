@@ -1,0 +1,43 @@
+"""The study lead's pages."""
+
+from django.urls import include, path
+
+from annotation.views import (
+    guidelines,
+    project_settings,
+    propositions,
+    quality,
+    rounds,
+    team,
+    types,
+)
+
+pages = [
+    path("guidelines/", guidelines.guideline, name="guidelines"),
+    # No type's key has a hyphen.
+    path("guidelines/all-types/", types.types, name="types"),
+    path("guidelines/<slug:key>/", guidelines.guideline, name="guideline"),
+    path("guidelines/<slug:key>/changes/", guidelines.compare, name="guideline-changes"),
+    path("guidelines/<slug:key>/edit/", guidelines.edit, name="guideline-edit"),
+    path("guidelines/<slug:key>/preview/", guidelines.preview, name="guideline-preview"),
+    path("guidelines/<slug:key>/queue-again/", guidelines.again, name="queue-again"),
+    path("guidelines/<slug:key>/rename/", types.rename, name="type-rename"),
+    path("guidelines/<slug:key>/retire/", types.retire, name="type-retire"),
+    path("guidelines/<slug:key>/restore/", types.restore, name="type-restore"),
+    path("rounds/", rounds.rounds, name="rounds"),
+    path("rounds/eval/", rounds.start_eval, name="open-eval"),
+    path("rounds/<int:number>/", rounds.discuss, name="round"),
+    path("rounds/examples/<int:item_id>/", rounds.example, name="add-example"),
+    path("quality/", quality.quality, name="quality"),
+    path("quality/<slug:key>.csv", quality.download, name="quality-table"),
+    path("team/", team.team, name="team"),
+    path("team/share/", team.share, name="share-work"),
+    path("team/<int:member_id>/pause/", team.pause, {"is_paused": True}, name="pause"),
+    path("team/<int:member_id>/resume/", team.pause, {"is_paused": False}, name="resume"),
+    path("team/<int:member_id>/hand-on/", team.hand_on, name="hand-on"),
+    path("propositions/", propositions.propositions, name="propositions"),
+    path("propositions/<int:proposition_id>/", propositions.proposition, name="proposition"),
+    path("settings/", project_settings.settings, name="settings"),
+]
+
+urlpatterns = [path("p/<slug:slug>/", include(pages))]
