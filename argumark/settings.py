@@ -14,10 +14,12 @@ from filelock import FileLock
 from argumark.api_settings import REST_FRAMEWORK, SPECTACULAR_SETTINGS  # noqa: F401
 from argumark.job_kinds import JOB_KINDS  # noqa: F401
 
-ARGUMARK_HOME = Path(
-    os.environ.get("ARGUMARK_HOME") or platformdirs.user_data_dir("argumark")
-).resolve()
-ARGUMARK_HOME.mkdir(mode=0o700, parents=True, exist_ok=True)
+_home = os.environ.get("ARGUMARK_HOME") or platformdirs.user_data_dir("argumark")
+ARGUMARK_HOME = Path(_home).expanduser().resolve()
+try:
+    ARGUMARK_HOME.mkdir(mode=0o700, parents=True, exist_ok=True)
+except OSError as error:
+    raise ImproperlyConfigured(f"ARGUMARK_HOME must be a folder you can write: {error}") from error
 
 # A wheel holds templates and static files inside the package; a checkout holds them beside it.
 _PACKAGE = Path(__file__).resolve().parent
@@ -33,18 +35,25 @@ def _stored_secret() -> str:
         return path.read_text()
 
 
+def _address(name: str, example: str, *other_schemes: str) -> str:
+    """The value is not quoted in the error, because it may hold a password."""
+    address = os.environ.get(name, "")
+    schemes = (example.partition(":")[0], *other_schemes)
+    if address and not address.startswith(tuple(f"{scheme}://" for scheme in schemes)):
+        raise ImproperlyConfigured(f"{name} must look like {example}")
+    return address
+
+
 SECRET_KEY = os.environ.get("ARGUMARK_SECRET_KEY") or _stored_secret()
 DEBUG = False
 ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]"]
 
 # The address that people type, when it is not this computer's own.
-ARGUMARK_URL = os.environ.get("ARGUMARK_URL", "").rstrip("/")
+ARGUMARK_URL = _address("ARGUMARK_URL", "https://argumark.example.org", "http").rstrip("/")
 if ARGUMARK_URL:
     _url = urlsplit(ARGUMARK_URL)
-    if _url.scheme not in ("http", "https") or not _url.hostname or _url.path:
-        raise ImproperlyConfigured(
-            f"ARGUMARK_URL must look like https://argumark.example.org, not “{ARGUMARK_URL}”."
-        )
+    if not _url.hostname or _url.path:
+        raise ImproperlyConfigured("ARGUMARK_URL takes a host name of its own, with no path.")
     ALLOWED_HOSTS.append(f"[{_url.hostname}]" if ":" in _url.hostname else _url.hostname)
     CSRF_TRUSTED_ORIGINS = [ARGUMARK_URL]
 
@@ -106,8 +115,12 @@ TEMPLATES = [
     }
 ]
 
-if os.environ.get("DATABASE_URL"):
-    DATABASES = {"default": dj_database_url.config(conn_max_age=60, conn_health_checks=True)}
+if _address("DATABASE_URL", "postgres://user:password@host/database", "postgresql"):
+    try:
+        DATABASES = {"default": dj_database_url.config(conn_max_age=60, conn_health_checks=True)}
+    except ValueError as error:
+        raise ImproperlyConfigured(f"DATABASE_URL: {error}") from error
+    DATABASES["default"].setdefault("OPTIONS", {}).setdefault("connect_timeout", 5)
 else:
     DATABASES = {
         "default": {
@@ -155,7 +168,7 @@ TEXT_LABELLER = "mlworker.predictions.label_texts"
 USE_I18N = False
 TIME_ZONE = "UTC"
 
-REDIS_URL = os.environ.get("REDIS_URL", "")
+REDIS_URL = _address("REDIS_URL", "redis://host:6379/0", "rediss", "redis+socket")
 if REDIS_URL:
     CELERY_BROKER_URL = REDIS_URL
     # A page that starts a job must not hang on a broker that is down.
