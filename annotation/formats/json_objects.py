@@ -44,6 +44,22 @@ def read_objects(source: Source) -> Iterator[tuple[int, Json]]:
             raise source.refusal(f"a JSON object should start here, not “{found}”.", scanner.line)
 
 
+def read_members(source: Source, most_bytes: int) -> Iterator[tuple[int, str, Json]]:
+    """The line, key and value of each member of one large object whose values are objects."""
+    source.check_size(most_bytes)
+    with source.open_text(source.encoding or json.detect_encoding(source.head(4))) as file:
+        scanner = _Scanner(source, file)
+        scanner.take_mark("{")
+        while scanner.peek() == '"':
+            line, key = scanner.line, str(scanner.take_object())
+            scanner.take_mark(":")
+            scanner.expect("{")
+            yield line, key, scanner.take_object()
+        scanner.take_mark("}")
+        if scanner.peek():
+            raise source.refusal("there is more text after the end of the object.", scanner.line)
+
+
 class _Scanner:
     """A window on the file. Unlike a streaming parser, it knows the line of each object."""
 
@@ -57,6 +73,15 @@ class _Scanner:
             self._advance(gap.end() if gap else self.position)
             if self.position < len(self.text) or not self._read_more():
                 return self.text[self.position : self.position + 1]
+
+    def expect(self, mark: str) -> None:
+        if (found := self.peek()) != mark:
+            cause = f"“{mark}” should stand here, not “{found}”." if found else "it is cut off."
+            raise self.source.refusal(f"this is not valid JSON: {cause}", self.line)
+
+    def take_mark(self, mark: str) -> None:
+        self.expect(mark)
+        self.position += 1
 
     def take_object(self) -> Json:
         value, end = self._decode()

@@ -18,11 +18,13 @@ def unescape_cell(text: str) -> str:
     return text[1:] if text.startswith("'") and FORMULA.match(text) else text
 
 
-def csv_chunks(header: Sequence[str], rows: Iterable[Sequence[object]]) -> Iterator[str]:
+def csv_chunks(
+    header: Sequence[str], rows: Iterable[Sequence[object]], for_excel: bool = True
+) -> Iterator[str]:
     """The file in pieces, to be stored as UTF-8. Numbers stay numbers, and None is empty."""
     buffer = io.StringIO()
     # Without a byte-order mark, Excel reads UTF-8 as the local code page.
-    buffer.write("\ufeff")
+    buffer.write("\ufeff" if for_excel else "")
     writer = csv.writer(buffer)
     writer.writerow(map(escape_cell, header))
     looks_like_formula = FORMULA.match

@@ -30,7 +30,8 @@ class Source:
     def of(cls, path: Path | str, name: str = "", encoding: str = "") -> "Source":
         source = cls(Path(path), name or Path(path).name, encoding)
         try:
-            source.head(1)
+            if not source.path.is_dir():
+                source.head(1)
         except OSError as error:
             raise Refusal(f"{name or path} cannot be read: {error.strerror}.") from None
         return source
@@ -41,6 +42,14 @@ class Source:
     def head(self, size: int) -> bytes:
         with self.path.open("rb") as file:
             return file.read(size)
+
+    def count_lines(self) -> int:
+        """About how many records to expect, for a progress bar."""
+        if self.path.is_dir():
+            return 0
+        with self.path.open("rb") as file:
+            chunks = iter(lambda: file.read(limits.MEGABYTE), b"")
+            return sum(chunk.count(b"\n") for chunk in chunks)
 
     def check_size(self) -> None:
         size = self.path.stat().st_size

@@ -1,0 +1,56 @@
+"""Taking the dataset out: as a stream, or into a file or folder."""
+
+import tempfile
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
+
+from annotation.errors import Refusal
+from annotation.formats.writers.catalogue import format_named
+from annotation.formats.writers.folders import write_folder
+from annotation.models import Project
+from annotation.queries.exporting.dataset import dataset_of
+from annotation.queries.exporting.selection import Selection
+
+
+@dataclass(frozen=True)
+class Export:
+    file_name: str
+    content_type: str
+    chunks: Iterator[bytes]
+
+
+def export(project: Project, format: str = "jsonl", selection: Selection | None = None) -> Export:
+    """The database is read as the chunks are. Whatever is refused, is refused before the first."""
+    chosen = format_named(format)
+    chunks = chosen.write(dataset_of(project, selection))
+    first = next(chunks, b"")
+    return Export(project.slug + chosen.ending, chosen.content_type, chain([first], chunks))
+
+
+def export_to(
+    project: Project, path: Path, format: str = "jsonl", selection: Selection | None = None
+) -> None:
+    """A format that is a folder is written as one, unless the path ends in `.zip`."""
+    files = format_named(format).files
+    if not path.parent.is_dir():
+        raise Refusal(f"There is no folder {path.parent} to write {path.name} in.")
+    if files is not None and path.suffix.lower() != ".zip":
+        if path.exists() and (not path.is_dir() or any(path.iterdir())):
+            raise Refusal(f"{path} is already there. Name a new or empty folder.")
+        write_folder(files(dataset_of(project, selection)), path)
+    elif path.is_dir():
+        raise Refusal(f"{path} is a folder. Name a file.")
+    elif path.is_symlink() or (path.exists() and not path.is_file()):  # such as a pipe
+        _write(export(project, format, selection).chunks, path)
+    else:
+        # An export that fails must not leave half a file in place of a whole one.
+        with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
+            _write(export(project, format, selection).chunks, Path(scratch, path.name))
+            Path(scratch, path.name).replace(path)
+
+
+def _write(chunks: Iterator[bytes], path: Path) -> None:
+    with path.open("wb") as file:
+        file.writelines(chunks)

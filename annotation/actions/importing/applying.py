@@ -1,0 +1,200 @@
+"""From the staged rows to propositions, items, labels and links."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from django.db import connection
+from django.db.models import Max
+
+from annotation.actions.importing.staging import Stage, execute, fetch, insert
+from annotation.actions.ledger import outdate_ledger
+from annotation.actions.settling import settle
+from annotation.actions.verdicts import MAX_SECONDS
+from annotation.formats.json_objects import to_json
+from annotation.formats.marks import as_spans
+from annotation.formats.records import Label
+from annotation.models import CorpusImport, Item, Project, Queue, Split
+from annotation.models.items import RANK_MULTIPLIER, RANK_RANGE
+from annotation.outcome import derive
+from annotation.queries.label_rows import ItemRow, JudgmentRow
+
+NEW_ITEM = ItemRow()
+
+# Each CROSS JOIN fixes SQLite's order of loops, so that ids rise in the order of the file.
+LABELLED_ITEMS = """
+    FROM staged_target p CROSS JOIN staged_label l
+    CROSS JOIN annotation_propositiontype t CROSS JOIN annotation_item i
+    LEFT JOIN staged_member m ON m.annotator = l.annotator
+    WHERE l.label_set = p.label_set AND t.project_id = %(project)s AND t.key = l.type_key
+        AND i.proposition_id = p.proposition_id AND i.type_id = t.id"""
+VERDICT_COLUMNS = """
+    item_id, member_id, value, spans, credibility, seconds, guideline_version, created_at,
+    corpus_import_id"""
+VERDICT = """
+    i.id, m.member_id, l.value, l.spans, l.credibility, l.seconds, t.guideline_version,
+    COALESCE(l.answered_at, %(now)s), %(import)s"""
+
+
+def prepare(stage: Stage) -> None:
+    """The work that needs no lock: each set's labels, and what they make of a new item."""
+    for sets in stage.sets_in_use():
+        insert("staged_label", [row for each in sets for row in _label_rows(*each)])
+        insert("staged_item", [row for each in sets for row in _item_rows(*each)])
+    execute("CREATE UNIQUE INDEX staged_labels ON staged_label (label_set, position)")
+    execute("CREATE INDEX staged_items ON staged_item (label_set)")
+    if connection.vendor == "postgresql":
+        execute("ANALYZE staged_row, staged_label, staged_item, staged_link")
+
+
+def _label_rows(label_set: int, labels: Sequence[Label]) -> Iterator[tuple[Any, ...]]:
+    for position, label in enumerate(labels):
+        yield (
+            *(label_set, position, label.type, label.annotator, label.value),
+            to_json(as_spans(label.spans)) if label.spans else None,
+            label.credibility,
+            label.seconds and min(label.seconds, MAX_SECONDS),
+            label.answered_at and connection.ops.adapt_datetimefield_value(label.answered_at),
+            label.queue or Queue.IMPORTED.value,
+            *(label.shown_label, label.note, label.is_raised, label.is_adjudication),
+        )
+
+
+def _item_rows(label_set: int, labels: Sequence[Label]) -> Iterator[tuple[Any, ...]]:
+    people: dict[str, int | None] = {"": None}
+    histories = defaultdict(list)
+    for n, label in enumerate(labels):
+        if not label.is_adjudication:
+            person = people.setdefault(label.annotator, n)
+            histories[label.type].append(
+                JudgmentRow(n, person, label.value, is_raised=label.is_raised)
+            )
+    for key, history in histories.items():
+        outcome = derive(NEW_ITEM, history, None)
+        state, origin, dispute = map(str, (outcome.state, outcome.origin, outcome.dispute))
+        yield label_set, key, state, len(outcome.answers), outcome.label, origin, dispute
+
+
+def apply(corpus_import: CorpusImport) -> dict[str, int]:
+    """The caller holds the project's lock. Returns how many of each thing were added."""
+    project = corpus_import.project
+    given = {
+        "project": project.pk,
+        "import": corpus_import.pk,
+        "now": connection.ops.adapt_datetimefield_value(corpus_import.created_at),
+        "split": Split.HELDOUT.value if project.split_at else "",
+    }
+    last_item = Item.objects.aggregate(last=Max("id"))["last"] or 0
+    added = _add_propositions(given)
+    _fill_in_details(given)
+    _add_members(project)
+    _add_items(given)
+    labels, adjudications = _add_judgments(given), _add_adjudications(given)
+    if labels and fetch("SELECT 1 FROM staged_row WHERE stored_id > 0 LIMIT 1"):
+        judged = corpus_import.judgments.filter(item_id__lte=last_item)
+        settle(Item.objects.filter(pk__in=judged.values("item_id")))
+        outdate_ledger(project)
+    if adjudications:
+        settle(Item.objects.filter(pk__in=corpus_import.adjudications.values("item_id")))
+    return {"added": added, "labels": labels + adjudications, "links": _add_links(given)}
+
+
+def _add_propositions(given: dict[str, Any]) -> int:
+    return execute(
+        """INSERT INTO annotation_proposition (
+            project_id, external_id, text, speaker, "group", extra, split, from_map,
+            corpus_import_id
+        )
+        SELECT %(project)s, external_id, text, speaker, "group", extra, %(split)s, from_map = 1,
+            %(import)s
+        FROM staged_row WHERE stored_id = 0 ORDER BY n""",
+        given,
+    )
+
+
+def _fill_in_details(given: dict[str, Any]) -> None:
+    changed = execute(
+        """INSERT INTO annotation_replaceddetails (
+            corpus_import_id, proposition_id, speaker, "group", extra
+        )
+        SELECT %(import)s, p.id, p.speaker, p."group", p.extra
+        FROM staged_row r CROSS JOIN annotation_proposition p
+        WHERE r.has_new_details = 1 AND p.id = r.stored_id""",
+        given,
+    )
+    if changed:
+        execute(
+            """UPDATE annotation_proposition
+            SET speaker = r.speaker, "group" = r."group", extra = r.extra
+            FROM staged_row r WHERE r.has_new_details = 1 AND id = r.stored_id"""
+        )
+
+
+def _add_members(project: Project) -> None:
+    """A name in a file never speaks for someone with an account."""
+    known = dict(project.members.filter(user=None).values_list("name", "id"))
+    names = fetch("SELECT DISTINCT annotator FROM staged_label WHERE annotator <> '' ORDER BY 1")
+    rows = [(name, known.get(name) or project.members.create(name=name).pk) for (name,) in names]
+    insert("staged_member", rows)
+
+
+def _add_items(given: dict[str, Any]) -> None:
+    execute(
+        """INSERT INTO staged_target
+        SELECT r.n, p.id, p.split, r.label_set
+        FROM staged_row r CROSS JOIN annotation_proposition p
+        WHERE r.label_set > 0 AND p.project_id = %(project)s AND p.external_id = r.external_id
+        ORDER BY r.n""",
+        given,
+    )
+    if connection.vendor == "postgresql":
+        execute("ANALYZE staged_target")
+    execute(
+        f"""INSERT INTO annotation_item (
+            project_id, proposition_id, type_id, split, rank,
+            state, answered, label, origin, dispute, guideline_version
+        )
+        SELECT t.project_id, p.proposition_id, t.id, p.split,
+            p.proposition_id * {RANK_MULTIPLIER} %% {RANK_RANGE},
+            s.state, s.answered, s.label, s.origin, s.dispute,
+            CASE WHEN s.label IS NOT NULL THEN t.guideline_version END
+        FROM staged_target p CROSS JOIN staged_item s CROSS JOIN annotation_propositiontype t
+        WHERE s.label_set = p.label_set AND t.project_id = %(project)s AND t.key = s.type_key
+        ON CONFLICT (proposition_id, type_id) DO NOTHING""",
+        given,
+    )
+
+
+def _add_judgments(given: dict[str, Any]) -> int:
+    # A person's latest judgment stands, so their order matters.
+    return execute(
+        f"""INSERT INTO annotation_judgment ({VERDICT_COLUMNS}, queue, shown_label, note, is_raised)
+        SELECT {VERDICT}, l.queue, l.shown_label, l.note, l.is_raised
+        {LABELLED_ITEMS} AND NOT l.is_adjudication ORDER BY p.n, l.position""",
+        given,
+    )
+
+
+def _add_adjudications(given: dict[str, Any]) -> int:
+    if not fetch("SELECT 1 FROM staged_label WHERE is_adjudication LIMIT 1"):
+        return 0
+    # One that was made before the newest judgment stays as stale as it was.
+    newest = "SELECT MAX(j.id) FROM annotation_judgment j WHERE j.item_id = i.id"
+    return execute(
+        f"""INSERT INTO annotation_adjudication ({VERDICT_COLUMNS}, reason, last_judgment_id)
+        SELECT {VERDICT}, l.note, COALESCE(({newest} AND j.created_at <= l.answered_at), ({newest}))
+        {LABELLED_ITEMS} AND l.is_adjudication ORDER BY p.n, l.position""",
+        given,
+    )
+
+
+def _add_links(given: dict[str, Any]) -> int:
+    return execute(
+        """INSERT INTO annotation_link (premise_id, claim_id, kind, corpus_import_id)
+        SELECT a.id, b.id, l.kind, %(import)s
+        FROM staged_link l CROSS JOIN annotation_proposition a CROSS JOIN annotation_proposition b
+        WHERE a.project_id = %(project)s AND a.external_id = l.premise
+            AND b.project_id = %(project)s AND b.external_id = l.claim
+        ON CONFLICT (premise_id, claim_id, kind) DO NOTHING""",
+        given,
+    )

@@ -1,0 +1,173 @@
+"""Temporary tables, which only this connection sees and which die with its process."""
+
+import json
+import pickle
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import islice
+from typing import Any, NamedTuple
+
+from django.db import connection
+
+from annotation.formats.json_objects import to_json
+from annotation.formats.records import Label, Record
+
+BATCH = 900
+REMEMBERED_SETS = 5000
+
+TABLES = {
+    "staged_row": """
+        n integer PRIMARY KEY, file integer, line integer, external_id text, text text,
+        speaker text, "group" text, extra jsonb, from_map integer, label_set integer,
+        stored_id bigint, has_new_details integer""",
+    # Most rows share one of a few sets of labels, so each set is stored and derived once.
+    "staged_set": "label_set integer PRIMARY KEY, labels bytea",
+    "staged_link": "file integer, premise text, claim text, kind text",
+    "staged_item": """
+        label_set integer, type_key text, state text, answered integer, label boolean,
+        origin text, dispute text""",
+    "staged_label": """
+        label_set integer, position integer, type_key text, annotator text, value text,
+        spans jsonb, credibility text, seconds double precision, answered_at timestamptz,
+        queue text, shown_label boolean, note text, is_raised boolean, is_adjudication boolean""",
+    "staged_member": "annotator text PRIMARY KEY, member_id bigint",
+    "staged_target": "n integer PRIMARY KEY, proposition_id bigint, split text, label_set integer",
+}
+
+
+class StagedRow(NamedTuple):
+    n: int
+    record: Record
+    # The proposition that it adds to, if there is one already.
+    stored_id: int | None = None
+    has_new_details: bool = False
+
+
+class Stage:
+    def __init__(self) -> None:
+        self.files: dict[str, int] = {}
+        self.columns: dict[str, Any] = {}
+        self.records = 0
+        # Ids whose labels need the checks that only `reconciling` makes.
+        self.needing_checks: set[str] = set()
+        self._sets: dict[tuple[Label, ...], int] = {(): 0}
+        self._new_sets: list[tuple[int, bytes]] = []
+        self._last_set = 0
+
+    def load(self, records: Iterable[Record]) -> Iterator[int]:
+        """Copy the records in, giving their number so far after each batch."""
+        numbered = enumerate(records, 1)
+        while batch := [StagedRow(n, record) for n, record in islice(numbered, BATCH * 4)]:
+            self.put(batch)
+            self.records = batch[-1].n
+            insert(
+                "staged_link",
+                [
+                    (self.files[record.file], record.id, link.claim, link.kind)
+                    for _, record, _, _ in batch
+                    for link in record.links
+                ],
+            )
+            yield self.records
+        execute("CREATE INDEX staged_ids ON staged_row (external_id)")
+        execute("CREATE INDEX staged_premises ON staged_link (file, premise)")
+        execute("CREATE INDEX staged_claims ON staged_link (file, claim)")
+
+    def put(self, rows: Sequence[StagedRow]) -> None:
+        insert("staged_row", [self._columns_of(row) for row in rows])
+        insert("staged_set", self._new_sets)
+        self._new_sets = []
+
+    def take(self, ids: Sequence[str]) -> list[StagedRow]:
+        """Remove and return the rows with these ids, in the files' order."""
+        among = f"external_id IN ({', '.join(['%s'] * len(ids))})"
+        found = fetch(
+            f"""SELECT n, file, line, external_id, text, speaker, "group", extra, from_map, labels
+            FROM staged_row LEFT JOIN staged_set USING (label_set) WHERE {among} ORDER BY n""",
+            ids,
+        )
+        execute(f"DELETE FROM staged_row WHERE {among}", ids)
+        names, rows = list(self.files), []
+        for n, file, line, key, text, speaker, group, extra, from_map, packed in found:
+            labels = pickle.loads(packed) if packed else ()
+            details = (speaker, group, json.loads(extra), labels, ())
+            rows.append(
+                StagedRow(n, Record(key, text, *details, names[file], line, bool(from_map)))
+            )
+        return rows
+
+    def sets_in_use(self) -> Iterator[list[tuple[int, tuple[Label, ...]]]]:
+        numbers = [n for (n,) in fetch("SELECT DISTINCT label_set FROM staged_row ORDER BY 1")]
+        for start in range(0, len(numbers), BATCH):
+            some = ", ".join(map(str, numbers[start : start + BATCH]))
+            found = fetch(f"SELECT * FROM staged_set WHERE label_set IN ({some}) ORDER BY 1")
+            yield [(number, pickle.loads(packed)) for number, packed in found]
+
+    def _columns_of(self, row: StagedRow) -> tuple[Any, ...]:
+        key, text, speaker, group, extra, labels, _, file, line, from_map = row.record
+        self.columns.update(extra)
+        if (label_set := self._sets.get(labels)) is None:
+            label_set = self._new_set(key, labels)
+        return (
+            *(row.n, self.files.setdefault(file, len(self.files)), line, key, text, speaker, group),
+            *(to_json(dict(extra)) if extra else "{}", int(from_map), label_set),
+            *(row.stored_id or 0, int(row.has_new_details)),
+        )
+
+    def _new_set(self, key: str, labels: tuple[Label, ...]) -> int:
+        self._last_set += 1
+        self._new_sets.append((self._last_set, pickle.dumps(labels)))
+        if any(label.is_adjudication for label in labels):
+            self.needing_checks.add(key)
+        elif len(self._sets) < REMEMBERED_SETS and not any(label.spans for label in labels):
+            self._sets[labels] = self._last_set
+        return self._last_set
+
+
+@contextmanager
+def new_stage() -> Iterator[Stage]:
+    _drop_tables()
+    for name, columns in TABLES.items():
+        execute(f"CREATE TEMPORARY TABLE {name} ({columns})")
+    try:
+        yield Stage()
+    finally:
+        if not connection.needs_rollback:
+            _drop_tables()
+
+
+def _drop_tables() -> None:
+    for name in TABLES:
+        execute(f"DROP TABLE IF EXISTS {name}")
+
+
+def execute(sql: str, parameters: Any = None) -> int:
+    with connection.cursor() as cursor:
+        cursor.execute(sql, parameters)
+        return cursor.rowcount
+
+
+def fetch(sql: str, parameters: Any = None) -> list[tuple[Any, ...]]:
+    with connection.cursor() as cursor:
+        cursor.execute(sql, parameters)
+        return cursor.fetchall()
+
+
+def insert(table: str, rows: Sequence[Sequence[Any]]) -> None:
+    if not rows:
+        return
+    with connection.cursor() as cursor:
+        if connection.vendor == "postgresql":
+            with connection.wrap_database_errors, cursor.copy(f"COPY {table} FROM STDIN") as copy:
+                for row in rows:
+                    copy.write_row(row)
+            return
+        # Unlike `atomic`, a savepoint begins a transaction without taking SQLite's write lock.
+        cursor.execute("SAVEPOINT staging")
+        try:
+            cursor.executemany(
+                f"INSERT INTO {table} VALUES ({', '.join(['%s'] * len(rows[0]))})", rows
+            )
+        finally:
+            if connection.connection.in_transaction:  # a full disk has already ended it
+                cursor.execute("RELEASE staging")

@@ -1,0 +1,66 @@
+"""What every writer is given."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from annotation.formats.columns import span_prefixes
+from annotation.formats.records import Label, LinkTo, Mark, Type
+
+
+class Final(NamedTuple):
+    """Where one item stands. An unfinished label is None, never False."""
+
+    label: bool | None
+    spans: tuple[Mark, ...]
+    credibility: str
+    # With the keys of `columns.PROVENANCE`, in that order. Shared between items: never changed.
+    provenance: dict[str, Any]
+
+
+class Entry(NamedTuple):
+    id: str
+    text: str
+    speaker: str
+    group: str
+    split: str
+    extra: Mapping[str, str]
+    links: Sequence[LinkTo]
+    # In the order of the dataset's types.
+    finals: Sequence[Final]
+
+
+class RawAnswer(NamedTuple):
+    """One judgment or adjudication, whether or not it still stands."""
+
+    label: Label
+    stands: bool
+    is_set_aside: bool
+    guideline_version: int
+    spans_proposed: bool
+    model: str | None
+    k: float | None
+
+
+@dataclass(frozen=True)
+class Dataset:
+    name: str
+    types: Sequence[Type]
+    extra_columns: Sequence[str]
+    has_links: bool
+    splits: Sequence[str]
+    # Each call reads anew: all splits, or the one that is named.
+    entries: Callable[..., Iterator[Entry]]
+    answers: Callable[[], Iterator[tuple[Entry, list[RawAnswer]]]]
+    card: Callable[[], str]
+    offsets: str = "code-points"
+
+    @cached_property
+    def keys(self) -> list[str]:
+        return [each.key for each in self.types]
+
+    @cached_property
+    def span_types(self) -> list[tuple[int, str, str]]:
+        """For each type with spans: its position, its key and the prefix of its columns."""
+        return [(self.keys.index(key), key, p) for key, p in span_prefixes(self.types).items()]

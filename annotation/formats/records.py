@@ -1,0 +1,68 @@
+"""What every reader produces, whatever the file looked like."""
+
+from collections.abc import Mapping
+from datetime import datetime
+from types import MappingProxyType
+from typing import NamedTuple
+
+YES, NO, UNSURE, WITHDRAWN = "yes", "no", "unsure", "withdrawn"
+CREDIBILITIES = ("high", "low", "unsure")
+LINK_KINDS = ("support", "attack", "rephrase")
+
+
+class Type(NamedTuple):
+    key: str
+    name: str
+    has_spans: bool
+
+
+class Mark(NamedTuple):
+    """A span in code points, end exclusive. Unlike `spans.Span`, it can be hashed."""
+
+    label: str
+    start: int
+    end: int
+
+
+class Label(NamedTuple):
+    """One answer for one type. With no annotator it is final."""
+
+    type: str
+    value: str
+    annotator: str = ""
+    spans: tuple[Mark, ...] = ()
+    credibility: str = ""
+    seconds: float | None = None
+    answered_at: datetime | None = None
+    queue: str = ""
+    shown_label: bool | None = None
+    note: str = ""
+    is_raised: bool = False
+    is_adjudication: bool = False
+
+
+class LinkTo(NamedTuple):
+    """From the record that holds it, as premise, to the claim with this id."""
+
+    kind: str
+    claim: str
+
+
+class Record(NamedTuple):
+    """One proposition. Several records may have the same id, such as one for each annotator."""
+
+    id: str
+    text: str
+    speaker: str = ""
+    group: str = ""
+    extra: Mapping[str, str] = MappingProxyType({})
+    labels: tuple[Label, ...] = ()
+    links: tuple[LinkTo, ...] = ()
+    file: str = ""
+    line: int = 0
+    # Argument maps and tables often space the same proposition differently.
+    from_map: bool = False
+
+
+class BadLine(Exception):
+    """One record cannot be used. The rest of its file still can."""

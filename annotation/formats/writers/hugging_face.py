@@ -1,0 +1,79 @@
+"""A folder for `datasets.load_dataset`: JSON Lines, and a card that declares their features."""
+
+from collections.abc import Sequence
+from itertools import chain
+
+import yaml
+
+from annotation.formats.columns import PROVENANCE
+from annotation.formats.dataset import Dataset, Entry
+from annotation.formats.json_objects import Json, json_line
+from annotation.formats.writers import lines
+from annotation.formats.writers.folders import Files
+
+# The library's name for the split that it loads by default.
+SPLIT_NAMES = {"": "train", "training": "train"}
+DTYPES = {
+    **dict.fromkeys(("start", "end", "guideline_version"), "int32"),
+    **dict.fromkeys(("k", "probability"), "float64"),
+    "adjudicated": "bool",
+}
+
+
+def files(dataset: Dataset) -> Files:
+    written = []
+    for split in dataset.splits:
+        entries, name = dataset.entries(split), SPLIT_NAMES.get(split, split)
+        # The library cannot load an empty file.
+        if (first := next(entries, None)) is not None:
+            written.append({"split": name, "path": f"data/{name}.jsonl"})
+            yield written[-1]["path"], (_line(dataset, entry) for entry in chain([first], entries))
+    header = {
+        "pretty_name": dataset.name,
+        "task_categories": ["text-classification"],
+        "tags": ["argument-mining"],
+        "configs": [{"config_name": "default", "data_files": written}],
+        "dataset_info": {"features": _features(dataset)},
+    }
+    front_matter = yaml.safe_dump(header, sort_keys=False)
+    yield "README.md", [f"---\n{front_matter}---\n\n", dataset.card()]
+
+
+def _line(dataset: Dataset, entry: Entry) -> str:
+    value = lines.as_object(dataset, entry)
+    if dataset.extra_columns:
+        value["extra"] = {name: entry.extra.get(name) for name in dataset.extra_columns}
+    else:
+        del value["extra"]
+    return json_line(value)
+
+
+def _features(dataset: Dataset) -> list[Json]:
+    others = [prefix for _, _, prefix in dataset.span_types if prefix]
+    span = _plain(["label", "start", "end", "text", *(["type"] if others else [])])
+    features = [
+        *_plain(["id", "text", "speaker"]),
+        {"name": "labels", "struct": [{"name": key, "dtype": "bool"} for key in dataset.keys]},
+        {"name": "spans", "list": span},
+        *_plain([f"{prefix}credibility" for prefix in ["", *others]]),
+        {"name": "provenance", "struct": [_provenance(key) for key in dataset.keys]},
+        *_plain(["group", "split"]),
+    ]
+    if dataset.extra_columns:
+        columns = [{"name": name, "dtype": "string"} for name in dataset.extra_columns]
+        features.append({"name": "extra", "struct": columns})
+    if dataset.has_links:
+        features.append({"name": "links_to_claims", "list": _plain(["kind", "claim"])})
+    return features
+
+
+def _provenance(key: str) -> Json:
+    parts = [
+        {"name": part["name"], "sequence": "string"} if part["name"] == "annotators" else part
+        for part in _plain(PROVENANCE)
+    ]
+    return {"name": key, "struct": parts}
+
+
+def _plain(names: Sequence[str]) -> list[Json]:
+    return [{"name": name, "dtype": DTYPES.get(name, "string")} for name in names]

@@ -1,0 +1,34 @@
+from dataclasses import dataclass, field
+
+from annotation.errors import Refusal
+from annotation.formats.options import OFFSETS
+from annotation.models import Origin, Queue, Split
+
+
+@dataclass(frozen=True)
+class Selection:
+    """What to export. An empty list means all."""
+
+    splits: list[str] = field(default_factory=list)
+    # A label of another origin or queue is left empty, and a row with none left is left out.
+    origins: list[str] = field(default_factory=list)
+    queues: list[str] = field(default_factory=list)
+    only_finished: bool = False
+    pseudonyms: bool = False
+    # For doccano only.
+    offsets: str = "code-points"
+
+    def __post_init__(self) -> None:
+        for what, chosen, known in (
+            ("split", self.splits, Split.values),
+            ("origin", self.origins, Origin.values),
+            ("queue", self.queues, Queue.values),
+            ("unit of offsets", [self.offsets], list(OFFSETS)),
+        ):
+            for each in chosen:
+                if each not in known:
+                    raise Refusal(f"There is no {what} “{each}”. Choose from: {', '.join(known)}.")
+
+    @property
+    def narrows_labels(self) -> bool:
+        return bool(self.origins or self.queues)

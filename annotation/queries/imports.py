@@ -1,0 +1,76 @@
+"""What a project already has, as an import needs to know it."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from annotation.formats.marks import as_marks
+from annotation.formats.records import NO, YES, Label, Record, Type
+from annotation.models import Adjudication, Item, Judgment, Origin, Project
+from annotation.queries.projects import active_types
+
+
+class Stored(NamedTuple):
+    id: int
+    # Its labels are every judgment and adjudication, oldest first.
+    record: Record
+    # The final labels that people arrived at, by type.
+    worked_labels: dict[str, str]
+
+
+def types_of(project: Project) -> list[Type]:
+    return [Type(each.key, each.name, each.has_spans) for each in active_types(project)]
+
+
+def extra_columns(project: Project) -> list[str]:
+    """The keys of the project's `Proposition.extra`, in the order in which files gave them."""
+    imports = project.imports.filter(taken_back_at=None).order_by("id")
+    names = (name for columns in imports.values_list("columns", flat=True) for name in columns)
+    return list(dict.fromkeys(names))
+
+
+def corpus_revision(project: Project | None) -> int:
+    """Rises with every import, and with every one that is taken back."""
+    if project is None:
+        return 0
+    return project.imports.count() + project.imports.exclude(taken_back_at=None).count()
+
+
+def stored_propositions(project: Project, external_ids: Sequence[str]) -> dict[str, Stored]:
+    found = project.propositions.filter(external_id__in=external_ids).values_list(
+        "id", "external_id", "text", "speaker", "group", "extra", "from_map"
+    )
+    ids = [row[0] for row in found]
+    labels, worked = _histories(ids), _worked_labels(ids)
+    return {
+        key: Stored(
+            pk,
+            Record(key, text, speaker, group, extra, tuple(labels[pk]), from_map=from_map),
+            worked[pk],
+        )
+        for pk, key, text, speaker, group, extra, from_map in found
+    }
+
+
+def _histories(proposition_ids: Sequence[int]) -> dict[int, list[Label]]:
+    labels = defaultdict(list)
+    for model in (Judgment, Adjudication):
+        rows = model.objects.filter(item__proposition_id__in=proposition_ids).values_list(
+            *("id", "item__proposition_id", "item__type__key", "value", "member__name"),
+            *("spans", "credibility", "created_at"),
+        )
+        for _, pk, key, value, name, spans, credibility, created_at in sorted(rows):
+            label = Label(key, value, name or "", as_marks(spans), credibility, None, created_at)
+            labels[pk].append(
+                label._replace(is_adjudication=True) if model is Adjudication else label
+            )
+    return labels
+
+
+def _worked_labels(proposition_ids: Sequence[int]) -> dict[int, dict[str, str]]:
+    items = Item.objects.filter(proposition_id__in=proposition_ids, label__isnull=False)
+    worked: dict[int, dict[str, str]] = defaultdict(dict)
+    rows = items.exclude(origin=Origin.IMPORTED).values_list("proposition_id", "type__key", "label")
+    for pk, key, label in rows:
+        worked[pk][key] = YES if label else NO
+    return worked
