@@ -76,7 +76,7 @@ def histories_of(viewer: Member, proposition: Proposition) -> list[ItemHistory]:
 
 
 def hidden_items(viewer: Member, items: Sequence[Item]) -> set[int]:
-    """The items that the viewer may yet answer. They see nobody's answer to these, nor the queue."""
+    """The items that the viewer may yet answer. Of these they see no answer and no queue."""
     if not viewer.has_role(Role.ANNOTATOR):
         return set()
     assignments = Assignment.objects.filter(item__in=items).values_list("item", "member", "status")
