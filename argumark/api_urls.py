@@ -4,7 +4,19 @@ from django.contrib.auth.decorators import login_not_required
 from django.urls import path, re_path
 from django.views.decorators.csrf import csrf_exempt
 
-from annotation.api import analyses, guidelines, jobs, people, projects, propositions
+from annotation.api import (
+    analyses,
+    disputes,
+    guidelines,
+    jobs,
+    people,
+    projects,
+    propositions,
+    quality,
+    rounds,
+    team,
+    work,
+)
 from annotation.api.errors import no_such_route
 from annotation.api.schema import schema
 from mlworker.api import machine
@@ -15,7 +27,12 @@ urlpatterns = [
     *people.routes.urls,
     *propositions.routes.urls,
     *guidelines.routes.urls,
+    *rounds.routes.urls,
     *machine.routes.urls,
+    *team.routes.urls,
+    *work.routes.urls,
+    *disputes.routes.urls,
+    *quality.routes.urls,
     *analyses.routes.urls,
     *jobs.routes.urls,
     # end of routes

@@ -1,0 +1,102 @@
+from typing import Any
+
+from django.db.models import QuerySet
+from django.shortcuts import get_object_or_404
+from drf_spectacular.utils import extend_schema_field
+from rest_framework import serializers
+
+from annotation.actions import adjudications
+from annotation.actions.verdicts import MAX_NOTE
+from annotation.api.fields import PersonSerializer, PropositionSerializer, Text, TypeKey, Whole
+from annotation.api.routes import Routes
+from annotation.api.verdicts import (
+    JudgmentSerializer,
+    NewVerdictSerializer,
+    VerdictSerializer,
+    token_field,
+)
+from annotation.models import Adjudication, Dispute, Item, Member, Role, Split, Value
+from annotation.outcome import standing
+from annotation.queries.disputes import DisputeFilter, Order, disputes
+
+routes = Routes("Adjudicating")
+
+ADJUDICATORS = (Role.ADJUDICATOR,)
+
+
+class DisputesQuery(serializers.Serializer):
+    type = Text(help_text="A type's key.")
+    split = serializers.ChoiceField(Split, required=False)
+    cause = serializers.ChoiceField(Dispute, required=False)
+    order = serializers.ChoiceField(Order, default=Order.CONFIDENT.value)
+    decided = serializers.BooleanField(default=False, help_text="Your own decisions instead.")
+
+
+class StandingAnswerSerializer(JudgmentSerializer):
+    member = PersonSerializer(allow_null=True, help_text="Null for a label from a file.")
+
+
+class DisputeSerializer(serializers.ModelSerializer):
+    type = TypeKey()
+    proposition = PropositionSerializer()
+    answers = serializers.SerializerMethodField()
+    last_judgment_id = serializers.SerializerMethodField()
+
+    class Meta:
+        model = Item
+        fields = ["id", "type", "proposition", "state", "dispute", "label", "origin"]
+        fields += ["probability", "answers", "last_judgment_id"]
+        read_only_fields = fields
+
+    @extend_schema_field(StandingAnswerSerializer(many=True))
+    def get_answers(self, item: Item) -> Any:
+        history = sorted(item.judgments.all(), key=lambda each: each.pk)
+        answers = standing(history, item.min_guideline_version)
+        return StandingAnswerSerializer(answers, many=True).data
+
+    def get_last_judgment_id(self, item: Item) -> int:
+        return max(each.pk for each in item.judgments.all())
+
+
+class DecisionSerializer(NewVerdictSerializer):
+    value = serializers.ChoiceField(
+        [Value.YES.value, Value.NO.value, Value.WITHDRAWN.value],
+        help_text="`withdrawn` undoes the decision that stands.",
+    )
+    reason = Text(max_length=MAX_NOTE)
+    last_judgment_id = Whole(required=False, help_text="Refuse if an answer has changed since.")
+    may_overrule = serializers.BooleanField(
+        default=False, help_text="Replace a colleague's decision, if there is one."
+    )
+    token = token_field()
+
+
+class AdjudicationSerializer(VerdictSerializer):
+    reason = serializers.CharField()
+
+
+def _with_answers(items: QuerySet[Item]) -> QuerySet[Item]:
+    return items.select_related("proposition", "type").prefetch_related("judgments__member")
+
+
+@routes.get("disputes/", ADJUDICATORS, query=DisputesQuery, reply=DisputeSerializer, paged=True)
+def list_disputes(member: Member, query: dict[str, Any]) -> QuerySet[Item]:
+    """List the items that you may decide."""
+    return _with_answers(disputes(member, DisputeFilter(**query)))
+
+
+@routes.get("disputes/<int:item_id>/", ADJUDICATORS, reply=DisputeSerializer)
+def get_dispute(member: Member, item_id: int) -> Item:
+    """Get one disputed or final item."""
+    return get_object_or_404(_with_answers(disputes(member, DisputeFilter(item=item_id))))
+
+
+@routes.post(
+    "disputes/<int:item_id>/decision/",
+    ADJUDICATORS,
+    body=DecisionSerializer,
+    reply=AdjudicationSerializer,
+)
+def adjudicate(member: Member, item_id: int, body: dict[str, Any]) -> Adjudication:
+    """Decide a disputed item, or overrule a final one."""
+    return adjudications.adjudicate(member, item_id, adjudications.Decision(**body))

@@ -1,0 +1,55 @@
+from typing import Any
+
+from drf_spectacular.utils import extend_schema_serializer
+from rest_framework import serializers
+
+from annotation.actions import team
+from annotation.api.fields import Whole
+from annotation.api.people import MemberSerializer, member_of
+from annotation.api.rounds import MovedSerializer
+from annotation.api.routes import ADMINS, Routes
+from annotation.models import Member
+from annotation.queries.ledger import current_ledger
+from annotation.queries.team import Progress, TeamProgress, team_progress
+
+routes = Routes("Team")
+
+# The schema names a dataclass by its class, and a job has a Progress too.
+extend_schema_serializer(component_name="WorkProgress")(Progress)
+
+
+class PauseSerializer(serializers.Serializer):
+    is_paused = serializers.BooleanField()
+
+
+class HandOnSerializer(serializers.Serializer):
+    to = serializers.ListField(
+        child=Whole(), default=list, help_text="Members' ids. By default, all other annotators."
+    )
+
+
+@routes.get("team/", ADMINS, reply=TeamProgress)
+def get_team_progress(member: Member) -> TeamProgress:
+    """See who has done how much, and what is left."""
+    return team_progress(member.project, current_ledger(member.project))
+
+
+@routes.patch("team/<int:member_id>/", ADMINS, body=PauseSerializer, reply=MemberSerializer)
+def set_paused(member: Member, member_id: int, body: dict[str, Any]) -> Member:
+    """Pause or resume an annotator."""
+    person = member_of(member, member_id)
+    team.set_paused(person, body["is_paused"])
+    return person
+
+
+@routes.post("team/<int:member_id>/hand-on/", ADMINS, body=HandOnSerializer, reply=MovedSerializer)
+def hand_on(member: Member, member_id: int, body: dict[str, Any]) -> dict[str, int]:
+    """Divide a person's open items among colleagues."""
+    colleagues = [member_of(member, each) for each in dict.fromkeys(body["to"])]
+    return {"moved": team.hand_on(member_of(member, member_id), colleagues)}
+
+
+@routes.post("team/share-evenly/", ADMINS, reply=MovedSerializer)
+def share_evenly(member: Member) -> dict[str, int]:
+    """Divide all unstarted items afresh."""
+    return {"moved": team.share_evenly(member.project)}

@@ -1,0 +1,46 @@
+"""What answers and decisions share, going in and coming out."""
+
+from rest_framework import serializers
+
+from annotation.actions.verdicts import MAX_NOTE, MAX_TOKEN
+from annotation.api.fields import SpanSerializer, Text, Whole
+from annotation.models import Credibility, Queue, Value
+from annotation.spans import MAX_SPANS
+
+
+def token_field() -> Text:
+    return Text(max_length=MAX_TOKEN, help_text="Your own id for this: sent again, it counts once.")
+
+
+class NewVerdictSerializer(serializers.Serializer):
+    value = serializers.ChoiceField(Value, help_text="`withdrawn` undoes your last one.")
+    spans = serializers.ListField(child=SpanSerializer(), required=False, max_length=MAX_SPANS)
+    credibility = serializers.ChoiceField(Credibility, required=False)
+    seconds = serializers.FloatField(min_value=0, required=False)
+
+
+class NewAnswerSerializer(NewVerdictSerializer):
+    spans_proposed = serializers.BooleanField(required=False)
+    note = Text(max_length=MAX_NOTE)
+    is_raised = serializers.BooleanField(required=False, help_text="Send it to the adjudicator.")
+
+
+class AnswerSerializer(NewAnswerSerializer):
+    guideline_version = Whole(1, required=False, help_text="By default, the current one.")
+    token = token_field()
+
+
+class VerdictSerializer(serializers.Serializer):
+    id = serializers.IntegerField()
+    value = serializers.ChoiceField(Value)
+    spans = SpanSerializer(many=True, allow_null=True)
+    credibility = serializers.ChoiceField(Credibility, allow_blank=True)
+    seconds = serializers.FloatField(allow_null=True)
+    guideline_version = serializers.IntegerField()
+    created_at = serializers.DateTimeField()
+
+
+class JudgmentSerializer(VerdictSerializer):
+    queue = serializers.ChoiceField(Queue)
+    note = serializers.CharField()
+    is_raised = serializers.BooleanField()

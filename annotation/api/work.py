@@ -1,0 +1,206 @@
+"""The annotator's routes. No reply here holds another person's answer, or the machine's."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+from uuid import uuid4
+
+from django.db import transaction
+from django.db.models import QuerySet
+from rest_framework import serializers
+
+from annotation.actions import assignments, reviews
+from annotation.actions.assignments import Hand
+from annotation.actions.judgments import Answer, record_judgment
+from annotation.actions.review_pages import deal_pages
+from annotation.api.fields import SpanSerializer, TypeKey, Whole, serializer_for
+from annotation.api.routes import Routes
+from annotation.api.verdicts import (
+    AnswerSerializer,
+    JudgmentSerializer,
+    NewAnswerSerializer,
+    token_field,
+)
+from annotation.errors import Refusal
+from annotation.models import Judgment, Member, PropositionType, Queue, Role, Value
+from annotation.queries.context import Context, context_of
+from annotation.queries.own_answers import own_answers
+from annotation.queries.projects import active_types
+from annotation.queries.proposals import proposed_spans
+from annotation.queries.queues import QueueCount, held_by_others, queue_counts
+from annotation.queries.review_rows import ShownPage, shown_pages
+
+routes = Routes("Annotating")
+
+ANNOTATORS = (Role.ANNOTATOR,)
+MOST_CLAIMED = 100
+
+
+class TypesSerializer(serializers.Serializer):
+    types = serializers.ListField(
+        child=serializers.CharField(), default=list, help_text="Their keys. By default, all."
+    )
+
+
+class ClaimSerializer(TypesSerializer):
+    queue = serializers.ChoiceField([Queue.TRAINING.value, Queue.EVAL.value, Queue.ANNOTATE.value])
+    count = Whole(1, MOST_CLAIMED, default=1, help_text="How many propositions to hold.")
+
+
+class AssignmentSerializer(serializers.Serializer):
+    id = serializers.IntegerField()
+    type = TypeKey(source="item.type")
+    text = serializers.CharField(source="item.proposition.text")
+    speaker = serializers.CharField(source="item.proposition.speaker")
+    lease_until = serializers.DateTimeField()
+
+
+class AssignmentsSerializer(serializers.Serializer):
+    assignments = AssignmentSerializer(many=True)
+    held_by_others = serializers.IntegerField(help_text="Counted when you were handed nothing.")
+
+
+class OwnAnswerSerializer(JudgmentSerializer):
+    assignment = serializers.IntegerField(source="assignment_id", allow_null=True)
+    type = TypeKey(source="item.type")
+    text = serializers.CharField(source="item.proposition.text")
+
+
+class ProposalSerializer(serializers.Serializer):
+    spans = SpanSerializer(many=True)
+
+
+class NeighbourSerializer(serializers.Serializer):
+    text = serializers.CharField()
+    speaker = serializers.CharField()
+
+
+class LinkedSerializer(serializers.Serializer):
+    kind = serializers.CharField()
+    premise = NeighbourSerializer()
+    claim = NeighbourSerializer()
+
+
+class ContextSerializer(serializers.Serializer):
+    to_claims = LinkedSerializer(many=True)
+    from_premises = LinkedSerializer(many=True)
+    before = NeighbourSerializer(many=True)
+    after = NeighbourSerializer(many=True)
+
+
+class ReviewPagesSerializer(serializers.Serializer):
+    pages = serializer_for(ShownPage, many=True)
+
+
+class ExceptionSerializer(NewAnswerSerializer):
+    row = Whole(help_text="Counted from 0.")
+    type = serializers.CharField()
+
+
+class ConfirmationSerializer(serializers.Serializer):
+    seconds = serializers.FloatField(min_value=0)
+    exceptions = ExceptionSerializer(many=True, default=list, help_text="The rest is a no.")
+    token = token_field()
+
+
+@contextmanager
+def _locked_hand(member: Member) -> Iterator[Hand]:
+    with transaction.atomic():
+        member.project.lock()
+        yield Hand(member)
+
+
+def _types(member: Member, keys: Sequence[str]) -> list[PropositionType]:
+    known = {each.key: each for each in active_types(member.project)}
+    if unknown := [key for key in keys if key not in known]:
+        raise Refusal(f"This project has no type “{unknown[0]}” in use.")
+    return [known[key] for key in keys or known]
+
+
+@routes.get("queues/", ANNOTATORS, reply=QueueCount, paged=True)
+def list_queues(member: Member) -> list[QueueCount]:
+    """See how much work you have in each queue."""
+    return queue_counts(member)
+
+
+@routes.post("assignments/", ANNOTATORS, body=ClaimSerializer, reply=AssignmentsSerializer)
+def claim(member: Member, body: dict[str, Any]) -> dict[str, Any]:
+    """Take items to label.
+
+    The reply is all that you hold in this queue. It is topped up once half are answered, and
+    asking again renews the leases.
+    """
+    queue, types = Queue(body["queue"]), _types(member, body["types"])
+    with _locked_hand(member) as hand:
+        held = assignments.claim(member, queue, types, body["count"])
+        held = hand.own([each.pk for each in held])
+    others = 0 if held else held_by_others(member, queue, types)
+    return {"assignments": held, "held_by_others": others}
+
+
+@routes.post(
+    "assignments/<int:assignment_id>/answer/",
+    ANNOTATORS,
+    body=AnswerSerializer,
+    reply=JudgmentSerializer,
+)
+def answer(member: Member, assignment_id: int, body: dict[str, Any]) -> Judgment:
+    """Answer an item, or revise or undo your answer."""
+    return record_judgment(member, assignment_id, Answer(**body))
+
+
+@routes.post("assignments/<int:assignment_id>/skip/", ANNOTATORS)
+def skip(member: Member, assignment_id: int) -> None:
+    """Give an item back, until after the rest of your queue."""
+    with _locked_hand(member) as hand:
+        hand.skip([assignment_id])
+
+
+@routes.get("assignments/<int:assignment_id>/context/", ANNOTATORS, reply=ContextSerializer)
+def get_context(member: Member, assignment_id: int) -> Context:
+    """Read what surrounds an item's proposition."""
+    return context_of(Hand(member).own([assignment_id])[0].item.proposition)
+
+
+@routes.get("assignments/<int:assignment_id>/proposal/", ANNOTATORS, reply=ProposalSerializer)
+def get_proposal(member: Member, assignment_id: int) -> dict[str, Any]:
+    """Get the machine's spans for a heldout item to which you have said yes."""
+    item = Hand(member).own([assignment_id])[0].item
+    if not own_answers(member).filter(item=item, value=Value.YES).exists():
+        raise Refusal("Spans are proposed only once you have answered yes.")
+    return {"spans": proposed_spans(item)}
+
+
+@routes.get("answers/", ANNOTATORS, reply=OwnAnswerSerializer, paged=True)
+def list_own_answers(member: Member) -> QuerySet[Judgment]:
+    """List your own answers, newest first."""
+    return own_answers(member)
+
+
+@routes.post("review-pages/", ANNOTATORS, body=TypesSerializer, reply=ReviewPagesSerializer)
+def take_review_pages(member: Member, body: dict[str, Any]) -> dict[str, Any]:
+    """Take review pages.
+
+    A page stays the same until you confirm it.
+    """
+    type_ids = {each.pk for each in _types(member, body["types"])}
+    with _locked_hand(member) as hand:
+        pages = [] if member.is_paused else deal_pages(hand, type_ids)
+        return {"pages": shown_pages(pages, hand.types)}
+
+
+@routes.post("review-pages/<int:page_id>/confirm/", ANNOTATORS, body=ConfirmationSerializer)
+def confirm_review_page(member: Member, page_id: int, body: dict[str, Any]) -> None:
+    """Confirm a review page."""
+    cells = [(each.pop("row"), each.pop("type")) for each in body["exceptions"]]
+    answers = {cell: Answer(**each) for cell, each in zip(cells, body["exceptions"], strict=True)}
+    confirmation = reviews.Confirmation(body["seconds"], body.get("token") or uuid4().hex, answers)
+    with _locked_hand(member) as hand:
+        reviews.confirm_page(hand, page_id, confirmation)
+
+
+@routes.post("review-pages/<int:page_id>/reopen/", ANNOTATORS)
+def reopen_review_page(member: Member, page_id: int) -> None:
+    """Undo a confirmed review page."""
+    with _locked_hand(member) as hand:
+        reviews.reopen_page(hand, page_id, uuid4().hex)
