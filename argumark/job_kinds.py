@@ -16,5 +16,6 @@ JOB_KINDS: dict[str, JobKind] = {
     "score": JobKind("Scoring eval and heldout", Lane.MACHINE, "mlworker.actions.scoring.score"),
     "score_chunk": JobKind("Scoring a chunk", Lane.MACHINE, "mlworker.actions.scoring.score_chunk"),
     "route": JobKind("Handing out heldout", Lane.DATA, "mlworker.actions.routing.route"),
+    "sample": JobKind("Loading the sample", Lane.DATA, "argumark.sample.load_sample"),
     # end of kinds
 }

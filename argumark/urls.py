@@ -13,6 +13,7 @@ urlpatterns = [
     path("", include("annotation.urls.desk")),
     path("", include("mlworker.urls")),
     path("", include("annotation.urls.study")),
+    path("", include("annotation.urls.sample")),
     # end of routes
 ]
 

@@ -1,0 +1,1 @@
+"""The sample project. A language model wrote and labelled `propositions.csv`."""

@@ -1,0 +1,101 @@
+"""Simulated people, who work through the same actions as real ones and make some mistakes."""
+
+import random
+from dataclasses import dataclass, replace
+
+from django.db import transaction
+
+from annotation.actions.adjudications import Decision, adjudicate
+from annotation.actions.assignments import Hand, claim
+from annotation.actions.judgments import Answer, record_judgments
+from annotation.actions.review_pages import deal_pages
+from annotation.actions.reviews import Confirmation, confirm_page
+from annotation.models import Member, Project, Proposition, Queue, ReviewPage, Role, Value
+from annotation.queries.disputes import DisputeFilter, disputes
+from annotation.queries.projects import active_types
+from annotation.queries.queues import items_left
+from annotation.sample.corpus import model_answer
+
+PROPOSITIONS_AT_A_TIME = 50
+# For each positive that a colleague overlooks: how often they invent one, or hesitate.
+INVENTED, UNSURE = 0.08, 0.03
+ANNOTATE_SECONDS, REVIEW_SECONDS_A_WORD = 5.0, 0.55
+
+
+def simulated_member(project: Project, name: str, role: Role) -> Member:
+    return project.members.get_or_create(name=name, is_simulated=True, roles=[role])[0]
+
+
+@dataclass(frozen=True)
+class SimulatedAnnotator:
+    member: Member
+    # The share of positives that they overlook.
+    slips: float
+
+    def annotate(self, queue: Queue, leaving: int = 0) -> None:
+        """Answer all but `leaving` propositions of a queue."""
+        types = active_types(self.member.project)
+        while (left := items_left(self.member, [queue], types).total() - leaving * len(types)) > 0:
+            count = min(-(-left // len(types)), PROPOSITIONS_AT_A_TIME)
+            held = claim(self.member, queue, types, count)
+            if not held:
+                return
+            keys = {each.pk: each.key for each in types}
+            answers = {
+                each.pk: self._answer(each.item.proposition, keys[each.item.type_id])
+                for each in held
+            }
+            record_judgments(self.member, answers)
+
+    def review(self) -> None:
+        type_ids = {each.pk for each in active_types(self.member.project)}
+        while self._review_a_page(type_ids):
+            pass
+
+    @transaction.atomic
+    def _review_a_page(self, type_ids: set[int]) -> bool:
+        self.member.project.lock()
+        hand = Hand(self.member)
+        pages = deal_pages(hand, type_ids)
+        if pages:
+            confirm_page(hand, pages[0].pk, self._confirmation(hand, pages[0]))
+        return bool(pages)
+
+    def _confirmation(self, hand: Hand, page: ReviewPage) -> Confirmation:
+        propositions = Proposition.objects.in_bulk([row["proposition"] for row in page.rows])
+        exceptions = {}
+        for position, row in enumerate(page.rows):
+            for key in (hand.types[type_id].key for type_id, _ in row["cells"]):
+                answer = self._answer(propositions[row["proposition"]], key)
+                if answer.value == Value.YES:
+                    exceptions[position, key] = replace(answer, seconds=None)
+        return Confirmation(page.words * REVIEW_SECONDS_A_WORD, "simulated", exceptions)
+
+    def _answer(self, proposition: Proposition, key: str) -> Answer:
+        chance = random.Random(f"{self.member.name} {proposition.external_id} {key}")
+        answer, draw = model_answer(proposition.external_id, key), chance.random()
+        if chance.random() < self.slips * UNSURE:
+            answer = Answer(Value.UNSURE)
+        elif answer.value == Value.YES and draw < self.slips:
+            answer = Answer(Value.NO)
+        elif answer.value == Value.NO and draw < self.slips * INVENTED:
+            answer = Answer(Value.YES)
+        elif answer.spans and draw < self.slips * 3:
+            answer = _carelessly_marked(answer, proposition.text)
+        return replace(answer, seconds=round(ANNOTATE_SECONDS * chance.lognormvariate(0, 0.4), 1))
+
+
+def _carelessly_marked(answer: Answer, text: str) -> Answer:
+    """The content's first word is dropped, and the source is not weighed."""
+    *sources, content = answer.spans
+    start = text.find(" ", content["start"], content["end"]) + 1 or content["start"]
+    return replace(answer, spans=[*sources, {**content, "start": start}], credibility="unsure")
+
+
+def decide_disputes(adjudicator: Member, leaving: int = 0, cause: str = "") -> None:
+    """Side with the file on all but `leaving` disputes."""
+    items = disputes(adjudicator, DisputeFilter(cause=cause))
+    ordered = list(items.select_related("proposition", "type").order_by("rank", "type"))
+    for item in ordered[leaving:]:
+        answer = model_answer(item.proposition.external_id, item.type.key)
+        adjudicate(adjudicator, item.pk, Decision(answer.value, answer.spans, answer.credibility))

@@ -1,0 +1,88 @@
+"""The sample's study, in steps. Each is one transaction, and does nothing a second time."""
+
+from django.db import transaction
+
+from annotation.actions.guidelines import add_example
+from annotation.actions.imports import add_records
+from annotation.actions.project_settings import change_settings
+from annotation.actions.rounds import open_eval, open_round
+from annotation.actions.splits import SplitPlan, split_corpus
+from annotation.actions.team import set_paused
+from annotation.models import Dispute, Member, Origin, Project, Queue, Role
+from annotation.sample.colleagues import SimulatedAnnotator, decide_disputes, simulated_member
+from annotation.sample.corpus import sample_records
+
+# More training than usual, because a corpus this small has few positives to learn from.
+PLAN = SplitPlan(training_share=0.55, eval_share=0.12, round_size=80)
+SECOND_ROUND = 205
+# What waits for the newcomer, besides the last round and a share of heldout.
+EVAL_LEFT, EVAL_DISPUTES_LEFT, MACHINE_DISPUTES_LEFT = 10, 6, 12
+# The colleagues overlook fewer positives once the guideline has been revised.
+FIRST_SLIPS, LATER_SLIPS = 0.22, 0.09
+
+
+def import_corpus(project: Project) -> None:
+    if project.imports.exists():
+        return
+    # The newcomer is the only real person, and so must be able to decide their own disputes.
+    # Checks and audits are frequent, so that a corpus this small has some.
+    change_settings(project, allow_self_adjudication=True, check_share=0.05, audit_share=0.15)
+    add_records(project, sample_records(), "The sample: model-written propositions")
+
+
+@transaction.atomic
+def first_round(project: Project) -> None:
+    if project.rounds.count() >= 1:
+        return
+    split_corpus(project, PLAN)
+    for annotator in _annotators(project, FIRST_SLIPS):
+        annotator.annotate(Queue.TRAINING)
+    adjudicator = _adjudicator(project)
+    decide_disputes(adjudicator)
+    decided = project.items.filter(origin=Origin.ADJUDICATED, label=True).order_by("rank")
+    for item in {each.type_id: each for each in decided}.values():
+        add_example(adjudicator, item.pk, True, "The simulated annotators disagreed on this one.")
+
+
+@transaction.atomic
+def second_round(project: Project) -> None:
+    if project.rounds.count() >= 2:
+        return
+    open_round(project, SECOND_ROUND)
+    for annotator in _annotators(project, LATER_SLIPS):
+        annotator.annotate(Queue.TRAINING)
+    decide_disputes(_adjudicator(project))
+
+
+@transaction.atomic
+def last_round_and_eval(project: Project) -> None:
+    """The second seat of the last round, and of a few eval items, is the newcomer's."""
+    if project.rounds.count() >= 3:
+        return
+    open_round(project)
+    open_eval(project)
+    first, second = _annotators(project, LATER_SLIPS)
+    first.annotate(Queue.TRAINING)
+    first.annotate(Queue.EVAL)
+    second.annotate(Queue.EVAL, leaving=EVAL_LEFT)
+    decide_disputes(_adjudicator(project), EVAL_DISPUTES_LEFT)
+
+
+@transaction.atomic
+def work_heldout(project: Project) -> None:
+    """The colleagues finish their shares and are paused, so that a new k deals them no more."""
+    for annotator in _annotators(project, LATER_SLIPS):
+        annotator.annotate(Queue.ANNOTATE)
+        annotator.review()
+        set_paused(annotator.member, True)
+    decide_disputes(_adjudicator(project), MACHINE_DISPUTES_LEFT, Dispute.MACHINE)
+
+
+def _annotators(project: Project, slips: float) -> list[SimulatedAnnotator]:
+    names = ("Simulated annotator A", "Simulated annotator B")
+    members = [simulated_member(project, name, Role.ANNOTATOR) for name in names]
+    return [SimulatedAnnotator(member, slips) for member in members]
+
+
+def _adjudicator(project: Project) -> Member:
+    return simulated_member(project, "Simulated adjudicator", Role.ADJUDICATOR)

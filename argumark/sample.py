@@ -1,0 +1,36 @@
+"""The job that loads the sample project. It is here because it draws on all three apps."""
+
+from annotation.actions.ledger import update_ledger
+from annotation.jobs.attempt import Attempt
+from annotation.jobs.runner import run_to_end
+from annotation.models import Project
+from annotation.queries.machine import current_routings, latest_run
+from annotation.sample import study
+from mlworker.actions.routing import start_routing
+from mlworker.actions.training import start_training
+
+
+def load_sample(attempt: Attempt) -> None:
+    steps = [
+        ("Importing the propositions", study.import_corpus),
+        ("The simulated team labels round 1", study.first_round),
+        ("The simulated team labels round 2", study.second_round),
+        ("The simulated team labels eval", study.last_round_and_eval),
+        ("Training the machine", _train),
+        ("Applying k", _route),
+        ("The simulated team labels heldout", study.work_heldout),
+        ("Counting agreement", update_ledger),
+    ]
+    for done, (message, step) in enumerate(steps):
+        attempt.report(done / len(steps), message)
+        step(attempt.project)
+
+
+def _train(project: Project) -> None:
+    if latest_run(project) is None:
+        run_to_end(start_training(project, "linear"))
+
+
+def _route(project: Project) -> None:
+    if not current_routings(project):
+        run_to_end(start_routing(project, latest_run(project)))
