@@ -1,12 +1,25 @@
 """Scoring texts that are not stored."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import tee
 
 from annotation.errors import Refusal
-from annotation.models import ModelRun, Project
+from annotation.formats.records import Record
+from annotation.models import ModelRun, Project, Queue
 from annotation.queries.machine import trained_run
 from annotation.spans import Span
 from mlworker import engine
+from mlworker.queries.choices import standing_choices
+
+
+@dataclass(frozen=True)
+class Scored:
+    id: str
+    # None for a type that the run has not learnt.
+    probabilities: dict[str, float | None]
+    queues: dict[str, str]
+    spans: list[dict[str, object]]
 
 
 def scorer_of(run: ModelRun) -> engine.Scorer:
@@ -27,3 +40,22 @@ def proposed_spans(prediction: engine.Prediction) -> list[Span]:
 def label_texts(project: Project, texts: Iterable[str]) -> Iterator[dict[str, float]]:
     predictions = scorer_of(trained_run(project)).score(texts)
     return ({key: score.mean for key, score in each.scores.items()} for each in predictions)
+
+
+def score_records(run: ModelRun, records: Iterable[Record]) -> Iterator[Scored]:
+    """Streams, at the k that is in force with the run or else the proposed one."""
+    choices = standing_choices(run)
+    ahead, behind = tee(records)
+    predictions = scorer_of(run).score(record.text for record in ahead)
+    for record, prediction in zip(behind, predictions, strict=True):
+        scored = Scored(record.id, {}, {}, [])
+        for choice in choices:
+            score = prediction.scores.get(choice.type)
+            p = scored.probabilities[choice.type] = (
+                getattr(score, choice.ensemble) if score else None
+            )
+            is_covered = p is not None and p < choice.k
+            scored.queues[choice.type] = Queue.REVIEW if is_covered else Queue.ANNOTATE
+        for span in proposed_spans(prediction):
+            scored.spans.append({**span, "text": record.text[span["start"] : span["end"]]})
+        yield scored

@@ -140,6 +140,8 @@ def _move_all(
     firsts = [each for each in routings if each.run and not has_applied_run(each.type)]
     moved = sum(_move(project, routing) for routing in routings)
     project.lock()
+    # Items may have moved in behind a person's place in a queue.
+    project.members.update(places={})
     for routing in firsts:
         label_eval(learnt[routing.type.key], routing.ensemble, replace=True)
     return moved

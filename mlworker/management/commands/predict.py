@@ -1,0 +1,40 @@
+from argparse import ArgumentParser
+from dataclasses import asdict
+from typing import Any
+
+from annotation.errors import Refusal
+from annotation.formats.options import ImportOptions
+from annotation.formats.readers.files import CorpusFiles
+from annotation.formats.sources import Source
+from annotation.management.base import ArgumarkCommand
+from annotation.models import Project
+from annotation.queries.imports import types_of
+from annotation.queries.machine import trained_run
+from annotation.queries.projects import project_named
+from mlworker.predictions import score_records
+
+
+class Command(ArgumarkCommand):
+    help = "Score a file with the latest model and its k, as JSON Lines. Nothing is stored."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("project")
+        parser.add_argument("file")
+        parser.add_argument("--json", action="store_true", help="print one JSON list instead")
+
+    def handle(self, project: str, file: str, json: bool, **options: Any) -> None:
+        found = project_named(project)
+        run = trained_run(found)
+        # Read through once first, so that a bad line leaves no partial output.
+        checked = _records(found, file)
+        for _ in checked:
+            pass
+        if rejected := checked.reading.report.rejected:
+            raise Refusal(str(rejected[0]))
+        lines = map(asdict, score_records(run, _records(found, file)))
+        for document in [list(lines)] if json else lines:
+            self.print_json(document)
+
+
+def _records(project: Project, file: str) -> CorpusFiles:
+    return CorpusFiles([Source.of(file)], types_of(project), ImportOptions(without_labels=True))

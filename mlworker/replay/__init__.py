@@ -1,0 +1,1 @@
+"""Runs the three stages on a labelled file, with simulated annotators and the real actions."""

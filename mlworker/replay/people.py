@@ -1,0 +1,103 @@
+"""How simulated annotators err, and how long they take."""
+
+import random
+from dataclasses import dataclass
+from functools import cache
+from typing import NamedTuple
+
+from scipy.optimize import brentq
+
+from annotation.errors import Refusal
+from annotation.stats.effort import PAPER_PACES, Pace
+
+ANNOTATORS = range(2)
+# From Jo et al. (2020): each type's share of positives, and alpha on blind labels.
+PAPER_AGREEMENT = {
+    "normative": (602 / 4648, 0.67),
+    "desire": (147 / 4648, 0.59),
+    "future": (453 / 4648, 0.66),
+    "reported_speech": (242 / 4648, 0.71),
+}
+# An assumption. The paper says that annotators mostly overlook, and gives no ratio.
+MISSES_PER_FALSE_YES = 2
+
+
+class Question(NamedTuple):
+    proposition: str
+    type: str
+    truth: bool
+
+
+class ErrorRates(NamedTuple):
+    miss: float
+    false_yes: float
+
+
+@cache
+def paper_error_rates(key: str) -> ErrorRates:
+    """The rates at which two independent annotators would reach the paper's alpha."""
+    prevalence, alpha = PAPER_AGREEMENT[key]
+
+    def rates(miss: float) -> ErrorRates:
+        return ErrorRates(miss, miss * prevalence / (1 - prevalence) / MISSES_PER_FALSE_YES)
+
+    def alpha_at(miss: float) -> float:
+        false_yes = rates(miss).false_yes
+        yes = prevalence * (1 - miss) + (1 - prevalence) * false_yes
+        split = prevalence * miss * (1 - miss) + (1 - prevalence) * false_yes * (1 - false_yes)
+        return 1 - split / (yes * (1 - yes))
+
+    return rates(brentq(lambda miss: alpha_at(miss) - alpha, 0, 0.5))
+
+
+@dataclass(frozen=True)
+class Team:
+    """Two annotators and an adjudicator. A setting that is none comes from the paper, by type.
+
+    A person's luck on an item is fixed by the seed, so every way of working meets the same slips.
+    """
+
+    seed: int = 0
+    miss_rate: float | None = None
+    false_yes_rate: float | None = None
+    annotate_seconds: float | None = None
+    review_seconds: float | None = None
+    # The paper gives none of these three.
+    review_miss_factor: float = 2.0
+    adjudicator_error: float = 0.05
+    adjudicate_seconds: float = 15.0
+
+    def __post_init__(self) -> None:
+        for name, value in vars(self).items():
+            most = 1 if name.endswith(("rate", "error")) else 3600
+            if name != "seed" and value is not None and not 0 <= value <= most:
+                raise Refusal(f"--{name.replace('_', '-')} goes from 0 to {most}, not {value}.")
+
+    def error_rates(self, key: str) -> ErrorRates:
+        paper = paper_error_rates(key)
+        return ErrorRates(
+            _given(self.miss_rate, paper.miss), _given(self.false_yes_rate, paper.false_yes)
+        )
+
+    def pace(self, annotator: int, key: str) -> Pace:
+        paper = PAPER_PACES[key][annotator]
+        return Pace(
+            _given(self.annotate_seconds, paper.annotate), _given(self.review_seconds, paper.review)
+        )
+
+    def answer(self, annotator: int, question: Question, skimming: bool = False) -> bool:
+        miss, false_yes = self.error_rates(question.type)
+        if skimming:
+            miss *= self.review_miss_factor
+        return self._says(annotator, question, miss if question.truth else false_yes)
+
+    def decide(self, question: Question) -> bool:
+        return self._says("adjudicator", question, self.adjudicator_error)
+
+    def _says(self, who: int | str, question: Question, error_rate: float) -> bool:
+        luck = random.Random(f"{self.seed} {who} {question.proposition} {question.type}").random()
+        return question.truth != (luck < error_rate)
+
+
+def _given(setting: float | None, default: float) -> float:
+    return default if setting is None else setting

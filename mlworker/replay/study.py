@@ -1,0 +1,184 @@
+"""A study lead who follows the product's advice, and the simulated team at work."""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Count
+
+from annotation.actions.adjudications import Decision, adjudicate
+from annotation.actions.assignments import claim
+from annotation.actions.judgments import Answer, record_judgments
+from annotation.actions.rounds import open_eval, open_round
+from annotation.actions.splits import SplitPlan, split_corpus
+from annotation.actions.stage_one import end_stage_one
+from annotation.models import (
+    Item,
+    Job,
+    Member,
+    ModelRun,
+    Project,
+    PropositionType,
+    Queue,
+    Role,
+    Split,
+    State,
+    Value,
+)
+from annotation.queries.heldout import heldout_by_type
+from annotation.queries.machine import finished_runs, latest_run
+from annotation.queries.projects import active_types
+from annotation.spans import Span
+from mlworker import engine
+from mlworker.actions.routing import start_routing
+from mlworker.actions.runs import prune_run
+from mlworker.actions.training import start_training
+from mlworker.queries.examples import label_counts
+from mlworker.queries.learning import learning_curve, retraining_offer
+from mlworker.replay.people import ANNOTATORS, Question, Team
+
+# Stage 3 is worked in this many sittings. After each, the adjudicator clears the queue, and an
+# offer to train again is taken up.
+SITTINGS = 20
+MOST_AT_ONCE = 200
+MOST_IN_A_ROUND = 250
+
+
+@dataclass(frozen=True)
+class Truth:
+    """A file's final label for one item."""
+
+    label: bool
+    spans: tuple[Span, ...] = ()
+
+
+@dataclass(frozen=True)
+class Plan:
+    model: str = "default"
+    round_share: float = 0.05
+    eval_share: float = 0.03
+
+
+class Study:
+    """`truths` is by proposition id and type key. An item that it lacks is taken for a no."""
+
+    def __init__(
+        self,
+        project: Project,
+        truths: Mapping[tuple[str, str], Truth],
+        team: Team,
+        plan: Plan,
+        run_job: Callable[[Job], Any],
+        say: Callable[[str], None],
+    ) -> None:
+        self.project, self.truths, self.team, self.plan = project, truths, team, plan
+        self.run_job, self.say = run_job, say
+        self.types = {each.pk: each for each in active_types(project)}
+        self.annotators = [self._join(f"annotator {n + 1}", Role.ANNOTATOR) for n in ANNOTATORS]
+        self.adjudicator = self._join("adjudicator", Role.ADJUDICATOR)
+
+    def run(self) -> None:
+        self._stage_one()
+        self._apply(latest_run(self.project))
+        self._stage_three()
+
+    def _join(self, name: str, role: Role) -> Member:
+        return self.project.members.create(
+            name=f"Simulated {name}", roles=[role], is_simulated=True
+        )
+
+    def _stage_one(self) -> None:
+        project, plan = self.project, self.plan
+        size = min(math.ceil(project.propositions.count() * plan.round_share), MOST_IN_A_ROUND)
+        split = SplitPlan(eval_share=plan.eval_share, seed=self.team.seed, round_size=size)
+        split_corpus(project, split)
+        while True:
+            self.say(f"Stage 1, round {project.rounds.count()}")
+            self._work_blind(Queue.TRAINING)
+            self._train()
+            if not project.items.filter(split=Split.TRAINING, state=State.WAITING).exists():
+                open_eval(project)
+                break
+            if (curve := learning_curve(project)) and curve.can_end:
+                end_stage_one(project)
+                break
+            open_round(project, size)
+        self._work_blind(Queue.EVAL)
+
+    def _stage_three(self) -> None:
+        for left in range(SITTINGS, 0, -1):
+            self.say(f"Stage 3, sitting {SITTINGS - left + 1} of {SITTINGS}")
+            queued = self.project.items.filter(split=Split.HELDOUT, state=State.OPEN)
+            sizes = queued.values_list("owner", "type", "queue").annotate(Count("id"))
+            people = {member.pk: member for member in self.annotators}
+            for owner, type_id, queue, size in sorted(sizes):
+                self._work(people[owner], Queue(queue), self.types[type_id], math.ceil(size / left))
+            self._adjudicate()
+            if left > 1 and self._should_train():
+                self._apply(self._train())
+
+    def _should_train(self) -> bool:
+        run, labels = latest_run(self.project), label_counts(self.project)
+        if run is None:
+            return self._can_train()
+        return retraining_offer(run, labels, heldout_by_type(self.project).values()) is not None
+
+    def _can_train(self) -> bool:
+        # Twice the least, since the counts still hold duplicates, which training leaves out.
+        fewest = [min(t.positives, t.items - t.positives) for t in label_counts(self.project)]
+        return max(fewest) >= 2 * engine.MIN_PER_CLASS
+
+    def _train(self) -> ModelRun | None:
+        if self._can_train():
+            self.run_job(start_training(self.project, self.plan.model, self.team.seed, score=False))
+        return latest_run(self.project)
+
+    def _apply(self, run: ModelRun | None) -> None:
+        self.run_job(start_routing(self.project, run))
+        for old in finished_runs(self.project).filter(pruned_at=None)[1:]:
+            prune_run(old)
+        for member in self.annotators:
+            member.refresh_from_db(fields=["places"])
+
+    def _work_blind(self, queue: Queue) -> None:
+        for member in self.annotators:
+            for each in self.types.values():
+                self._work(member, queue, each, math.inf)
+        self._adjudicate()
+
+    @transaction.atomic
+    def _work(self, member: Member, queue: Queue, of_type: PropositionType, count: float) -> None:
+        number = self.annotators.index(member)
+        pace, skimming = self.team.pace(number, of_type.key), queue == Queue.REVIEW
+        while count and (held := claim(member, queue, [of_type], int(min(count, MOST_AT_ONCE)))):
+            answers = {}
+            for assignment in held:
+                is_yes = self.team.answer(number, self._question(assignment.item), skimming)
+                seconds = pace.review if skimming else pace.annotate
+                answers[assignment.pk] = Answer(
+                    **self._verdict(assignment.item, is_yes), seconds=seconds
+                )
+            record_judgments(member, answers)
+            count -= len(held)
+
+    @transaction.atomic
+    def _adjudicate(self) -> None:
+        for item in self.project.items.filter(state=State.DISPUTED).select_related("proposition"):
+            verdict = self._verdict(item, self.team.decide(self._question(item)))
+            decision = Decision(**verdict, seconds=self.team.adjudicate_seconds)
+            adjudicate(self.adjudicator, item.pk, decision)
+
+    def _truth(self, item: Item) -> Truth:
+        key = item.proposition.external_id, self.types[item.type_id].key
+        return self.truths.get(key, Truth(False))
+
+    def _question(self, item: Item) -> Question:
+        key = self.types[item.type_id].key
+        return Question(item.proposition.external_id, key, self._truth(item).label)
+
+    def _verdict(self, item: Item, is_yes: bool) -> dict[str, Any]:
+        if is_yes:
+            return {"value": Value.YES, "spans": self._truth(item).spans}
+        return {"value": Value.NO}
