@@ -17,5 +17,22 @@ JOB_KINDS: dict[str, JobKind] = {
     "score_chunk": JobKind("Scoring a chunk", Lane.MACHINE, "mlworker.actions.scoring.score_chunk"),
     "route": JobKind("Handing out heldout", Lane.DATA, "mlworker.actions.routing.route"),
     "sample": JobKind("Loading the sample", Lane.DATA, "argumark.sample.load_sample"),
+    "import": JobKind("Importing", Lane.DATA, "annotation.actions.uploads.import_upload"),
+    "take-back": JobKind(
+        "Taking an import back", Lane.DATA, "annotation.actions.taking_back.take_back"
+    ),
+    "release": JobKind("Making a release", Lane.DATA, "annotation.actions.releases.make_release"),
+    "import-debates": JobKind(
+        "Importing debates", Lane.DATA, "skill.actions.uploads.import_in_background"
+    ),
+    "rate-debaters": JobKind(
+        "Rating the debaters", Lane.DATA, "skill.actions.rating.rate_in_background"
+    ),
+    "send-sentences": JobKind(
+        "Sending sentences to annotation", Lane.DATA, "skill.actions.sentences.send_in_background"
+    ),
+    "type-sentences": JobKind(
+        "Finding debaters’ types", Lane.MACHINE, "skill.actions.sentences.label_in_background"
+    ),
     # end of kinds
 }

@@ -51,12 +51,13 @@ class Source:
             chunks = iter(lambda: file.read(limits.MEGABYTE), b"")
             return sum(chunk.count(b"\n") for chunk in chunks)
 
-    def check_size(self) -> None:
+    def check_size(self, most_bytes: int | None = None) -> None:
+        most_bytes = most_bytes or limits.MAX_FILE_BYTES
         size = self.path.stat().st_size
         if size == 0:
             raise self.refusal("the file is empty.")
-        if size > limits.MAX_FILE_BYTES:
-            most = limits.MAX_FILE_BYTES // limits.MEGABYTE
+        if size > most_bytes:
+            most = most_bytes // limits.MEGABYTE
             raise self.refusal(f"the file is larger than {most} MB. Divide it into smaller files.")
 
     def text_encoding(self) -> str:

@@ -8,9 +8,10 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from skill.stats import analyses
+from skill.stats.catalogue import PREDICTORS
 from skill.stats.experiment import LEAST_CAREER, Experiment
 from skill.stats.matches import Floats
-from skill.stats.predictors import PREDICTORS, History
+from skill.stats.predictors import History
 from skill.stats.scores import (
     LEAST_DEBATES,
     CalibrationBin,
@@ -115,7 +116,9 @@ def language_gain(experiment: Experiment) -> Gain:
 
 def tested(experiment: Experiment) -> Comparison:
     results, keys = experiment.results, experiment.history.informative
-    return Comparison(len(results), {key: score(experiment.forecasts(key), results) for key in keys})
+    return Comparison(
+        len(results), {key: score(experiment.forecasts(key), results) for key in keys}
+    )
 
 
 def periods(experiment: Experiment) -> Periods:

@@ -5,9 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
+from skill.stats.catalogue import PREDICTORS
 from skill.stats.logistic import Design
 from skill.stats.matches import Floats, Indices, Mask, career_places
-from skill.stats.predictors import PREDICTORS, History
+from skill.stats.predictors import History
 from skill.stats.scores import LEAST_DEBATES, TooThin
 
 LEAST_CAREER = 5

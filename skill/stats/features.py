@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from annotation.formats.sentences import split_sentences
+from skill.formats.records import Turn
 from skill.stats.fightin_words import count_terms, fightin_words, find_terms
 from skill.stats.word_lists import WORD, WordLists, plain
 
@@ -50,11 +51,6 @@ QUOTATION = re.compile(r'["“][^"“”\n]+["”]|^>.*\w', re.M)
 CLITIC = re.compile(r"(?<=.)(?:n't|'\w{1,2})$", re.I)
 SYLLABLE = re.compile(r"[aeiouy]+")
 SILENT_ENDING = re.compile(r"(?:[^aeiouyl]e|[aeiouy]le|[^aeiouytd]ed|[^aeiouyscgxzhl]es)$")
-
-
-class Turn(NamedTuple):
-    side: int  # 0 is the instigator, 1 the contender
-    text: str
 
 
 class Piece(NamedTuple):

@@ -57,3 +57,13 @@ def _add(aggregation: str, profile: Floats, features: Floats, number: int) -> Fl
         case "last":
             return features
     raise ValueError(f"There is no aggregation called {aggregation}.")
+
+
+def percentiles(values: Floats) -> Floats:
+    """In each column, the share of rows that are lower. Equal ones count as half."""
+    shares = np.empty(values.shape)
+    for number, column in enumerate(values.T):
+        ordered = np.sort(column)
+        lower, not_higher = ordered.searchsorted(column), ordered.searchsorted(column, "right")
+        shares[:, number] = (lower + not_higher) / 2 / max(len(column), 1)
+    return shares

@@ -164,7 +164,7 @@ class _League:
             return self._welcome(debater, match.event)
         slot = self.beliefs.slot(debater)
         last_event, last_day = last
-        drifts = float(match.result is not None)
+        drifts = 1.0
         if match.day and last_day:
             drifts += (match.day - last_day).days / DAYS_PER_DRIFT
         self.beliefs.loosen(slot, self.drifts * min(max(drifts, 0), MOST_DRIFTS))

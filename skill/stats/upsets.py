@@ -10,7 +10,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from skill.stats.elo import START, K, win_probability
-from skill.stats.matches import Floats, Indices, Match, career_places, is_decided, results_of, sides_of
+from skill.stats.matches import (
+    Floats,
+    Indices,
+    Match,
+    career_places,
+    is_decided,
+    results_of,
+    sides_of,
+)
 from skill.stats.scores import Estimate, mean_estimate, paired_p, require
 
 UPSET_BELOW = 0.45

@@ -1,0 +1,106 @@
+"""Sending debates' sentences into annotation, and reading them with the trained machine."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from annotation.actions.imports import add_records
+from annotation.errors import Refusal
+from annotation.formats.limits import MAX_TEXT_CHARACTERS
+from annotation.formats.records import Record
+from annotation.jobs.attempt import Attempt
+from annotation.jobs.control import start_job
+from annotation.machine_annotator import label_texts
+from annotation.models import Job, Member, Project
+from annotation.queries.machine import trained_run
+from skill.actions.bulk import batches
+from skill.actions.changes import lock_league, note_change, start_labelling
+from skill.models import Debate, SentDebate
+from skill.queries.league import SEND_JOB, unlabelled_debates
+from skill.stats.features import sentences_of
+
+MAX_SENT_DEBATES = 2_000
+LABEL_BATCH_DEBATES = 100
+SIDES = ("instigator", "contender")
+
+
+class Sentence(NamedTuple):
+    turn: int
+    number: int
+    side: int
+    text: str
+
+
+def send_to_annotation(
+    project: Project, debate_ids: Sequence[int], by: Member | None = None
+) -> Job:
+    """Start adding each sentence as a proposition. Sending a debate again adds nothing."""
+    if len(debate_ids) > MAX_SENT_DEBATES:
+        raise Refusal(f"Send at most {MAX_SENT_DEBATES:,} debates at a time.")
+    with_text = project.debates.filter(pk__in=debate_ids, has_text=True)
+    chosen = list(with_text.values_list("pk", flat=True))
+    if not chosen:
+        raise Refusal("Choose at least one debate that has text.")
+    return start_job(project, SEND_JOB, {"debates": chosen}, by)
+
+
+def send_in_background(attempt: Attempt) -> dict[str, Any]:
+    project, by = attempt.project, attempt.job.created_by
+    debates = project.debates.filter(pk__in=attempt.arguments["debates"])
+    full = debates.select_related("transcript", "instigator", "contender").order_by("moment", "id")
+    attempt.report(0.1, "Adding sentences")
+    records = (record for debate in full.iterator(100) for record in _records(debate))
+    result = add_records(project, records, f"Sentences of {debates.count():,} debates", by)
+    with attempt.writing():
+        project.lock()
+        unsent = debates.filter(sent=None).values_list("pk", flat=True)
+        SentDebate.objects.bulk_create(SentDebate(debate_id=pk) for pk in unsent)
+    start_labelling(project, by)
+    return {"added": result.added, "unchanged": result.unchanged, "rejected": len(result.rejected)}
+
+
+def label_in_background(attempt: Attempt) -> dict[str, Any]:
+    """Only the machine's labels count, so that every debater's shares are measured alike."""
+    project = attempt.project
+    run = trained_run(project)
+    waiting = list(unlabelled_debates(project, run.pk).values_list("pk", flat=True))
+    labelled = []
+    for number, ids in enumerate(batches(waiting, LABEL_BATCH_DEBATES)):
+        attempt.report(number * LABEL_BATCH_DEBATES / len(waiting), "Reading sentences")
+        batch = list(SentDebate.objects.filter(pk__in=ids).select_related("debate__transcript"))
+        sentences = [list(_sentences(sent.debate)) for sent in batch]
+        labels = label_texts(project, [each.text for debate in sentences for each in debate])
+        for sent, own in zip(batch, sentences, strict=True):
+            labelled.append(SentDebate(pk=sent.pk, model_run_id=run.pk, **_tally(own, labels)))
+    with attempt.writing():
+        league = lock_league(project)
+        SentDebate.objects.bulk_update(labelled, ["model_run_id", "sentences", "type_counts"], 200)
+        if labelled:
+            note_change(league, attempt.job.created_by)
+    return {"debates": len(labelled)}
+
+
+def _tally(sentences: Sequence[Sentence], labels: Iterator[dict[str, float]]) -> dict[str, Any]:
+    totals = [0, 0]
+    counts: list[dict[str, int]] = [{}, {}]
+    for sentence in sentences:
+        totals[sentence.side] += 1
+        for key, probability in next(labels).items():
+            counts[sentence.side][key] = counts[sentence.side].get(key, 0) + int(probability >= 0.5)
+    return {"sentences": totals, "type_counts": counts}
+
+
+def _sentences(debate: Debate) -> Iterator[Sentence]:
+    for turn, (side, text) in enumerate(debate.transcript.turns if debate.transcript else [], 1):
+        for number, sentence in enumerate(sentences_of(text), 1):
+            if len(sentence) <= MAX_TEXT_CHARACTERS:
+                yield Sentence(turn, number, side, sentence)
+
+
+def _records(debate: Debate) -> Iterator[Record]:
+    for turn, number, side, text in _sentences(debate):
+        yield Record(
+            id=f"debate:{debate.pk}:{turn}:{number}",
+            text=text,
+            speaker=debate.debaters[side].name,
+            extra={"debate": debate.external_id, "turn": str(turn), "side": SIDES[side]},
+        )

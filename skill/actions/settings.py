@@ -1,0 +1,63 @@
+"""The winner rule, the experiments' minimum and a project's own word lists."""
+
+from django.db import transaction
+
+from annotation.errors import Refusal
+from annotation.formats.limits import MEGABYTE
+from annotation.formats.sources import Source
+from annotation.models import Member, Project
+from skill.actions.changes import lock_league, note_change
+from skill.models import League
+from skill.stats.word_lists import LIST_NAMES, list_entry
+
+MAX_LEAST_CAREER = 100
+MAX_LIST_BYTES = MEGABYTE
+MAX_PHRASE_WORDS = 8
+
+
+@transaction.atomic
+def change_settings(
+    project: Project, rule: str, least_career: int, by: Member | None = None
+) -> League:
+    if rule not in League.Rule.values:
+        raise Refusal(f"The winner rule is {' or '.join(League.Rule.values)}.")
+    if not 1 <= least_career <= MAX_LEAST_CAREER:
+        raise Refusal(f"The experiments’ minimum is 1 to {MAX_LEAST_CAREER} debates.")
+    league = lock_league(project)
+    if (rule, least_career) != (league.rule, league.least_career):
+        league.rule, league.least_career = rule, least_career
+        note_change(league, by)
+    return league
+
+
+def use_word_list(project: Project, name: str, source: Source, by: Member | None = None) -> int:
+    """Replace an open list by a file with one word or phrase a line. Returns their number."""
+    source.check_size(MAX_LIST_BYTES)
+    entries = set()
+    with source.open_text(source.text_encoding()) as file:
+        for line, text in enumerate(file, 1):
+            entry = list_entry(text)
+            is_row = any(mark in text.partition("#")[0].strip(" \t\r\n,;") for mark in "\t,;")
+            if is_row or entry.count(" ") >= MAX_PHRASE_WORDS:
+                cause = f"a line holds one word, or one phrase of up to {MAX_PHRASE_WORDS} words."
+                raise source.refusal(cause, line)
+            entries.add(entry)
+    entries.discard("")
+    if not entries and name != "function_words":
+        raise source.refusal("it holds no words.")
+    _store_list(project, name, sorted(entries), by)
+    return len(entries)
+
+
+def use_open_list(project: Project, name: str, by: Member | None = None) -> None:
+    _store_list(project, name, None, by)
+
+
+@transaction.atomic
+def _store_list(project: Project, name: str, entries: list[str] | None, by: Member | None) -> None:
+    if name not in LIST_NAMES:
+        raise Refusal(f"There is no word list “{name}”. They are: {', '.join(LIST_NAMES)}.")
+    league = lock_league(project)
+    if league.word_lists.pop(name, None) != entries:
+        league.word_lists |= {} if entries is None else {name: entries}
+        note_change(league, by)

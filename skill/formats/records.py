@@ -1,0 +1,170 @@
+"""A debate as a file gives it, and the rules that say who won."""
+
+import datetime as dt
+import unicodedata
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import NamedTuple
+
+from annotation.formats.limits import MAX_NAME_CHARACTERS
+from annotation.formats.sources import UNSTORABLE
+
+MAX_TURNS = 200
+MAX_DEBATE_CHARACTERS = 500_000
+MAX_TOPIC_CHARACTERS = 1_000
+MAX_SCORE = 1e9
+SHORT_OPENING_WORDS = 250
+
+# The instigator's, then the contender's.
+Scores = tuple[float, float]
+
+
+class BadDebate(Exception):
+    """One debate cannot be used. The message is the cause, as a sentence."""
+
+
+class Outcome(StrEnum):
+    INSTIGATOR = "instigator"
+    CONTENDER = "contender"
+    TIE = "tie"
+    # The reasons for which a debate is not rated, in the order in which they apply.
+    FORFEIT = "forfeit"
+    NO_BALLOT = "no_ballot"
+    LEVEL = "level"
+    UNKNOWN = "unknown"
+
+
+RESULTS = {Outcome.INSTIGATOR: 1.0, Outcome.CONTENDER: 0.0, Outcome.TIE: 0.5}
+DROPPED = {
+    Outcome.FORFEIT: "forfeited",
+    Outcome.NO_BALLOT: "without the seven-point ballot",
+    Outcome.LEVEL: "with a level score",
+    Outcome.UNKNOWN: "without a result",
+}
+
+
+class Turn(NamedTuple):
+    side: int  # 0 is the instigator, 1 the contender
+    text: str
+
+
+class Vote(NamedTuple):
+    """A side is 0 or 1, or None for a tie."""
+
+    voter: str
+    before: int | None
+    after: int | None
+    convincing: int | None
+    points: Scores
+    is_seven_point: bool
+    is_own: bool
+
+    @property
+    def converted_to(self) -> int | None:
+        """The side that scores under the paper's rule."""
+        if self.is_own or self.before is None or self.convincing != 1 - self.before:
+            return None
+        return self.convincing
+
+
+@dataclass(slots=True)
+class DebateRecord:
+    instigator: str
+    contender: str
+    id: str = ""
+    stated: Outcome | None = None
+    scores: Scores | None = None
+    points: Scores | None = None
+    is_forfeit: bool = False
+    lacks_ballot: bool = False
+    date: dt.date | None = None
+    time: dt.time | None = None
+    event: str = ""
+    round: str = ""
+    category: str = ""
+    topic: str = ""
+    is_synthetic: bool = False
+    opening_merged: bool = False
+    turns: list[Turn] = field(default_factory=list)
+    votes: list[Vote] = field(default_factory=list)
+
+    @property
+    def by_winner(self) -> Outcome:
+        """A stated winner stands. Otherwise the paper's rule decides."""
+        if self.is_forfeit:
+            return Outcome.FORFEIT
+        return self.stated or (Outcome.NO_BALLOT if self.lacks_ballot else _higher(self.scores))
+
+    @property
+    def by_points(self) -> Outcome:
+        """The higher total wins. A stated result counts only where the totals do not decide."""
+        if self.is_forfeit:
+            return Outcome.FORFEIT
+        outcome = _higher(self.points or self.scores)
+        return outcome if outcome in RESULTS else self.stated or outcome
+
+    def tidy(self) -> "DebateRecord":
+        """Check it, give its names one spelling, and merge a short opening. Call this once."""
+        self.instigator = clean_name(self.instigator, "the instigator")
+        self.contender = clean_name(self.contender, "the contender")
+        for side in ("instigator", "contender"):
+            if not getattr(self, side):
+                raise BadDebate(f"the {side} is missing.")
+        if name_key(self.instigator) == name_key(self.contender):
+            raise BadDebate(f"“{self.instigator}” cannot debate against themself.")
+        self.id = clean_name(self.id, "the id")
+        self.event = clean_name(self.event, "the event")
+        self.category = clean_name(self.category, "the category")
+        self.topic = clean_name(self.topic, "the topic", MAX_TOPIC_CHARACTERS)
+        if not all(abs(score) < MAX_SCORE for score in (self.scores or ()) + (self.points or ())):
+            raise BadDebate(f"a score must be a number below {MAX_SCORE:,.0f}.")
+        self._tidy_turns()
+        return self
+
+    def _tidy_turns(self) -> None:
+        if len(self.turns) > MAX_TURNS:
+            raise BadDebate(f"it has more than {MAX_TURNS} turns.")
+        if sum(len(turn.text) for turn in self.turns) > MAX_DEBATE_CHARACTERS:
+            raise BadDebate(f"its turns hold more than {MAX_DEBATE_CHARACTERS:,} characters.")
+        turns = [Turn(side, storable(text).strip()) for side, text in self.turns]
+        turns = [turn for turn in turns if turn.text]
+        self.turns = merge_opening(turns)
+        self.opening_merged = len(self.turns) < len(turns)
+
+
+def _higher(scores: Scores | None) -> Outcome:
+    if scores is None:
+        return Outcome.UNKNOWN
+    if scores[0] == scores[1]:
+        return Outcome.LEVEL
+    return Outcome.INSTIGATOR if scores[0] > scores[1] else Outcome.CONTENDER
+
+
+def merge_opening(turns: list[Turn]) -> list[Turn]:
+    """A short first turn only sets the terms, so each side's first two turns count as one."""
+    if not turns or len(turns[0].text.split(maxsplit=SHORT_OPENING_WORDS)) >= SHORT_OPENING_WORDS:
+        return turns
+    merged = list(turns)
+    for side in (0, 1):
+        own = [place for place, turn in enumerate(merged) if turn.side == side]
+        if len(own) > 1:
+            second = merged.pop(own[1])
+            merged[own[0]] = Turn(side, f"{merged[own[0]].text}\n\n{second.text}")
+    return merged
+
+
+def storable(text: str) -> str:
+    """Scraped text holds NULs and halves of emoji, which a database refuses."""
+    return text if text.isascii() and "\0" not in text else UNSTORABLE.sub("\ufffd", text)
+
+
+def clean_name(text: str, what: str = "the name", most: int = MAX_NAME_CHARACTERS) -> str:
+    name = unicodedata.normalize("NFC", " ".join(storable(text).split()))
+    if len(name) > most:
+        raise BadDebate(f"{what} is longer than {most:,} characters.")
+    return name
+
+
+def name_key(name: str) -> str:
+    """Spellings that differ only in case or spacing are one debater."""
+    return unicodedata.normalize("NFC", " ".join(storable(name).split()).casefold())

@@ -1,0 +1,140 @@
+"""A row of a results table, or an object of JSON Lines, as a debate."""
+
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from annotation.formats.tables import header_key
+from skill.formats.dates import DateReader
+from skill.formats.records import BadDebate, DebateRecord, Outcome, Scores, Turn, name_key
+
+SIDE_WORDS = (
+    ("instigator", "aff", "affirmative", "pro", "gov", "government", "prop", "proposition"),
+    ("contender", "neg", "negative", "con", "opp", "opposition"),
+)
+# For each field, the headers that can hold it, the likeliest first.
+HEADERS = {
+    "instigator": [word + end for end in ("", "_team", "_entry") for word in SIDE_WORDS[0]],
+    "contender": [word + end for end in ("", "_team", "_entry") for word in SIDE_WORDS[1]],
+    "winner": ["winner", "win", "won", "decision", "result"],
+    "id": ["id", "debate_id"],
+    "date": ["date", "start_date"],
+    "event": ["event", "tournament"],
+    "round": ["round"],
+    "category": ["category"],
+    "topic": ["topic", "motion", "resolution", "title"],
+    "instigator_score": [word + end for end in ("_score", "_ballots") for word in SIDE_WORDS[0]],
+    "contender_score": [word + end for end in ("_score", "_ballots") for word in SIDE_WORDS[1]],
+    "turns": ["turns"],
+}
+KNOWN_HEADERS = {
+    spelling for names in HEADERS.values() for n in names for spelling in (n, n.replace("_", ""))
+}
+TIES = {"tie", "tied", "draw"}
+BLANKS = {"", "-", "–", "—", "n/a", "#n/a", "na", "nan", "null", "none"}
+# Tournament software writes a panel's decision as "2-1 NEG".
+PANEL = re.compile(r"(\d\d?) ?- ?(\d\d?) (.+)")
+NUMBER = re.compile(r"[-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d+)?")
+MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+
+
+def columns_of(header: Iterable[str]) -> dict[str, str]:
+    """The header that holds each field."""
+    found = {header_key(name).replace("_", ""): name for name in header}
+    columns = {}
+    for field, names in HEADERS.items():
+        if present := [key for name in names if (key := name.replace("_", "")) in found]:
+            columns[field] = found[present[0]]
+    return columns
+
+
+def as_text(value: Any, what: str) -> str:
+    if isinstance(value, dict | list):
+        raise BadDebate(f"{what} must be text, not a list or an object.")
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    return "" if value is None else str(value).strip()
+
+
+def read_result(values: Mapping[str, Any], dates: DateReader) -> DebateRecord:
+    """`values` are keyed by field."""
+    cells = {field: as_text(values.get(field), field) for field in HEADERS if field != "turns"}
+    debate = DebateRecord(
+        instigator=cells["instigator"],
+        contender=cells["contender"],
+        id=cells["id"],
+        scores=_scores(cells["instigator_score"], cells["contender_score"]),
+        event=cells["event"],
+        round=cells["round"],
+        category=cells["category"],
+        topic=cells["topic"],
+    )
+    if cells["date"].lower() not in BLANKS:
+        debate.date, debate.time = dates.read(cells["date"])
+    if debate.instigator and debate.contender:
+        state_winner(debate, cells["winner"])
+        debate.turns = _turns(debate, values.get("turns"))
+    return debate.tidy()
+
+
+def state_winner(debate: DebateRecord, winner: str) -> None:
+    """Take a name, a side, a panel's decision, "tie" or nothing."""
+    key = name_key(winner)
+    side = _side(debate, key)
+    if side is None and (panel := PANEL.fullmatch(key)):
+        side = _side(debate, panel[3])
+        fewer, more = sorted([float(panel[1]), float(panel[2])])
+        debate.scores = debate.scores or ((fewer, more) if side else (more, fewer))
+    if side is not None:
+        debate.stated = Outcome.CONTENDER if side else Outcome.INSTIGATOR
+    elif key in TIES:
+        debate.stated = Outcome.TIE
+    elif key not in BLANKS:
+        raise BadDebate(f"the winner “{winner[:200]}” is not a participant: {_either(debate)}")
+
+
+def _side(debate: DebateRecord, key: str) -> int | None:
+    """A debater who is called "Pro" is meant by that name, whichever side they took."""
+    names = [name_key(debate.instigator), name_key(debate.contender)]
+    if key in names:
+        return names.index(key)
+    return next((side for side, words in enumerate(SIDE_WORDS) if key in words), None)
+
+
+def _either(debate: DebateRecord) -> str:
+    return f"the debaters are “{debate.instigator[:200]}” and “{debate.contender[:200]}”."
+
+
+def _scores(*cells: str) -> Scores | None:
+    given = [cell for cell in cells if cell.lower() not in BLANKS]
+    if len(given) == 1:
+        raise BadDebate(f"only one side has a score ({given[0][:30]}). Give both, or neither.")
+    return (_number(given[0]), _number(given[1])) if given else None
+
+
+def _number(cell: str) -> float:
+    text = cell.replace("−", "-")
+    if len(text) > 30 or not NUMBER.fullmatch(text):
+        raise BadDebate(f"the score “{cell[:30]}” is not a number.")
+    if MAYBE_THOUSANDS.fullmatch(text):
+        whole, decimal = text.replace(",", ""), text.replace(",", ".")
+        raise BadDebate(f"the score “{cell}” could be {whole} or {decimal}. Write one of those.")
+    return float(text.replace(",", "."))
+
+
+def _turns(debate: DebateRecord, given: Any) -> list[Turn]:
+    if not given:
+        return []
+    if not isinstance(given, list) or not all(isinstance(each, dict) for each in given):
+        raise BadDebate("“turns” must be a JSON list of objects with a speaker and a text.")
+    turns = []
+    for number, each in enumerate(given, 1):
+        values = {header_key(key): value for key, value in each.items()}
+        speaker = as_text(values.get("speaker", values.get("side")), "a speaker")
+        side = _side(debate, name_key(speaker))
+        if side is None:
+            raise BadDebate(f"“{speaker[:200]}” speaks in turn {number}, but {_either(debate)}")
+        if "text" not in values:
+            raise BadDebate(f"turn {number} has no “text”.")
+        turns.append(Turn(side, as_text(values["text"], "a turn")))
+    return turns

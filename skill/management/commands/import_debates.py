@@ -1,0 +1,54 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from annotation.formats.sources import Source
+from annotation.management.base import ArgumarkCommand
+from skill.actions.imports import DebateImportResult, import_debates
+from skill.formats.dates import DateOrder
+
+REJECTIONS_SHOWN = 20
+
+
+class Command(ArgumarkCommand):
+    help = (
+        "Add debates from results tables, JSON Lines or the Debate.org corpus. "
+        "The project is created if it is new."
+    )
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        add = parser.add_argument
+        add("project")
+        add("files", nargs="+", metavar="FILE")
+        add("--json", action="store_true", help="print the result as JSON")
+        add("--date-order", choices=[order.value for order in DateOrder], help="how 1/2/2024 reads")
+        add("--replace", action="store_true", help="replace stored debates that differ")
+        add("--encoding", default="", help="such as cp1251, if it is not Unicode or Western")
+
+    def handle(self, project: str, files: list[str], **given: Any) -> None:
+        result = import_debates(
+            project,
+            [Source.of(file, encoding=given["encoding"]) for file in files],
+            date_order=given["date_order"] and DateOrder(given["date_order"]),
+            replace=given["replace"],
+        )
+        if given["json"]:
+            rejected = [
+                {"line": each.line, "reason": f"{each.file}: {each.reason}"}
+                for each in result.rejected
+            ]
+            counts = {"added": result.added, "unchanged": result.unchanged}
+            self.print_json({**counts, "rejected": rejected, "warnings": result.warnings})
+        else:
+            self._describe(result)
+
+    def _describe(self, result: DebateImportResult) -> None:
+        for rejection in result.rejected[:REJECTIONS_SHOWN]:
+            self.stderr.write(f"Rejected: {rejection}")
+        if len(result.rejected) > REJECTIONS_SHOWN:
+            self.stderr.write("More lines were rejected. With --json, all are listed.")
+        for warning in result.warnings:
+            self.stderr.write(f"Warning: {warning}")
+        self.stdout.write(
+            f"Debates added: {result.added:,}. Unchanged: {result.unchanged:,}. "
+            f"Rejected: {len(result.rejected):,}."
+        )

@@ -1,0 +1,271 @@
+from django.db import models
+
+from annotation.models import Job, Member, Project
+from skill.formats.records import DROPPED, RESULTS, Outcome, Scores, Turn, Vote
+
+OUTCOMES = [(outcome.value, outcome.value) for outcome in Outcome]
+
+
+class League(models.Model):
+    """A project's settings for the skill tab, and where its ratings stand."""
+
+    class Rule(models.TextChoices):
+        """Each value names the column of Debate that holds the outcome under that rule."""
+
+        WINNER = "by_winner", "The stated winner, or else the paper’s rule"
+        POINTS = "by_points", "Total points"
+
+    project = models.OneToOneField(Project, models.PROTECT, related_name="league")
+    rule = models.CharField(max_length=9, choices=Rule, default=Rule.WINNER)
+    # How many decided debates each debater needs for a debate to enter the experiments.
+    least_career = models.PositiveSmallIntegerField(default=5)
+    # The lists that replace the open ones, by name.
+    word_lists = models.JSONField(default=dict, blank=True)
+    # Rises with every change that ratings depend on.
+    revision = models.PositiveIntegerField(default=0)
+    run = models.ForeignKey("RatingRun", models.PROTECT, null=True, related_name="+")
+
+    def __str__(self) -> str:
+        return f"League of {self.project_id}"
+
+    @property
+    def is_current(self) -> bool:
+        return (self.run.revision if self.run else 0) == self.revision
+
+
+class Debater(models.Model):
+    project = models.ForeignKey(Project, models.PROTECT, related_name="debaters", db_index=False)
+    name = models.CharField(max_length=200)
+    key = models.TextField()  # see `name_key`
+    # A merged spelling stays, so that later files which use it find the right debater.
+    merged_into = models.ForeignKey("self", models.PROTECT, null=True, related_name="spellings")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "key"], name="one_debater")]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class DebateImport(models.Model):
+    """Until it is finished it has no project, and only holds the transcripts read so far."""
+
+    project = models.ForeignKey(Project, models.PROTECT, null=True, related_name="debate_imports")
+    file_name = models.CharField(max_length=255)
+    job = models.ForeignKey(Job, models.PROTECT, null=True, related_name="+")
+    result = models.JSONField(default=dict)
+    created_by = models.ForeignKey(Member, models.PROTECT, null=True, related_name="+")
+    created_at = models.DateTimeField(auto_now_add=True)
+    taken_back_at = models.DateTimeField(null=True)
+
+    def __str__(self) -> str:
+        return self.file_name
+
+
+class Transcript(models.Model):
+    """The bulk of a debate, apart from it so that lists and ratings never read it."""
+
+    debate_import = models.ForeignKey(
+        DebateImport, models.PROTECT, null=True, related_name="transcripts"
+    )
+    stored_turns = models.JSONField(default=list)
+    stored_votes = models.JSONField(default=list)
+
+    def __str__(self) -> str:
+        return f"Transcript {self.pk}"
+
+    @property
+    def turns(self) -> list[Turn]:
+        return [Turn(*turn) for turn in self.stored_turns]
+
+    @property
+    def votes(self) -> list[Vote]:
+        return [Vote(*vote) for vote in self.stored_votes]
+
+
+class FeatureCounts(models.Model):
+    """A cache of what `count_features` gives for a transcript."""
+
+    transcript = models.OneToOneField(
+        Transcript, models.CASCADE, primary_key=True, related_name="counts"
+    )
+    # Names the word lists and the version of the counting.
+    recipe = models.CharField(max_length=30)
+    values = models.JSONField()
+
+    def __str__(self) -> str:
+        return f"Features of {self.pk}"
+
+
+class Debate(models.Model):
+    project = models.ForeignKey(Project, models.PROTECT, related_name="debates", db_index=False)
+    external_id = models.CharField(max_length=200)
+    instigator = models.ForeignKey(Debater, models.PROTECT, related_name="+")
+    contender = models.ForeignKey(Debater, models.PROTECT, related_name="+")
+    date = models.DateField(null=True)
+    time = models.TimeField(null=True)
+    # The order of play is by this, then by id. An undated debate takes the latest one so far.
+    moment = models.BigIntegerField()
+    event = models.CharField(max_length=200, blank=True)
+    category = models.CharField(max_length=200, blank=True)
+    topic = models.TextField(blank=True)
+
+    stated = models.CharField(max_length=10, choices=OUTCOMES, blank=True)
+    instigator_score = models.FloatField(null=True)
+    contender_score = models.FloatField(null=True)
+    instigator_points = models.FloatField(null=True)
+    contender_points = models.FloatField(null=True)
+    is_forfeit = models.BooleanField(default=False)
+    lacks_ballot = models.BooleanField(default=False)
+    by_winner = models.CharField(max_length=10, choices=OUTCOMES)
+    by_points = models.CharField(max_length=10, choices=OUTCOMES)
+
+    transcript = models.OneToOneField(Transcript, models.PROTECT, null=True, related_name="debate")
+    has_text = models.BooleanField(default=False)
+    opening_merged = models.BooleanField(default=False)
+    is_synthetic = models.BooleanField(default=False)
+    debate_import = models.ForeignKey(
+        DebateImport, models.PROTECT, null=True, related_name="debates"
+    )
+    # Of the debate as its file gave it, so that the same file never undoes a correction.
+    digest = models.CharField(max_length=32, blank=True)
+    corrected_at = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["project", "external_id"], name="one_debate_per_id")
+        ]
+        indexes = [models.Index(fields=["project", "moment", "id"], name="order_of_play")]
+
+    def __str__(self) -> str:
+        return self.topic or f"{self.instigator} v {self.contender}"
+
+    @property
+    def scores(self) -> Scores | None:
+        return pair(self.instigator_score, self.contender_score)
+
+    @property
+    def points(self) -> Scores | None:
+        return pair(self.instigator_points, self.contender_points)
+
+    @property
+    def debaters(self) -> tuple[Debater, Debater]:
+        return self.instigator, self.contender
+
+    def result(self, rule: str) -> float | None:
+        return RESULTS.get(getattr(self, rule))
+
+    def why_dropped(self, rule: str) -> str:
+        return DROPPED.get(getattr(self, rule), "")
+
+
+def pair(first: float | None, second: float | None) -> Scores | None:
+    return None if first is None or second is None else (first, second)
+
+
+class SentDebate(models.Model):
+    """A debate whose sentences were sent into annotation, and what the machine makes of them."""
+
+    debate = models.OneToOneField(Debate, models.CASCADE, related_name="sent")
+    sent_at = models.DateTimeField(auto_now_add=True)
+    model_run_id = models.BigIntegerField(null=True)
+    # For each side: how many sentences it has, and how many are of each type, by key.
+    sentences = models.JSONField(default=list)
+    type_counts = models.JSONField(default=list)
+
+    def __str__(self) -> str:
+        return f"Sentences of {self.debate_id}"
+
+
+class RatingRun(models.Model):
+    """One pass over the league. It is seen only once it is whole and the League points to it."""
+
+    project = models.ForeignKey(Project, models.PROTECT, related_name="rating_runs")
+    job = models.ForeignKey(Job, models.PROTECT, related_name="+")
+    revision = models.PositiveIntegerField()
+    summary = models.JSONField(default=dict)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return f"Ratings {self.pk}"
+
+
+class Rating(models.Model):
+    """A line of the leaderboard. In a category's line the record, not the rating, is its own."""
+
+    run = models.ForeignKey(RatingRun, models.PROTECT, related_name="ratings", db_index=False)
+    category = models.CharField(max_length=200, blank=True)
+    debater = models.ForeignKey(Debater, models.PROTECT, related_name="+", db_index=False)
+    name = models.CharField(max_length=200)
+    key = models.TextField()
+    rank = models.PositiveIntegerField()
+    skill = models.FloatField()
+    skill_sd = models.FloatField()
+    elo = models.FloatField()
+    margin_elo = models.FloatField()
+    debates = models.PositiveIntegerField()
+    wins = models.PositiveIntegerField()
+    ties = models.PositiveIntegerField()
+    # Skill over the last debates, and how much it moved over them.
+    trend = models.JSONField(default=list)
+    change = models.FloatField()
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["run", "category", "rank"], name="leaderboard"),
+            models.Index(fields=["run", "debater"], name="rating_of_debater"),
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def losses(self) -> int:
+        return self.debates - self.wins - self.ties
+
+
+class Profile(models.Model):
+    """A debater's features after their last debate. Lists are in the order of FEATURES."""
+
+    run = models.ForeignKey(RatingRun, models.PROTECT, related_name="profiles", db_index=False)
+    debater = models.ForeignKey(Debater, models.PROTECT, related_name="+", db_index=False)
+    debates = models.PositiveIntegerField()
+    growth = models.JSONField()
+    mean = models.JSONField()
+    # The share of debaters whose mean is lower, with equals counted as half.
+    percentiles = models.JSONField()
+
+    class Meta:
+        indexes = [models.Index(fields=["run", "debater"], name="profile_of_debater")]
+
+    def __str__(self) -> str:
+        return f"Profile of {self.debater_id}"
+
+
+class Forecast(models.Model):
+    """What was expected of a debate, and what it did to the ratings."""
+
+    run = models.ForeignKey(RatingRun, models.PROTECT, related_name="forecasts", db_index=False)
+    # A debate can be deleted while a run that knows it is being written or shown.
+    debate = models.ForeignKey(
+        Debate, models.DO_NOTHING, related_name="+", db_constraint=False, db_index=False
+    )
+    # The instigator's chance, by predictor.
+    chances = models.JSONField()
+    # For each side: skill before, skill after, its deviation after, Elo before and Elo after.
+    ratings = models.JSONField()
+
+    class Meta:
+        indexes = [models.Index(fields=["run", "debate"], name="forecast_of_debate")]
+
+    def __str__(self) -> str:
+        return f"Forecast of {self.debate_id}"
+
+
+class Evaluation(models.Model):
+    project = models.OneToOneField(Project, models.PROTECT, related_name="+")
+    revision = models.PositiveIntegerField()
+    figures = models.JSONField()
+
+    def __str__(self) -> str:
+        return f"Evaluation of {self.project_id}"

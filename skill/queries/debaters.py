@@ -1,0 +1,118 @@
+"""One debater: their rating over time, their profile and their shares of the types."""
+
+import datetime as dt
+from collections import Counter
+from dataclasses import dataclass
+
+from annotation.errors import Refusal
+from annotation.models import Project
+from annotation.stats.intervals import Interval, clopper_pearson
+from skill.formats.records import RESULTS, name_key
+from skill.models import Debater, Forecast, League, Profile, Rating, SentDebate
+from skill.queries.debates import Move, debates_of
+from skill.stats.features import FEATURES
+
+SUGGESTIONS = 8
+# A field of fewer debaters gives no percentiles, and fewer sentences no shares.
+LEAST_FIELD = 10
+LEAST_SENTENCES = 10
+
+
+@dataclass(frozen=True)
+class CareerPoint:
+    number: int
+    date: dt.date | None
+    move: Move
+
+
+@dataclass(frozen=True)
+class ProfileLine:
+    name: str
+    mean: float
+    per_thousand_words: float | None
+    field_median: float | None
+    percentile: float | None
+
+
+@dataclass(frozen=True)
+class TypeShare:
+    name: str
+    count: int
+    share: float
+    interval: Interval
+    field: float | None
+
+
+@dataclass(frozen=True)
+class TypeShares:
+    sent_debates: int
+    sentences: int
+    shares: list[TypeShare]
+
+
+def debater_named(project: Project, name: str) -> Debater:
+    found = project.debaters.select_related("merged_into").filter(key=name_key(name)).first()
+    if found is None:
+        similar = ", ".join(f"“{each}”" for each in suggest_names(project, name)[:3])
+        hint = f" Did you mean {similar}?" if similar else ""
+        raise Refusal(f"There is no debater called “{name}”.{hint}")
+    return found.merged_into or found
+
+
+def suggest_names(project: Project, part: str) -> list[str]:
+    debaters = project.debaters.filter(merged_into=None, key__contains=name_key(part))
+    return list(debaters.order_by("key").values_list("name", flat=True)[:SUGGESTIONS])
+
+
+def rating_of(league: League, debater: Debater) -> Rating | None:
+    ratings = Rating.objects.filter(run=league.run_id or 0, debater=debater)
+    return next((rating for rating in ratings if not rating.category), None)
+
+
+def profile_of(league: League, debater: Debater) -> Profile | None:
+    return Profile.objects.filter(run=league.run_id or 0, debater=debater).first()
+
+
+def career_of(league: League, debater: Debater) -> list[CareerPoint]:
+    rated = debates_of(debater.pk).filter(**{f"{league.rule}__in": RESULTS})
+    debates = {pk: rest for pk, *rest in rated.values_list("pk", "date", "contender")}
+    forecasts = Forecast.objects.filter(run=league.run_id or 0, debate__in=rated.values("pk"))
+    points = []
+    for _, pk, sides in sorted(forecasts.values_list("id", "debate", "ratings")):
+        if pk in debates:
+            date, contender = debates[pk]
+            points.append(CareerPoint(len(points) + 1, date, Move(*sides[contender == debater.pk])))
+    return points
+
+
+def profile_lines(league: League, profile: Profile) -> list[ProfileLine]:
+    summary = league.run.summary if league.run else {}
+    has_field = summary["profiled"] >= LEAST_FIELD
+    columns = FEATURES.items(), profile.mean, summary["field_medians"], profile.percentiles
+    return [
+        ProfileLine(
+            name,
+            mean,
+            None if key in ("words", "readability") else 1000 * mean / profile.mean[0],
+            median if has_field else None,
+            percentile if has_field else None,
+        )
+        for (key, name), mean, median, percentile in zip(*columns, strict=True)
+    ]
+
+
+def type_shares(league: League, debater: Debater) -> TypeShares:
+    sent = SentDebate.objects.filter(debate__in=debates_of(debater.pk).values("pk"))
+    rows = list(sent.values_list("debate__contender", "sentences", "type_counts"))
+    sentences, counts = 0, Counter[str]()
+    for contender, totals, by_type in rows:
+        if totals:
+            sentences += totals[contender == debater.pk]
+            counts.update(by_type[contender == debater.pk])
+    field = league.run.summary["field_types"] if league.run else {}
+    shares = [
+        TypeShare(name, count, count / sentences, clopper_pearson(count, sentences), field.get(key))
+        for key, name in league.project.types.values_list("key", "name")
+        if sentences >= LEAST_SENTENCES and (count := counts.get(key)) is not None
+    ]
+    return TypeShares(len(rows), sentences, shares)

@@ -1,0 +1,134 @@
+"""Lists of debates, each with its forecast and what it did to the ratings."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from django.db.models import Q, QuerySet
+
+from skill.formats.records import RESULTS, name_key
+from skill.models import Debate, Debater, Forecast, League
+from skill.stats.catalogue import DEFAULT_PREDICTOR
+
+STATUSES = {
+    "rated": "Rated",
+    "dropped": "Not rated",
+    "text": "With text",
+    "unsent": "With text, not yet in annotation",
+    "sent": "In annotation",
+}
+
+
+@dataclass(frozen=True)
+class DebateFilter:
+    search: str = ""
+    category: str = ""
+    status: str = ""
+    debater: int | None = None
+
+
+class Move(NamedTuple):
+    """One side's ratings around a debate."""
+
+    skill_before: float
+    skill_after: float
+    skill_sd: float
+    elo_before: float
+    elo_after: float
+
+    @property
+    def skill_change(self) -> float:
+        return self.skill_after - self.skill_before
+
+    @property
+    def elo_change(self) -> float:
+        return self.elo_after - self.elo_before
+
+
+@dataclass(frozen=True)
+class Side:
+    role: str
+    debater: Debater
+    score: float | None
+    # "Won", "Lost", "Tied", or empty if the debate is not rated.
+    result: str
+    chance: float | None
+    move: Move | None
+
+
+@dataclass(frozen=True)
+class DebateView:
+    debate: Debate
+    sides: tuple[Side, Side]
+    why_dropped: str
+    # The instigator's chance by predictor. Empty until the ratings have caught up.
+    chances: dict[str, float]
+
+    @property
+    def winner(self) -> Debater | None:
+        return next((side.debater for side in self.sides if side.result == "Won"), None)
+
+
+def find_debates(league: League, chosen: DebateFilter) -> QuerySet[Debate]:
+    """The latest first."""
+    project = league.project
+    debates = project.debates.order_by("-moment", "-id")
+    if chosen.debater:
+        debates = debates.filter(pk__in=debates_of(chosen.debater).values("pk"))
+    if search := chosen.search.strip():
+        named = project.debaters.filter(key__contains=name_key(search))
+        described = Q(topic__icontains=search) | Q(event__icontains=search) | Q(external_id=search)
+        debates = debates.filter(described | Q(instigator__in=named) | Q(contender__in=named))
+    if chosen.category:
+        debates = debates.filter(category=chosen.category)
+    rated = Q(**{f"{league.rule}__in": RESULTS})
+    conditions = {
+        "rated": rated,
+        "dropped": ~rated,
+        "text": Q(has_text=True),
+        "unsent": Q(has_text=True, sent=None),
+        "sent": Q(sent__isnull=False),
+    }
+    return debates.filter(conditions.get(chosen.status, Q()))
+
+
+def debates_of(debater_id: int) -> QuerySet[Debate]:
+    return Debate.objects.filter(Q(instigator=debater_id) | Q(contender=debater_id))
+
+
+def forecasts_in_order(league: League) -> QuerySet[Forecast]:
+    # A run's rows are written in the order of play.
+    forecasts = Forecast.objects.filter(run=league.run_id or 0, debate__project=league.project)
+    return forecasts.order_by("id")
+
+
+def views_of(league: League, debates: Iterable[Debate]) -> list[DebateView]:
+    debates = list(debates)
+    ids = {pk for debate in debates for pk in (debate.instigator_id, debate.contender_id)}
+    debaters = Debater.objects.in_bulk(ids)
+    stored = Forecast.objects.filter(run=league.run_id or 0, debate__in=debates)
+    forecasts = {forecast.debate_id: forecast for forecast in stored}
+    for debate in debates:
+        debate.instigator = debaters[debate.instigator_id]
+        debate.contender = debaters[debate.contender_id]
+    return [_view(league, debate, forecasts.get(debate.pk)) for debate in debates]
+
+
+def _view(league: League, debate: Debate, forecast: Forecast | None) -> DebateView:
+    result = debate.result(league.rule)
+    scores = (league.rule == League.Rule.POINTS and debate.points) or debate.scores
+
+    def side(number: int, role: str) -> Side:
+        own_share = None if result is None else abs(number - result)
+        return Side(
+            role=role,
+            debater=debate.debaters[number],
+            score=scores[number] if scores else None,
+            result={1: "Won", 0: "Lost", 0.5: "Tied", None: ""}[own_share],
+            chance=abs(number - forecast.chances[DEFAULT_PREDICTOR]) if forecast else None,
+            move=Move(*forecast.ratings[number]) if forecast else None,
+        )
+
+    sides = side(0, "Instigator"), side(1, "Contender")
+    chances = forecast.chances if forecast else {}
+    return DebateView(debate, sides, debate.why_dropped(league.rule), chances)

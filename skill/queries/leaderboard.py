@@ -1,0 +1,55 @@
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from django.db.models import QuerySet
+
+from annotation.errors import Refusal
+from annotation.formats.safe_csv import csv_chunks
+from skill.formats.records import name_key
+from skill.models import League, Rating
+
+# Each column's natural order. A leading minus reverses it.
+SORTS = {
+    "skill": "rank",
+    "name": "key",
+    "skill_sd": "skill_sd",
+    "change": "-change",
+    "elo": "-elo",
+    "debates": "-debates",
+    "wins": "-wins",
+}
+CSV_COLUMNS = ("skill", "skill_sd", "change", "elo", "margin_elo", "debates", "wins", "ties")
+MOST_DEBATES = 1_000_000
+
+
+@dataclass(frozen=True)
+class LeaderboardFilter:
+    search: str = ""
+    category: str = ""
+    min_debates: int = 1
+    sort: str = "skill"
+
+
+def leaderboard(league: League, chosen: LeaderboardFilter) -> QuerySet[Rating]:
+    if league.run is None:
+        return Rating.objects.none()
+    if chosen.sort.removeprefix("-") not in SORTS:
+        raise Refusal(f"The leaderboard sorts by {', '.join(SORTS)}.")
+    if chosen.category and chosen.category not in (known := league.run.summary["categories"]):
+        listed = ", ".join(known[:30]) or "none"
+        raise Refusal(f"There is no category “{chosen.category}”. Categories here: {listed}.")
+    ratings = league.run.ratings.filter(category=chosen.category)
+    if chosen.search:
+        ratings = ratings.filter(key__contains=name_key(chosen.search))
+    if chosen.min_debates > 1:
+        ratings = ratings.filter(debates__gte=min(chosen.min_debates, MOST_DEBATES))
+    ratings = ratings.order_by(SORTS[chosen.sort.removeprefix("-")], "rank")
+    return ratings.reverse() if chosen.sort.startswith("-") else ratings
+
+
+def leaderboard_csv(ratings: QuerySet[Rating]) -> Iterator[str]:
+    rows = ratings.values_list("rank", "name", *CSV_COLUMNS).iterator(2_000)
+    rounded = (
+        [round(cell, 2) if isinstance(cell, float) else cell for cell in row] for row in rows
+    )
+    return csv_chunks(["rank", "debater", *CSV_COLUMNS], rounded)

@@ -1,0 +1,85 @@
+"""A project's league as a whole."""
+
+from dataclasses import dataclass
+
+from django.db.models import Count, Q, QuerySet
+
+from annotation.errors import Refusal
+from annotation.models import Job, Project
+from skill.formats.records import DROPPED, Outcome
+from skill.models import Evaluation, League, RatingRun, SentDebate
+
+IMPORT_JOB, RATE_JOB, SEND_JOB, LABEL_JOB = (
+    "import-debates",
+    "rate-debaters",
+    "send-sentences",
+    "type-sentences",
+)
+
+
+@dataclass(frozen=True)
+class FunnelStep:
+    label: str
+    dropped: int
+    left: int
+
+
+@dataclass(frozen=True)
+class Funnel:
+    debates: int
+    steps: list[FunnelStep]
+    rated: int
+    with_text: int
+    openings_merged: int
+
+
+def league_of(project: Project) -> League:
+    """Before a project has any debate, this is an unsaved league with the default settings."""
+    league = League.objects.select_related("run").filter(project=project).first() or League()
+    league.project = project
+    return league
+
+
+def rated_run(project: Project) -> RatingRun:
+    run = league_of(project).run
+    if run is None:
+        raise Refusal(f"“{project}” has no ratings yet. Import debates, and let the job finish.")
+    return run
+
+
+def evaluation_of(project: Project) -> Evaluation | None:
+    return Evaluation.objects.filter(project=project).first()
+
+
+def unlabelled_debates(project: Project, model_run_id: int) -> QuerySet[SentDebate]:
+    return SentDebate.objects.filter(debate__project=project).exclude(model_run_id=model_run_id)
+
+
+def unfinished_jobs(project: Project) -> list[Job]:
+    """The latest job of each kind, unless it ended well."""
+    jobs = project.jobs.order_by("-id")
+    latest = (
+        jobs.filter(kind=kind).first() for kind in (IMPORT_JOB, SEND_JOB, LABEL_JOB, RATE_JOB)
+    )
+    return [job for job in latest if job and job.status != Job.Status.DONE]
+
+
+def funnel(league: League) -> Funnel:
+    """What each filter drops. The last two steps apply only to the experiments."""
+    counts = league.project.debates.aggregate(
+        debates=Count("id"),
+        with_text=Count("id", filter=Q(has_text=True)),
+        merged=Count("id", filter=Q(opening_merged=True)),
+        **{each.value: Count("id", filter=Q(**{league.rule: each.value})) for each in Outcome},
+    )
+    left, steps = counts["debates"], []
+    for outcome, why in DROPPED.items():
+        left -= counts[outcome]
+        steps.append(FunnelStep(why.capitalize(), counts[outcome], left))
+    rated = left
+    if league.run and league.is_current:
+        left -= counts[Outcome.TIE]
+        kept = league.run.summary["in_experiments"]
+        short = f"A debater has fewer than {league.least_career} debates"
+        steps += [FunnelStep("Tied", rated - left, left), FunnelStep(short, left - kept, kept)]
+    return Funnel(counts["debates"], steps, rated, counts["with_text"], counts["merged"])

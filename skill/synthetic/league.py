@@ -1,0 +1,52 @@
+"""Who meets whom, and who wins."""
+
+from dataclasses import dataclass
+from datetime import date, timedelta
+
+import numpy as np
+from scipy.special import expit
+
+from skill.stats.matches import Floats, Indices, Match, career_places
+from skill.synthetic.plan import Plan
+
+FIRST_DAY = date(2008, 1, 1)
+
+
+@dataclass(frozen=True)
+class League:
+    matches: list[Match]
+    styles: Floats
+    # Each debater's strength before any improvement.
+    strengths: Floats
+
+
+def play_league(plan: Plan) -> League:
+    random = np.random.default_rng(plan.seed)
+    styles = random.normal(size=plan.debaters)
+    strengths = random.normal(0, plan.talent_spread, plan.debaters) + plan.language_effect * styles
+    sides = _pair(plan, random)
+    earlier, careers = career_places(sides, np.ones(len(sides), dtype=bool))
+    form = strengths[sides] + plan.improvement * earlier / careers
+    chances = expit(form[:, 0] - form[:, 1] + plan.instigator_advantage)
+    results = random.random(len(sides)) < chances
+    days = (FIRST_DAY.replace(year=FIRST_DAY.year + plan.years) - FIRST_DAY).days
+    matches = [
+        Match(first, second, float(won), day=FIRST_DAY + timedelta(days * place // len(sides)))
+        for place, ((first, second), won) in enumerate(zip(sides.tolist(), results, strict=True))
+    ]
+    return League(matches, styles, strengths)
+
+
+def _pair(plan: Plan, random: np.random.Generator) -> Indices:
+    """Careers differ in length and start at different times. Neighbours in time meet."""
+    crowding = plan.debaters / plan.debates
+    activity = random.lognormal(0, 0.6 + 3 * min(crowding, 0.6), plan.debaters)
+    activity = np.minimum(activity, np.quantile(activity, 0.999))
+    lengths = 1 + random.multinomial(2 * plan.debates - plan.debaters, activity / activity.sum())
+    seats = np.repeat(np.arange(plan.debaters), lengths)
+    starts = random.random(plan.debaters)
+    times = starts[seats] + random.random(len(seats)) * 0.8
+    sides = random.permuted(seats[np.argsort(times)].reshape(-1, 2), axis=1)
+    alone = sides[:, 0] == sides[:, 1]
+    sides[alone, 1] += random.integers(1, plan.debaters, alone.sum())
+    return sides % plan.debaters
