@@ -5,202 +5,495 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     initial = True
 
     dependencies = [
-        ('annotation', '0008_remove_item_free_items_of_type_and_more'),
+        ("annotation", "0008_remove_item_free_items_of_type_and_more"),
     ]
 
     operations = [
         migrations.CreateModel(
-            name='Transcript',
+            name="Transcript",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('stored_turns', models.JSONField(default=list)),
-                ('stored_votes', models.JSONField(default=list)),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("stored_turns", models.JSONField(default=list)),
+                ("stored_votes", models.JSONField(default=list)),
             ],
         ),
         migrations.CreateModel(
-            name='DebateImport',
+            name="DebateImport",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('file_name', models.CharField(max_length=255)),
-                ('result', models.JSONField(default=dict)),
-                ('created_at', models.DateTimeField(auto_now_add=True)),
-                ('taken_back_at', models.DateTimeField(null=True)),
-                ('created_by', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='annotation.member')),
-                ('job', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='annotation.job')),
-                ('project', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='debate_imports', to='annotation.project')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("file_name", models.CharField(max_length=255)),
+                ("result", models.JSONField(default=dict)),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("taken_back_at", models.DateTimeField(null=True)),
+                (
+                    "created_by",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="annotation.member",
+                    ),
+                ),
+                (
+                    "job",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="annotation.job",
+                    ),
+                ),
+                (
+                    "project",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="debate_imports",
+                        to="annotation.project",
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
-            name='Debater',
+            name="Debater",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('name', models.CharField(max_length=200)),
-                ('key', models.TextField()),
-                ('merged_into', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='spellings', to='skill.debater')),
-                ('project', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='debaters', to='annotation.project')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.CharField(max_length=200)),
+                ("key", models.TextField()),
+                (
+                    "merged_into",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="spellings",
+                        to="skill.debater",
+                    ),
+                ),
+                (
+                    "project",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="debaters",
+                        to="annotation.project",
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
-            name='Evaluation',
+            name="Evaluation",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('revision', models.PositiveIntegerField()),
-                ('figures', models.JSONField()),
-                ('project', models.OneToOneField(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='annotation.project')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("revision", models.PositiveIntegerField()),
+                ("figures", models.JSONField()),
+                (
+                    "project",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="annotation.project",
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
-            name='FeatureCounts',
+            name="FeatureCounts",
             fields=[
-                ('transcript', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, primary_key=True, related_name='counts', serialize=False, to='skill.transcript')),
-                ('recipe', models.CharField(max_length=30)),
-                ('values', models.JSONField()),
+                (
+                    "transcript",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="counts",
+                        serialize=False,
+                        to="skill.transcript",
+                    ),
+                ),
+                ("recipe", models.CharField(max_length=30)),
+                ("values", models.JSONField()),
             ],
         ),
         migrations.AddField(
-            model_name='transcript',
-            name='debate_import',
-            field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='transcripts', to='skill.debateimport'),
+            model_name="transcript",
+            name="debate_import",
+            field=models.ForeignKey(
+                null=True,
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="transcripts",
+                to="skill.debateimport",
+            ),
         ),
         migrations.CreateModel(
-            name='Debate',
+            name="Debate",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('external_id', models.CharField(max_length=200)),
-                ('date', models.DateField(null=True)),
-                ('time', models.TimeField(null=True)),
-                ('moment', models.BigIntegerField()),
-                ('event', models.CharField(blank=True, max_length=200)),
-                ('category', models.CharField(blank=True, max_length=200)),
-                ('topic', models.TextField(blank=True)),
-                ('stated', models.CharField(blank=True, choices=[('instigator', 'instigator'), ('contender', 'contender'), ('tie', 'tie'), ('forfeit', 'forfeit'), ('no_ballot', 'no_ballot'), ('level', 'level'), ('unknown', 'unknown')], max_length=10)),
-                ('instigator_score', models.FloatField(null=True)),
-                ('contender_score', models.FloatField(null=True)),
-                ('instigator_points', models.FloatField(null=True)),
-                ('contender_points', models.FloatField(null=True)),
-                ('is_forfeit', models.BooleanField(default=False)),
-                ('lacks_ballot', models.BooleanField(default=False)),
-                ('by_winner', models.CharField(choices=[('instigator', 'instigator'), ('contender', 'contender'), ('tie', 'tie'), ('forfeit', 'forfeit'), ('no_ballot', 'no_ballot'), ('level', 'level'), ('unknown', 'unknown')], max_length=10)),
-                ('by_points', models.CharField(choices=[('instigator', 'instigator'), ('contender', 'contender'), ('tie', 'tie'), ('forfeit', 'forfeit'), ('no_ballot', 'no_ballot'), ('level', 'level'), ('unknown', 'unknown')], max_length=10)),
-                ('has_text', models.BooleanField(default=False)),
-                ('opening_merged', models.BooleanField(default=False)),
-                ('is_synthetic', models.BooleanField(default=False)),
-                ('digest', models.CharField(blank=True, max_length=32)),
-                ('corrected_at', models.DateTimeField(null=True)),
-                ('project', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='debates', to='annotation.project')),
-                ('debate_import', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='debates', to='skill.debateimport')),
-                ('contender', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='skill.debater')),
-                ('instigator', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='skill.debater')),
-                ('transcript', models.OneToOneField(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='debate', to='skill.transcript')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("external_id", models.CharField(max_length=200)),
+                ("date", models.DateField(null=True)),
+                ("time", models.TimeField(null=True)),
+                ("moment", models.BigIntegerField()),
+                ("event", models.CharField(blank=True, max_length=200)),
+                ("category", models.CharField(blank=True, max_length=200)),
+                ("topic", models.TextField(blank=True)),
+                (
+                    "stated",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("instigator", "instigator"),
+                            ("contender", "contender"),
+                            ("tie", "tie"),
+                            ("forfeit", "forfeit"),
+                            ("no_ballot", "no_ballot"),
+                            ("level", "level"),
+                            ("unknown", "unknown"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
+                ("instigator_score", models.FloatField(null=True)),
+                ("contender_score", models.FloatField(null=True)),
+                ("instigator_points", models.FloatField(null=True)),
+                ("contender_points", models.FloatField(null=True)),
+                ("is_forfeit", models.BooleanField(default=False)),
+                ("lacks_ballot", models.BooleanField(default=False)),
+                (
+                    "by_winner",
+                    models.CharField(
+                        choices=[
+                            ("instigator", "instigator"),
+                            ("contender", "contender"),
+                            ("tie", "tie"),
+                            ("forfeit", "forfeit"),
+                            ("no_ballot", "no_ballot"),
+                            ("level", "level"),
+                            ("unknown", "unknown"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
+                (
+                    "by_points",
+                    models.CharField(
+                        choices=[
+                            ("instigator", "instigator"),
+                            ("contender", "contender"),
+                            ("tie", "tie"),
+                            ("forfeit", "forfeit"),
+                            ("no_ballot", "no_ballot"),
+                            ("level", "level"),
+                            ("unknown", "unknown"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
+                ("has_text", models.BooleanField(default=False)),
+                ("opening_merged", models.BooleanField(default=False)),
+                ("is_synthetic", models.BooleanField(default=False)),
+                ("digest", models.CharField(blank=True, max_length=32)),
+                ("corrected_at", models.DateTimeField(null=True)),
+                (
+                    "project",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="debates",
+                        to="annotation.project",
+                    ),
+                ),
+                (
+                    "debate_import",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="debates",
+                        to="skill.debateimport",
+                    ),
+                ),
+                (
+                    "contender",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="skill.debater",
+                    ),
+                ),
+                (
+                    "instigator",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="skill.debater",
+                    ),
+                ),
+                (
+                    "transcript",
+                    models.OneToOneField(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="debate",
+                        to="skill.transcript",
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
-            name='RatingRun',
+            name="RatingRun",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('revision', models.PositiveIntegerField()),
-                ('summary', models.JSONField(default=dict)),
-                ('created_at', models.DateTimeField(auto_now_add=True)),
-                ('job', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='annotation.job')),
-                ('project', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='rating_runs', to='annotation.project')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("revision", models.PositiveIntegerField()),
+                ("summary", models.JSONField(default=dict)),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                (
+                    "job",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="annotation.job",
+                    ),
+                ),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="rating_runs",
+                        to="annotation.project",
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
-            name='Rating',
+            name="Rating",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('category', models.CharField(blank=True, max_length=200)),
-                ('name', models.CharField(max_length=200)),
-                ('key', models.TextField()),
-                ('rank', models.PositiveIntegerField()),
-                ('skill', models.FloatField()),
-                ('skill_sd', models.FloatField()),
-                ('elo', models.FloatField()),
-                ('margin_elo', models.FloatField()),
-                ('debates', models.PositiveIntegerField()),
-                ('wins', models.PositiveIntegerField()),
-                ('ties', models.PositiveIntegerField()),
-                ('trend', models.JSONField(default=list)),
-                ('change', models.FloatField()),
-                ('debater', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='skill.debater')),
-                ('run', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='ratings', to='skill.ratingrun')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("category", models.CharField(blank=True, max_length=200)),
+                ("name", models.CharField(max_length=200)),
+                ("key", models.TextField()),
+                ("rank", models.PositiveIntegerField()),
+                ("skill", models.FloatField()),
+                ("skill_sd", models.FloatField()),
+                ("elo", models.FloatField()),
+                ("margin_elo", models.FloatField()),
+                ("debates", models.PositiveIntegerField()),
+                ("wins", models.PositiveIntegerField()),
+                ("ties", models.PositiveIntegerField()),
+                ("trend", models.JSONField(default=list)),
+                ("change", models.FloatField()),
+                (
+                    "debater",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="skill.debater",
+                    ),
+                ),
+                (
+                    "run",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="ratings",
+                        to="skill.ratingrun",
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
-            name='Profile',
+            name="Profile",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('debates', models.PositiveIntegerField()),
-                ('growth', models.JSONField()),
-                ('mean', models.JSONField()),
-                ('percentiles', models.JSONField()),
-                ('debater', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='skill.debater')),
-                ('run', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='profiles', to='skill.ratingrun')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("debates", models.PositiveIntegerField()),
+                ("growth", models.JSONField()),
+                ("mean", models.JSONField()),
+                ("percentiles", models.JSONField()),
+                (
+                    "debater",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="skill.debater",
+                    ),
+                ),
+                (
+                    "run",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="profiles",
+                        to="skill.ratingrun",
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
-            name='League',
+            name="League",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('rule', models.CharField(choices=[('by_winner', 'The stated winner, or else the paper’s rule'), ('by_points', 'Total points')], default='by_winner', max_length=9)),
-                ('least_career', models.PositiveSmallIntegerField(default=5)),
-                ('word_lists', models.JSONField(blank=True, default=dict)),
-                ('revision', models.PositiveIntegerField(default=0)),
-                ('project', models.OneToOneField(on_delete=django.db.models.deletion.PROTECT, related_name='league', to='annotation.project')),
-                ('run', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='skill.ratingrun')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "rule",
+                    models.CharField(
+                        choices=[
+                            ("by_winner", "The stated winner, or else the paper’s rule"),
+                            ("by_points", "Total points"),
+                        ],
+                        default="by_winner",
+                        max_length=9,
+                    ),
+                ),
+                ("least_career", models.PositiveSmallIntegerField(default=5)),
+                ("word_lists", models.JSONField(blank=True, default=dict)),
+                ("revision", models.PositiveIntegerField(default=0)),
+                (
+                    "project",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="league",
+                        to="annotation.project",
+                    ),
+                ),
+                (
+                    "run",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="skill.ratingrun",
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
-            name='Forecast',
+            name="Forecast",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('chances', models.JSONField()),
-                ('ratings', models.JSONField()),
-                ('debate', models.ForeignKey(db_constraint=False, db_index=False, on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='skill.debate')),
-                ('run', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='forecasts', to='skill.ratingrun')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("chances", models.JSONField()),
+                ("ratings", models.JSONField()),
+                (
+                    "debate",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="skill.debate",
+                    ),
+                ),
+                (
+                    "run",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="forecasts",
+                        to="skill.ratingrun",
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
-            name='SentDebate',
+            name="SentDebate",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('sent_at', models.DateTimeField(auto_now_add=True)),
-                ('model_run_id', models.BigIntegerField(null=True)),
-                ('sentences', models.JSONField(default=list)),
-                ('type_counts', models.JSONField(default=list)),
-                ('debate', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, related_name='sent', to='skill.debate')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("sent_at", models.DateTimeField(auto_now_add=True)),
+                ("model_run_id", models.BigIntegerField(null=True)),
+                ("sentences", models.JSONField(default=list)),
+                ("type_counts", models.JSONField(default=list)),
+                (
+                    "debate",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="sent",
+                        to="skill.debate",
+                    ),
+                ),
             ],
         ),
         migrations.AddConstraint(
-            model_name='debater',
-            constraint=models.UniqueConstraint(fields=('project', 'key'), name='one_debater'),
+            model_name="debater",
+            constraint=models.UniqueConstraint(fields=("project", "key"), name="one_debater"),
         ),
         migrations.AddIndex(
-            model_name='debate',
-            index=models.Index(fields=['project', 'moment', 'id'], name='order_of_play'),
+            model_name="debate",
+            index=models.Index(fields=["project", "moment", "id"], name="order_of_play"),
         ),
         migrations.AddConstraint(
-            model_name='debate',
-            constraint=models.UniqueConstraint(fields=('project', 'external_id'), name='one_debate_per_id'),
+            model_name="debate",
+            constraint=models.UniqueConstraint(
+                fields=("project", "external_id"), name="one_debate_per_id"
+            ),
         ),
         migrations.AddIndex(
-            model_name='rating',
-            index=models.Index(fields=['run', 'category', 'rank'], name='leaderboard'),
+            model_name="rating",
+            index=models.Index(fields=["run", "category", "rank"], name="leaderboard"),
         ),
         migrations.AddIndex(
-            model_name='rating',
-            index=models.Index(fields=['run', 'debater'], name='rating_of_debater'),
+            model_name="rating",
+            index=models.Index(fields=["run", "debater"], name="rating_of_debater"),
         ),
         migrations.AddIndex(
-            model_name='profile',
-            index=models.Index(fields=['run', 'debater'], name='profile_of_debater'),
+            model_name="profile",
+            index=models.Index(fields=["run", "debater"], name="profile_of_debater"),
         ),
         migrations.AddIndex(
-            model_name='forecast',
-            index=models.Index(fields=['run', 'debate'], name='forecast_of_debate'),
+            model_name="forecast",
+            index=models.Index(fields=["run", "debate"], name="forecast_of_debate"),
         ),
     ]

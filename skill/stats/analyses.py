@@ -9,7 +9,7 @@ from skill.stats.experiment import Experiment
 from skill.stats.features import FEATURES
 from skill.stats.logistic import Design
 from skill.stats.matches import Floats, Indices, Mask, career_places
-from skill.stats.predictors import DEV_SHARE, design_of
+from skill.stats.predictors import design_of
 from skill.stats.profiles import AGGREGATIONS, build_profiles
 from skill.stats.scores import (
     LEAST_DEBATES,
@@ -95,7 +95,7 @@ def ablation(experiment: Experiment, samples: int = ABLATION_SAMPLES, seed: int 
     rows, results = experiment.rows, experiment.history.results
     experiment.require(len(rows), ABLATION_LEAST)
     pool, test = np.split(rows, [round(len(rows) * (1 - ABLATION_TEST_SHARE))])
-    size = min(ABLATION_SIZE, round(len(pool) * (1 - DEV_SHARE)))
+    size = min(ABLATION_SIZE, len(pool) * 3 // 4)
     random, full = np.random.default_rng(seed), experiment.history.design("full")
     penalty = full.best_penalty(results, *np.split(random.permutation(pool), [size]))
     draws = [random.choice(pool, size, replace=False) for _ in range(samples)]

@@ -5,19 +5,18 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.special import logit
+from scipy.special import logit, softmax
 
 from skill.stats.catalogue import PREDICTORS
 from skill.stats.elo import rate_elo, win_probability
 from skill.stats.features import FEATURES
-from skill.stats.logistic import Design
+from skill.stats.logistic import PENALTIES, Design, log_losses
 from skill.stats.matches import Floats, Match, is_decided, results_of, sides_of
 from skill.stats.profiles import build_profiles
 
 # Weights are first fitted on this many debates, and again whenever there are 15% more.
 FIRST_FIT = 30
 REFIT_GROWTH = 1.15
-DEV_SHARE = 0.25
 
 
 class History:
@@ -117,13 +116,17 @@ def forecast(history: History, key: str) -> Forecasts:
         return Forecasts(forecasts)
     design, results = history.design(key), history.results
     decided = np.flatnonzero(history.decided)
-    weights, size = None, FIRST_FIT
+    weights, size, losses = None, FIRST_FIT, np.zeros(len(PENALTIES))
     while size <= len(decided):
-        past, cut = decided[:size], round(size * (1 - DEV_SHARE))
-        weights = design.fit(results, past, design.best_penalty(results, past[:cut], past[cut:]))
+        past = decided[:size]
+        fits = np.array([design.fit(results, past, penalty) for penalty in PENALTIES])
+        # Each penalty counts by how well its earlier fits forecast the debates that followed.
+        weights = softmax(-losses) @ fits
         size = int(size * REFIT_GROWTH)
         ahead = slice(past[-1] + 1, decided[size - 1] + 1 if size <= len(decided) else None)
         forecasts[ahead] = design.predict(weights, ahead)
+        fresh = decided[len(past) : size]
+        losses += [log_losses(design.predict(fit, fresh), results[fresh]).sum() for fit in fits]
     return Forecasts(forecasts, weights)
 
 
