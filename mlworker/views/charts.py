@@ -5,7 +5,7 @@ from annotation.stats.thresholds import MAX_K, STEPS, Tally, point_at, step_of
 from mlworker.queries.learning import LearningCurve
 
 # Nearly even on a log scale, because a good k is as often 0.003 as 0.3.
-DRAWN_K = (0, 0.0003, 0.001, 0.003, 0.01, 0.03, 0.1, 0.2, MAX_K)
+DRAWN_K = (0, 0.001, 0.003, 0.01, 0.03, 0.1, 0.2, MAX_K)
 
 
 def trade_off_chart(title: str, tally: Tally, k: float) -> Chart:
@@ -36,6 +36,6 @@ def learning_chart(curve: LearningCurve) -> Chart:
         ],
         x_label="Propositions learnt from",
         y_label="AUC",
-        y_format=".1%",
+        y_format=".3f",
         height=190,
     )

@@ -28,8 +28,8 @@ class TrainForm(forms.Form):
         label="Or another model",
         required=False,
         max_length=MAX_MODEL_NAME,
-        help_text="A name on the Hugging Face hub, or a folder on the server. For a corpus that "
-        "is not in English, name a multilingual encoder.",
+        help_text="A name on the Hugging Face hub, or a folder on the server. It replaces the "
+        "choice above. For a corpus that is not in English, name a multilingual encoder.",
     )
     seed = forms.IntegerField(
         initial=0,
@@ -55,8 +55,8 @@ def _percent_field(setting: str, label: str) -> PercentField:
 
 
 class TargetForm(forms.Form):
-    recall_target = _percent_field("recall_target", "Positives to annotate, %")
-    audit_share = _percent_field("audit_share", "Covered items to audit, %")
+    recall_target = _percent_field("recall_target", "Recall target, %")
+    audit_share = _percent_field("audit_share", "Audit share, %")
 
 
 class ChoiceForm(forms.Form):
