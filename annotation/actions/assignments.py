@@ -77,22 +77,28 @@ class Hand:
     def __init__(self, member: Member) -> None:
         self.member = member
         self._known: dict[int, Assignment] = {}
-        self._has_leases = False
+        self._loaded: tuple[Queue, set[int]] | None = None
 
     @cached_property
     def types(self) -> dict[int, PropositionType]:
         return {each.pk: each for each in self.member.project.types.all()}
 
-    def load_leases(self) -> None:
-        """Others' ended leases are released here. This person is back, so theirs are kept."""
-        if self._has_leases:
+    def types_in_use(self, keys: Collection[str]) -> set[int]:
+        return {each.pk for each in self.types.values() if each.key in keys and not each.is_retired}
+
+    def load_leases(self, queue: Queue, type_ids: set[int]) -> None:
+        """Ended leases are released here, except on the work that this person has come back to."""
+        if self._loaded == (queue, type_ids):
             return
+        # `+ 0` keeps the database on the indexes of leases.
+        leases = _with_texts().alias(type_id=F("item__type_id") + 0)
+        wanted = Q(status=HELD, member=self.member.pk, queue=queue, type_id__in=type_ids)
         ended = Q(status=HELD, project=self.member.project_id, lease_until__lte=timezone.now())
-        leases = list(_with_texts().filter(Q(status=HELD, member=self.member) | ended))
-        if any(each.member_id != self.member.pk for each in leases):
-            release(Assignment.objects.filter(ended).exclude(member=self.member))
-            leases = list(_with_texts().filter(status=HELD, member=self.member))
-        self._known, self._has_leases = {each.pk: each for each in leases}, True
+        found = list(leases.filter(wanted | ended))
+        if not all(self._holds(each, queue, type_ids) for each in found):
+            release(leases.filter(ended).exclude(wanted))
+            found = list(leases.filter(wanted))
+        self._known, self._loaded = {each.pk: each for each in found}, (queue, type_ids)
 
     def own(self, assignment_ids: Collection[int]) -> list[Assignment]:
         """These assignments, held or not, with their items' propositions and types."""
@@ -108,12 +114,8 @@ class Hand:
 
     def held(self, queue: Queue, type_ids: set[int]) -> list[Assignment]:
         """In the order of work, with the items of one proposition side by side."""
-        self.load_leases()
-        held = [
-            each
-            for each in self._known.values()
-            if each.status == HELD and each.queue == queue and each.item.type_id in type_ids
-        ]
+        self.load_leases(queue, type_ids)
+        held = [each for each in self._known.values() if self._holds(each, queue, type_ids)]
         since: dict[int, datetime] = {}
         for each in held:
             since[each.item.rank] = min(each.handed_at, since.get(each.item.rank, each.handed_at))
@@ -121,7 +123,7 @@ class Hand:
 
     def skip(self, assignment_ids: Collection[int]) -> None:
         release(Assignment.objects.filter(pk__in=[each.pk for each in self.own(assignment_ids)]))
-        self._known, self._has_leases = {}, False
+        self._known, self._loaded = {}, None
 
     def renew(self, queue: Queue, type_ids: set[int]) -> None:
         project, held = self.member.project, self.held(queue, type_ids)
@@ -185,6 +187,10 @@ class Hand:
             update_fields=["queue", "routing", "status", "handed_at", "lease_until"],
         )
         self._know(assignments)
+
+    def _holds(self, assignment: Assignment, queue: Queue, type_ids: set[int]) -> bool:
+        is_theirs = assignment.status == HELD and assignment.member_id == self.member.pk
+        return is_theirs and assignment.queue == queue and assignment.item.type_id in type_ids
 
     def _know(self, assignments: Iterable[Assignment]) -> None:
         self._known.update((each.pk, each) for each in assignments)

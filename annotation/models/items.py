@@ -84,8 +84,9 @@ class Item(models.Model):
                 ],
                 name="item_counts",
             ),
+            # With `seats` in it, counting a queue never has to read the table.
             models.Index(
-                fields=["type", "queue", "owner", "rank"],
+                fields=["type", "queue", "owner", "rank", "seats"],
                 condition=Q(seats__gt=0),
                 name="free_items_of_type",
             ),
@@ -99,8 +100,12 @@ class Item(models.Model):
                 condition=Q(seats__gt=0, seats__lt=models.F("wanted")),
                 name="partly_taken_items",
             ),
+            # Holds all that the adjudicator's queue is filtered and sorted by.
             models.Index(
-                fields=["project", "rank"],
+                fields=[
+                    *("project", "proposition", "type", "rank", "state", "split"),
+                    *("dispute", "probability", "min_guideline_version"),
+                ],
                 condition=Q(state=State.DISPUTED.value),
                 name="disputed_items",
             ),

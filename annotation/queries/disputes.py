@@ -32,7 +32,7 @@ class DisputeFilter:
 def disputes(member: Member, wanted: DisputeFilter) -> QuerySet[Item]:
     """What this person may decide: not their own labels, unless the project allows it."""
     items = _matching(member, wanted)
-    if not member.project.allow_self_adjudication:
+    if not member.project.allow_self_adjudication and member.judgments.exists():
         items = items.filter(~_is_labelled_by(member))
     return _ordered(items, wanted)
 

@@ -90,9 +90,10 @@ def _decide(member: Member, item: int, **decision: Any) -> None:
 def _next(member: Member, filters: dict[str, str], passed: list[int]) -> dict[str, Any]:
     form = DisputeForm(member, filters)
     items = disputes(member, form.wanted()).exclude(pk__in=passed)
-    ids = list(items.values_list("pk", flat=True)[:DISPUTES_IN_HAND])
+    # Sorting has to read them all, so counting them here saves a second pass.
+    ids = list(items.values_list("pk", flat=True))
     return {
-        "cards": dispute_cards(ids, form.cleaned_data["hide_names"]),
-        "left": items.count() if len(ids) == DISPUTES_IN_HAND else len(ids),
+        "cards": dispute_cards(ids[:DISPUTES_IN_HAND], form.cleaned_data["hide_names"]),
+        "left": len(ids),
         "own": 0 if ids else own_disputes(member, form.wanted()),
     }

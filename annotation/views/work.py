@@ -29,7 +29,7 @@ ANNOTATE_QUEUES = (Queue.TRAINING, Queue.EVAL, Queue.ANNOTATE)
 def queues(request: HttpRequest, member: Member) -> HttpResponse:
     counts = [each for each in queue_counts(member) if each.left or each.done]
     context = {
-        "counts": counts,
+        "counts": sorted(counts, key=lambda each: not each.left),
         "next": next((each for each in counts if each.left), None),
         "settings": script_settings(request, member, "work"),
     }

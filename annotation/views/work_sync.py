@@ -32,7 +32,9 @@ def sync(request: HttpRequest, member: Member) -> JsonResponse:
     with transaction.atomic():
         member.project.lock()
         hand = Hand(member)
-        hand.load_leases()
+        if wanted:
+            # Most answers are to these, which then need no query of their own.
+            hand.load_leases(wanted["queue"], hand.types_in_use(wanted["types"]))
         refused = messages.deliver(envelope["entries"], HANDLERS, hand)
         work = _next_work(hand, **wanted) if wanted else {}
     return JsonResponse({"refused": refused, **work})
@@ -68,8 +70,8 @@ HANDLERS: messages.Handlers = {
 
 def _next_work(hand: Hand, queue: Queue, types: list[str], is_start: bool) -> Fields:
     member = hand.member
-    chosen = [each for each in hand.types.values() if each.key in types and not each.is_retired]
-    type_ids = {each.pk for each in chosen}
+    type_ids = hand.types_in_use(types)
+    chosen = [hand.types[each] for each in type_ids]
     work = []
     if type_ids and not member.is_paused:
         if is_start and len(type_ids) > 1:

@@ -34,12 +34,13 @@ function draw(page) {
   scrollTo(0, 0);
   moveTo(page, 0);
   drawCount(page);
+  drawRowsBelow();
 }
 
 function rowElement(row, position) {
   const isFlagged = row.types.some((type) => valueOn(row.sheet, type) !== "no");
   const flags = settings.types.map(({ key }, index) =>
-    row.types.includes(key) ? flagButton(row, key, index + 1) : element("span", { class: "no-flag" }),
+    row.types.includes(key) ? flagButton(row, position, key, index + 1) : element("span"),
   );
   return element(
     "li",
@@ -47,7 +48,7 @@ function rowElement(row, position) {
     element(
       "div",
       { class: "row-words" },
-      element("p", { class: "row-text", dir: "auto" }, row.text),
+      element("p", { id: `row-${position}`, class: "row-text", dir: "auto" }, row.text),
       row.speaker && element("p", { class: "row-speaker" }, element("bdi", {}, row.speaker)),
       ...remarks(row),
     ),
@@ -55,9 +56,9 @@ function rowElement(row, position) {
   );
 }
 
-function flagButton(row, type, number) {
+function flagButton(row, position, type, number) {
   const value = valueOn(row.sheet, type);
-  const attributes = { type: "button", class: `flag is-${value}`, "data-press": number };
+  const attributes = { type: "button", class: `flag is-${value}`, "data-press": number, "aria-describedby": `row-${position}` };
   const name = !isOneType && element("span", { class: "flag-type" }, number < 10 && keycap(number), types[type].name);
   return element("button", { ...attributes, "aria-pressed": value !== "no" }, name, WORDS[value]);
 }
@@ -90,6 +91,14 @@ function saveDraft(page) {
 function drawCount(page) {
   const flagged = list.querySelectorAll(".is-flagged").length;
   byId("flag-count").textContent = `${flagged} of ${plural(page.rows.length, "proposition")} flagged`;
+}
+
+// Enter confirms the whole page, so say when part of it is out of sight.
+function drawRowsBelow() {
+  const edge = document.querySelector(".foot").getBoundingClientRect().top;
+  const below = [...list.children].filter((row) => row.getBoundingClientRect().bottom > edge + 1).length;
+  byId("rows-below").hidden = !below;
+  byId("rows-below").textContent = `↓ ${below} more`;
 }
 
 function press(name, page) {
@@ -144,6 +153,7 @@ list.addEventListener("click", (event) => {
   if (isOneType && isOnWords) flip(page, 0, "yes");
 });
 
+for (const change of ["scroll", "resize"]) addEventListener(change, drawRowsBelow, { passive: true });
 addEventListener("pagehide", () => desk.hand.current && saveDraft(desk.hand.current));
 
 desk.courier.sync();

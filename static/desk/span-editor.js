@@ -76,7 +76,7 @@ class SpanEditor {
       "?": panelKeys["?"],
     };
     const isUsed = this.selection.press(name) || run(keymap, name);
-    if (/^[ynu]$/.test(name)) hint("Finish the spans first, or press Esc to take the yes back.");
+    if (/^[ynu]$/.test(name)) hint("Finish the spans first, or press Esc to cancel.");
     if (editor === this) this.draw();
     return isUsed;
   }
