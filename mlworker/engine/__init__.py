@@ -12,7 +12,7 @@ torch: that waits until a transformer is trained or loaded.
 """
 
 from mlworker.engine.folds import assign_folds, duplicate_key
-from mlworker.engine.recipes import PRESETS
+from mlworker.engine.recipes import PRESETS, recipe_for
 from mlworker.engine.records import Example, OutOfFold, Prediction, Progress, Score, Span
 from mlworker.engine.runs import Run, finished_folds, read_run
 from mlworker.engine.scoring import Scorer
@@ -35,6 +35,7 @@ __all__ = [
     "finished_folds",
     "prepare_run",
     "read_run",
+    "recipe_for",
     "train",
     "train_fold",
 ]

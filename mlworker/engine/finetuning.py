@@ -1,7 +1,7 @@
 """Fine-tunes a whole encoder for each fold: once for all types, or the paper's way, per type."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -13,20 +13,28 @@ from mlworker.engine import devices, pretrained, tokens
 from mlworker.engine.folds import label_matrix
 from mlworker.engine.recipes import Recipe
 from mlworker.engine.records import Example, Progress, Reading, part_of
-from mlworker.engine.runs import Run
-from mlworker.engine.tokens import Lesson
-from mlworker.engine.windows import Window, by_length, cut, window_size
+from mlworker.engine.runs import Run, encoder_folder
+from mlworker.engine.windows import Cuts, Window, by_length, cut, window_size
 
-TOKENS_AT_ONCE = 1536  # A larger batch is taken in parts, which bounds memory.
+TOKENS_AT_ONCE = 1024  # A larger batch is taken in parts, which bounds memory.
 FEWEST_STEPS = 60  # A small corpus gets more epochs.
 SPAN_WEIGHT = 0.1
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """A window and what to learn from it. NaN stands where there is nothing to learn."""
+
+    window: Window
+    labels: np.ndarray  # types
+    spans: np.ndarray  # the window's own tokens x 2
 
 
 class Network(nn.Module):
     def __init__(self, plan: Path, run: Run) -> None:
         super().__init__()
         self.per_type = run.recipe.per_type
-        self.tokenizer, self.encoder = pretrained.load(plan / pretrained.FOLDER, run.model)
+        self.tokenizer, self.encoder = pretrained.load(encoder_folder(plan), run.model)
         self.encoder.get_input_embeddings().requires_grad_(self.per_type)
         self.types = 1 if self.per_type else len(run.types)
         self.head = nn.Linear(self.encoder.config.hidden_size, self.types + 2 * run.learns_spans)
@@ -40,15 +48,28 @@ class Network(nn.Module):
             states = states[:, :1].expand_as(states)
         return self.head(states.float())
 
-    def cut(self, texts: Sequence[str]) -> tuple[list[Window], list[np.ndarray]]:
+    def cut(self, texts: Sequence[str]) -> Cuts:
         return cut(texts, self.tokenizer, window_size(self.tokenizer, self.encoder))
+
+    @torch.no_grad()
+    def outputs(self, windows: Sequence[Window]) -> list[np.ndarray]:
+        """For each window, its own tokens x columns."""
+        self.eval()
+        outputs = {}
+        for batch in by_length(windows, TOKENS_AT_ONCE):
+            rows = self([windows[i] for i in batch]).cpu().numpy()
+            outputs |= {i: row[windows[i].body] for i, row in zip(batch, rows, strict=True)}
+        return [outputs[i] for i in range(len(windows))]
 
     def learnt(self) -> dict[str, nn.Parameter]:
         return {name: p for name, p in self.named_parameters() if p.requires_grad}
 
 
 def prepare(plan: Path, recipe: Recipe, texts: Sequence[str], progress: Progress) -> str:
-    revision = pretrained.copy_into(plan, recipe)
+    (name,) = recipe.encoders
+    source, revision = pretrained.fetch(name)
+    for part in pretrained.load(source, name):
+        part.save_pretrained(encoder_folder(plan))
     progress(1.0)
     return revision
 
@@ -63,19 +84,27 @@ def fit(
         rng = np.random.default_rng([run.seed, fold, number])
         torch.manual_seed(rng.integers(2**31))
         network = Network(plan, run)
-        windows, offsets = network.cut([example.text for example in examples])
-        lessons = tokens.lessons_of(examples, columns, windows, offsets)
+        lessons = _lessons(examples, columns, network.cut([e.text for e in examples]))
         rows = np.flatnonzero(~held & ~np.isnan(columns).all(axis=1))
-        steps = batches([lessons[row] for row in rows], run.recipe, rng)
+        steps = _batches([lessons[row] for row in rows], run.recipe, rng)
         share = part_of(progress, number / len(models), (number + 1) / len(models))
-        learn(network, steps, run.recipe, share)
+        _learn(network, steps, run.recipe, share)
         save_file(network.learnt(), target / f"weights-{number}.safetensors")
         del network
     texts = [examples[row].text for row in np.flatnonzero(held)]
     return np.array([reading.logits[0] for reading in load(plan, [target], run).read(texts)])
 
 
-def batches(
+def _lessons(examples: Sequence[Example], labels: np.ndarray, cuts: Cuts) -> list[list[Lesson]]:
+    """Each example's lessons, one per window."""
+    lessons: list[list[Lesson]] = [[] for _ in examples]
+    for window in cuts.windows:
+        spans = tokens.span_targets(examples[window.text], cuts.offsets[window.rows])
+        lessons[window.text].append(Lesson(window, labels[window.text], spans))
+    return lessons
+
+
+def _batches(
     lessons: list[list[Lesson]], recipe: Recipe, rng: np.random.Generator
 ) -> list[list[list[Lesson]]]:
     """The examples of every step, over all epochs."""
@@ -91,7 +120,7 @@ def batches(
     return steps
 
 
-def learn(
+def _learn(
     network: Network, steps: list[list[list[Lesson]]], recipe: Recipe, progress: Progress
 ) -> None:
     weights = list(network.learnt().values())
@@ -112,20 +141,27 @@ def learn(
 
 
 def _deciding(network: Network, lessons: list[Lesson]) -> list[Lesson]:
+    """Of a long text, only the window with a type's largest logit has a gradient for that type."""
     if len(lessons) == 1:
         return lessons
-    outputs = tokens.outputs_of(network.eval(), [lesson.window for lesson in lessons])
-    return tokens.deciding(lessons, np.array([o[:, : network.types].max(axis=0) for o in outputs]))
+    outputs = network.outputs([lesson.window for lesson in lessons])
+    best = np.argmax([output[:, : network.types].max(axis=0) for output in outputs], axis=0)
+    return [
+        replace(lessons[i], labels=np.where(best == i, lessons[i].labels, np.nan))
+        for i in np.unique(best)
+    ]
 
 
 def _loss(network: Network, lessons: list[Lesson]) -> Tensor:
     windows = [lesson.window for lesson in lessons]
     outputs = network(windows)
-    labels = torch.tensor(np.array([lesson.labels for lesson in lessons]))
-    loss = tokens.known_loss(tokens.largest(outputs[..., : network.types], windows), labels).sum()
+    own = tokens.body_mask(windows).to(outputs.device)
+    logits = outputs[..., : network.types].masked_fill(~own[..., None], tokens.MASKED).amax(dim=1)
+    labels = torch.from_numpy(np.stack([lesson.labels for lesson in lessons]))
+    loss = tokens.known_loss(logits, labels).sum()
     if outputs.shape[-1] > network.types:
-        spans = tokens.padded((lesson.spans for lesson in lessons), np.nan)
-        loss += SPAN_WEIGHT * tokens.known_loss(outputs[..., network.types :], spans).sum()
+        spans = torch.from_numpy(np.concatenate([lesson.spans for lesson in lessons]))
+        loss += SPAN_WEIGHT * tokens.known_loss(outputs[own][:, network.types :], spans).sum()
     return loss
 
 
@@ -140,16 +176,13 @@ class FineTunedReader:
         self._folds = len(folds)
 
     def read(self, texts: Sequence[str]) -> list[Reading]:
-        windows, offsets = self._network.cut(texts)
+        cuts = self._network.cut(texts)
         by_model = []
         for file in self._files:
             self._network.load_state_dict(load_file(file), strict=False)
-            outputs = tokens.outputs_of(self._network, windows)
-            by_model.append(tokens.joined(windows, outputs, offsets))
-        readings = [
-            tokens.reading_of(np.hstack(parts).reshape(len(o), self._folds, -1), o, self._types)
-            for o, *parts in zip(offsets, *by_model, strict=True)
-        ]
+            by_model.append(np.concatenate(self._network.outputs(cuts.windows)))
+        logits = np.hstack(by_model).reshape(len(cuts.offsets), self._folds, -1)
+        readings = [tokens.reading_of([text], self._types) for text in tokens.by_text(cuts, logits)]
         return [replace(r, evidence=None) for r in readings] if self._network.per_type else readings
 
 

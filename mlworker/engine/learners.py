@@ -1,8 +1,9 @@
 """What training and scoring need from a kind of model."""
 
 from collections.abc import Sequence
+from importlib import import_module
 from pathlib import Path
-from typing import Protocol
+from typing import Protocol, cast
 
 import numpy as np
 
@@ -37,10 +38,5 @@ class Learner(Protocol):
 
 def learner_for(recipe: Recipe) -> Learner:
     # Imported late: the web process must not load torch, and a fork after torch has run hangs.
-    if recipe.encoder is None:
-        from mlworker.engine import linear
-
-        return linear
-    from mlworker.engine import finetuning
-
-    return finetuning
+    module = {"linear": "linear", "frozen": "frozen"}.get(recipe.method, "finetuning")
+    return cast(Learner, import_module(f"mlworker.engine.{module}"))

@@ -1,27 +1,27 @@
 """Fetches a pretrained encoder, from the hub or a folder. Never runs its code or its pickles."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 import torch
 import transformers
 from huggingface_hub import snapshot_download
 from huggingface_hub.errors import HFValidationError
-from transformers import AutoModel, AutoTokenizer, PreTrainedModel
+from transformers import AutoConfig, AutoModel, AutoTokenizer, PreTrainedModel
 from transformers import PreTrainedTokenizerBase as Tokenizer
 
 from annotation.errors import Refusal
-from mlworker.engine.recipes import Recipe
 from mlworker.engine.tokens import padded
 from mlworker.engine.windows import Window
-
-FOLDER = "encoder"
 
 # Top-level files only: repositories often hold the same weights again in other formats.
 NEEDED = ["config.json", "model*.safetensors*", "token*", "special_tokens_map.json", "*vocab*"]
 NEEDED += ["added_tokens.json", "merges.txt", "*.model"]
 A_MODEL_FOLDER = "config.json, the tokenizer's files and model.safetensors"
+
+SAFELY = {"trust_remote_code": False, "local_files_only": True}
 
 transformers.logging.set_verbosity_error()
 transformers.logging.disable_progress_bar()
@@ -49,20 +49,29 @@ def fetch(name: str) -> tuple[Path, str]:
     return folder, folder.name
 
 
-def load(folder: Path, name: str) -> tuple[Tokenizer, PreTrainedModel]:
-    safely = {"trust_remote_code": False, "local_files_only": True}
-    try:
-        tokenizer = AutoTokenizer.from_pretrained(folder, **safely)
+def depth(folder: Path, name: str) -> int:
+    with _refused_if_broken(name):
+        return AutoConfig.from_pretrained(folder, **SAFELY).num_hidden_layers
+
+
+def load(folder: Path, name: str, depth: int | None = None) -> tuple[Tokenizer, PreTrainedModel]:
+    """With a `depth`, only that many layers."""
+    with _refused_if_broken(name):
+        config = AutoConfig.from_pretrained(folder, **SAFELY)
+        if depth:
+            config.num_hidden_layers = depth
+            if getattr(config, "layer_types", None):
+                config.layer_types = config.layer_types[:depth]
+        tokenizer = AutoTokenizer.from_pretrained(folder, **SAFELY)
         model, report = AutoModel.from_pretrained(
-            folder, use_safetensors=True, dtype=torch.float32, output_loading_info=True, **safely
+            folder,
+            config=config,
+            use_safetensors=True,
+            dtype=torch.float32,
+            output_loading_info=True,
+            **SAFELY,
         )
-    except Exception as error:  # Each broken file raises its own parser's error.
-        cause = str(error).strip().partition("\n")[0][:200]
-        raise Refusal(
-            f"“{name}” cannot be loaded as a model: {cause} Choose an encoder that transformers "
-            f"supports without custom code, with {A_MODEL_FOLDER}."
-        ) from error
-    if model.config.is_encoder_decoder or model.main_input_name != "input_ids":
+    if config.is_encoder_decoder or model.main_input_name != "input_ids":
         raise Refusal(f"“{name}” is not a text encoder. Choose one like BERT or XLM-RoBERTa.")
     if any("pooler" not in key for key in report["missing_keys"]):
         raise Refusal(f"The weights of “{name}” do not match its config.json. Copy it again.")
@@ -74,19 +83,22 @@ def load(folder: Path, name: str) -> tuple[Tokenizer, PreTrainedModel]:
     return tokenizer, model.eval()
 
 
-def copy_into(plan: Path, recipe: Recipe) -> str:
-    """Give the run its own copy, which outlives the hub's cache, and return the revision."""
-    name = recipe.encoder or ""
-    folder, revision = fetch(name)
-    for part in load(folder, name):
-        part.save_pretrained(plan / FOLDER)
-    return revision
-
-
 def inputs(model: PreTrainedModel, windows: Sequence[Window]) -> dict[str, torch.Tensor]:
     ids = padded((window.ids for window in windows), -1).to(model.device)
     padding = getattr(model.config, "pad_token_id", None) or 0
     return {"input_ids": ids.where(ids >= 0, padding), "attention_mask": (ids >= 0).long()}
+
+
+@contextmanager
+def _refused_if_broken(name: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # Each broken file raises its own parser's error.
+        cause = str(error).strip().partition("\n")[0][:200]
+        raise Refusal(
+            f"“{name}” cannot be loaded as a model: {cause} Choose an encoder that transformers "
+            f"supports without custom code, with {A_MODEL_FOLDER}."
+        ) from error
 
 
 def _weights(name: str, folder: Path) -> list[Path]:

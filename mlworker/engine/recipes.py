@@ -1,6 +1,9 @@
 """The models on offer, and how each is trained."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Literal
+
+FINE_TUNE = "fine-tune:"
 
 
 @dataclass(frozen=True)
@@ -8,41 +11,61 @@ class Recipe:
     """How to train. A run stores its recipe, so changing a preset never changes an old run."""
 
     summary: str
-    encoder: str | None  # a hub name or a folder; None for the linear model
+    # per-type is the paper's way: a whole model for each type, in float32, deciding from [CLS].
+    method: Literal["linear", "frozen", "fine-tuned", "per-type"]
+    # Hub names or folders, each with the layers that frozen heads read. None: by its depth.
+    encoders: dict[str, list[int] | None] = field(default_factory=dict)
     epochs: int = 3
-    learning_rate: float | None = None  # None: by the encoder's width
     batch_size: int = 16
-    # The lowest layers stay as pretrained. All folds share them, so they run once per text.
-    frozen_layers: int = 0
-    kept_layers: int | None = None  # layers above this are dropped
-    # The paper's way: a whole model per type that decides from [CLS], in float32, unsorted.
-    per_type: bool = False
+    learning_rate: float | None = None  # None: by the encoder's width
+
+    @property
+    def per_type(self) -> bool:
+        return self.method == "per-type"
+
+    @property
+    def step_shares(self) -> tuple[float, float, float]:
+        """Roughly which share of the time goes to preparing, to all folds, and to finishing."""
+        return (0.6, 0.25, 0.15) if self.method == "frozen" else (0.02, 0.94, 0.04)
+
+
+def _frozen(summary: str, encoders: dict[str, list[int] | None]) -> Recipe:
+    return Recipe(summary, "frozen", encoders, epochs=12, batch_size=32, learning_rate=2e-3)
 
 
 BERT = "google-bert/bert-base-uncased"
 
 PRESETS = {
-    "default": Recipe(
-        "The best balance of quality and time, for English.",
-        "distilbert/distilbert-base-uncased",
-        learning_rate=8e-5,
+    "default": _frozen(
+        "MPNet and DistilBERT together: the best for English, in a minute or two.",
+        {
+            "sentence-transformers/all-mpnet-base-v2": [5, 6, 7],
+            "distilbert/distilbert-base-uncased": [3, 4],
+        },
     ),
-    "fast": Recipe(
-        "MiniLM: a small download and quicker, but weaker on reported speech.",
-        "sentence-transformers/all-MiniLM-L6-v2",
-        learning_rate=2e-4,
+    "fast": _frozen(
+        "MiniLM: a small download and several times quicker, but less accurate.",
+        {"sentence-transformers/all-MiniLM-L6-v2": [3, 4, 5]},
     ),
-    "bert": Recipe("The paper's encoder, with one model for all types.", BERT, learning_rate=5e-5),
+    "bert": Recipe(
+        "The paper's encoder, fine-tuned for all types at once. Half an hour on a processor.",
+        "fine-tuned",
+        {BERT: None},
+        learning_rate=5e-5,
+    ),
     "bert-per-type": Recipe(
         "The paper's recipe: a BERT model per type and fold. Hours on a processor.",
-        BERT,
+        "per-type",
+        {BERT: None},
         learning_rate=2e-5,
-        per_type=True,
     ),
-    "linear": Recipe("Logistic regression on words: seconds, no download, any language.", None),
+    "linear": Recipe("Logistic regression on words: seconds, no download, any language.", "linear"),
 }
 
 
 def recipe_for(model: str) -> Recipe:
-    """A preset's recipe, or the general one for a hub name or a folder."""
-    return PRESETS.get(model) or Recipe("An encoder of your own choice.", model)
+    """A preset's recipe, or a general one for a hub name or a folder."""
+    if model.startswith(FINE_TUNE):
+        encoder = model.removeprefix(FINE_TUNE)
+        return Recipe("An encoder of your own choice, fine-tuned.", "fine-tuned", {encoder: None})
+    return PRESETS.get(model) or _frozen("An encoder of your own choice.", {model: None})

@@ -2,8 +2,8 @@
 
 plan/run.json        the record of the run
 plan/examples.json   what it learns from
-plan/encoder/        the pretrained encoder and its tokenizer, once for all folds
-fold-N/              the weights that fold N changed, and its out-of-fold logits
+plan/encoder-N/      a copy of a pretrained encoder, once for all folds
+fold-N/              the weights that fold N learnt, and its out-of-fold logits
 final/               the calibration; present once the run can score
 """
 
@@ -27,7 +27,7 @@ class Run:
     """Everything needed to repeat a run, but for the examples."""
 
     model: str  # as it was asked for: a preset, a hub name or a folder
-    revision: str  # the hub's commit, or a digest of a folder's weights; empty for linear
+    revision: str  # each encoder's hub commit, or a digest of a folder's weights, joined by +
     seed: int
     folds: int
     types: list[str]
@@ -39,6 +39,10 @@ class Run:
 
 def plan_folder(folder: Path) -> Path:
     return folder / "plan"
+
+
+def encoder_folder(plan: Path, number: int = 0) -> Path:
+    return plan / f"encoder-{number}"
 
 
 def fold_folder(folder: Path, fold: int) -> Path:

@@ -108,11 +108,17 @@ def train(
     progress: Progress = ignore_progress,
 ) -> dict[str, OutOfFold]:
     """All three steps in this process, going on from whatever the folder already holds."""
-    preparing = part_of(progress, 0, 0.08)
+    preparing, training, _ = recipe_for(model).step_shares
     run = prepare_run(
-        folder, examples, types, model=model, seed=seed, folds=folds, progress=preparing
+        folder,
+        examples,
+        types,
+        model=model,
+        seed=seed,
+        folds=folds,
+        progress=part_of(progress, 0, preparing),
     )
-    edges = np.linspace(0.08, 0.96, run.folds + 1).tolist()
+    edges = np.linspace(preparing, preparing + training, run.folds + 1).tolist()
     for fold in range(run.folds):
         train_fold(folder, fold, part_of(progress, edges[fold], edges[fold + 1]))
     out_of_fold = finish_run(folder)

@@ -14,11 +14,14 @@ class Window:
     text: int  # its text's position
     ids: np.ndarray  # with the special tokens
     body: slice  # where the text's own tokens are among `ids`
-    first: int  # the body's first token, counted in the whole text
+    rows: slice  # where those are in `Cuts.offsets`
 
-    @property
-    def in_text(self) -> slice:
-        return slice(self.first, self.first + self.body.stop - self.body.start)
+
+@dataclass(frozen=True)
+class Cuts:
+    windows: list[Window]
+    offsets: np.ndarray  # the windows' own tokens x 2; a token in two windows is here twice
+    edges: np.ndarray  # where each text's rows start, and where the last text's end
 
 
 def window_size(tokenizer: PreTrainedTokenizerBase, model: PreTrainedModel) -> int:
@@ -28,34 +31,37 @@ def window_size(tokenizer: PreTrainedTokenizerBase, model: PreTrainedModel) -> i
     return min(limit for limit in limits if limit > 0)
 
 
-def cut(
-    texts: Sequence[str], tokenizer: PreTrainedTokenizerBase, size: int
-) -> tuple[list[Window], list[np.ndarray]]:
-    """Every text's windows, in order, and every text's token offsets."""
+def cut(texts: Sequence[str], tokenizer: PreTrainedTokenizerBase, size: int) -> Cuts:
     encoded = tokenizer(
         list(texts), return_offsets_mapping=True, return_special_tokens_mask=True, verbose=False
     )
-    windows, offsets = [], []
+    windows, edges = [], [0]
+    offsets: list[tuple[int, int]] = []
     for text, ids in enumerate(encoded["input_ids"]):
         own = np.flatnonzero(np.equal(encoded["special_tokens_mask"][text], 0))
         # A text without tokens is judged by its special ones, which cover no characters.
         start, end = (own[0], own[-1] + 1) if len(own) else (0, max(len(ids), 1))
-        offsets.append(np.array(encoded["offset_mapping"][text][start:end] or [(0, 0)]))
+        places = encoded["offset_mapping"][text][start:end] or [(0, 0)]
         before, body, after = ids[:start], ids[start:end] or [0], ids[end:]
         room = size - len(before) - len(after)
         overlap = room // 4
         for first in range(0, max(len(body) - overlap, 1), room - overlap):
             part = body[first : first + room]
             where = slice(len(before), len(before) + len(part))
-            windows.append(Window(text, np.array(before + part + after), where, first))
-    return windows, offsets
+            rows = slice(len(offsets), len(offsets) + len(part))
+            windows.append(Window(text, np.array(before + part + after), where, rows))
+            offsets += places[first : first + room]
+        edges.append(len(offsets))
+    return Cuts(windows, np.array(offsets), np.array(edges))
 
 
-def by_length(windows: Sequence[Window], tokens: int) -> Iterator[list[int]]:
-    """Batches of positions in `windows`, alike in length, each about `tokens` when padded."""
+def by_length(windows: Sequence[Window], tokens: int, padding: bool = True) -> Iterator[list[int]]:
+    """Batches of positions in `windows`, of at most about `tokens`, alike or equal in length."""
+    lengths = [len(window.ids) for window in windows]
     batch: list[int] = []
-    for position in np.argsort([len(window.ids) for window in windows], kind="stable").tolist():
-        if batch and (len(batch) + 1) * len(windows[position].ids) > tokens:
+    for position in np.argsort(lengths, kind="stable").tolist():
+        full = (len(batch) + 1) * lengths[position] > tokens
+        if batch and (full or (not padding and lengths[position] > lengths[batch[0]])):
             yield batch
             batch = []
         batch.append(position)

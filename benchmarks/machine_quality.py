@@ -1,0 +1,115 @@
+"""How good is the machine annotator on rows that it has not seen?
+
+    python benchmarks/machine_quality.py TRAIN.csv CORPUS.csv [--model NAME] [--seeds 0 1 2]
+
+Trains on the first file, lets the product choose k from those rows alone, and tests on the rows
+of the second file that are not in the first. Figures are in percent: the mean over the seeds and,
+in brackets, their range.
+"""
+
+import argparse
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+from sklearn.metrics import f1_score, roc_auc_score
+
+from annotation.stats.thresholds import Tally, propose
+from benchmarks.machine_corpus import TYPES, read_corpus
+from mlworker import engine
+from mlworker.engine.words import find_words, inside
+
+TARGET_RECALL = 0.95
+
+
+def type_figures(
+    dev: engine.OutOfFold, labels: np.ndarray, scores: dict[str, np.ndarray]
+) -> dict[str, float]:
+    tallies = {"mean": Tally.of(dev.labels, dev.mean), "max": Tally.of(dev.labels, dev.max)}
+    proposal = propose(tallies, TARGET_RECALL)
+    p = scores[proposal.ensemble]
+    return {
+        "AUC": roc_auc_score(labels, p),
+        "F1 at 0.5": f1_score(labels, p >= 0.5),
+        "coverage at k": np.mean(p < proposal.point.k),
+        "recall at k": np.mean(p[labels] >= proposal.point.k),
+        "cross-validated AUC": roc_auc_score(dev.labels, dev.mean),
+        "cross-validated F1": f1_score(dev.labels, dev.mean >= 0.5),
+    }
+
+
+def word_f1(text: str, marked: engine.Span, proposed: engine.Span | None) -> float:
+    if proposed is None:
+        return 0.0
+    gold, found = (inside(find_words(text), span) for span in (marked, proposed))
+    return 2 * (gold & found).sum() / (gold.sum() + found.sum())
+
+
+def measure(
+    train: list[engine.Example],
+    test: list[engine.Example],
+    model: str,
+    seed: int,
+    keep: Path | None,
+) -> dict[tuple[str, str], float]:
+    """Each figure by its name and type, as a fraction."""
+    with tempfile.TemporaryDirectory() as folder:
+        started = time.process_time()
+        dev = engine.train(Path(folder), train, TYPES, model=model, seed=seed)
+        trained = time.process_time()
+        predictions = list(engine.Scorer(Path(folder)).score(example.text for example in test))
+    rate = len(test) / (time.process_time() - trained)
+    print(f"Seed {seed}: {trained - started:.0f} CPU s to train, {rate:.0f} scored per CPU s")
+
+    pairs = list(zip(test, predictions, strict=True))
+    figures, arrays, positives = {}, {}, []
+    for key in TYPES:
+        known = [(e.labels[key], p.scores[key]) for e, p in pairs if e.labels[key] is not None]
+        labels = np.array([label for label, _ in known])
+        scores = {way: np.array([getattr(s, way) for _, s in known]) for way in ("mean", "max")}
+        figures |= {(name, key): x for name, x in type_figures(dev[key], labels, scores).items()}
+        positives.append(labels.sum())
+        arrays |= {f"{key}_oof_{name}": array for name, array in vars(dev[key]).items()}
+        arrays |= {f"{key}_test_{name}": x for name, x in (scores | {"labels": labels}).items()}
+    recalls = [figures["recall at k", key] for key in TYPES]
+    figures["recall at k", "all"] = np.average(recalls, weights=positives)
+    for part in ("source", "content"):
+        marked = [(e.text, getattr(e, part), getattr(p, part)) for e, p in pairs]
+        scored = [word_f1(*each) for each in marked if each[1]]
+        figures[f"{part}, word F1 (n = {len(scored)})", "reported_speech"] = np.mean(scored)
+    if keep:
+        np.savez(keep / f"{Path(model).name}-seed{seed}.npz", **arrays)
+    return figures
+
+
+def print_table(runs: list[dict[tuple[str, str], float]]) -> None:
+    def cell(name: str, column: str) -> str:
+        values = [100 * run[name, column] for run in runs if (name, column) in run]
+        spread = f" ({min(values):.1f}-{max(values):.1f})" if len(values) > 1 else ""
+        return f"{np.mean(values):.1f}{spread}" if values else ""
+
+    columns = [*TYPES, "all"]
+    print("| |", " | ".join(columns), "|\n|" + "---|" * (len(columns) + 1))
+    for name in dict.fromkeys(name for name, _ in runs[0]):
+        print("|", name, "|", " | ".join(cell(name, column) for column in columns), "|")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("train", type=Path)
+    parser.add_argument("corpus", type=Path)
+    parser.add_argument("--model", default="default")
+    parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
+    parser.add_argument("--keep", type=Path, help="a folder in which to save the scores")
+    options = parser.parse_args()
+    train = read_corpus(options.train)
+    test = [example for key, example in read_corpus(options.corpus).items() if key not in train]
+    counts = ", ".join(f"{sum(bool(e.labels[key]) for e in test)} {key}" for key in TYPES)
+    print(f"{len(train)} rows to train on and {len(test)} to test on, with {counts}")
+    examples = list(train.values())
+    print_table([measure(examples, test, options.model, s, options.keep) for s in options.seeds])
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,115 @@
+"""Small networks that read an encoder's token states: a logit per token for each type and span."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.functional import gelu
+from torch.nn.utils.rnn import pad_sequence
+
+from mlworker.engine.recipes import Recipe
+from mlworker.engine.records import Progress
+from mlworker.engine.tokens import MASKED, known_loss
+
+MEMBERS = 2  # heads per fold and encoder, alike but for their starting weights
+HIDDEN = 64
+DROPOUT = 0.2
+WEIGHT_DECAY = 5.0
+POSITIVE_WEIGHT = 3.0
+SPAN_WEIGHT = 0.05
+# Training takes a soft maximum over tokens, so that the runner-up words learn as well.
+SOFTNESS = 0.5
+FEWEST_STEPS = 200  # A small corpus gets more epochs.
+WARM_UP_STEPS = 10
+
+
+@dataclass(frozen=True)
+class Study:
+    """One example, as the heads learn from it. NaN stands where there is nothing to learn."""
+
+    states: np.ndarray  # tokens x width
+    labels: np.ndarray  # types
+    spans: np.ndarray  # tokens x 0 or 2
+    barred: np.ndarray  # tokens x types: true where the token may not speak for the type
+
+
+@dataclass(frozen=True)
+class Heads:
+    """Two-layer networks side by side. The first axis of each weight counts them."""
+
+    inner: Tensor  # heads x hidden x width
+    inner_bias: Tensor  # heads x hidden
+    outer: Tensor  # heads x hidden x columns
+    outer_bias: Tensor  # heads x columns
+
+    def __call__(self, states: Tensor) -> Tensor:
+        """From ... x width to ... x heads x columns."""
+        hidden = (states @ self.inner.flatten(0, 1).T).unflatten(-1, self.inner_bias.shape)
+        outputs = torch.einsum("...mh,mhc->...mc", gelu(hidden + self.inner_bias), self.outer)
+        return outputs + self.outer_bias
+
+
+def side_by_side(heads: Sequence[Heads]) -> Heads:
+    return Heads(*map(torch.cat, zip(*(vars(head).values() for head in heads), strict=True)))
+
+
+def learn(
+    studies: Sequence[Study], recipe: Recipe, rng: np.random.Generator, progress: Progress
+) -> Heads:
+    heads = _untrained(studies[0], rng)
+    groups = [
+        {"params": [heads.inner, heads.outer], "weight_decay": WEIGHT_DECAY},
+        {"params": [heads.inner_bias, heads.outer_bias], "weight_decay": 0.0},
+    ]
+    optimizer = torch.optim.AdamW(groups, fused=True)
+    steps = list(_batches(studies, recipe, rng))
+    for step, batch in enumerate(steps):
+        pace = min((step + 1) / WARM_UP_STEPS, 1 - step / len(steps))
+        for group in optimizer.param_groups:
+            group["lr"] = pace * (recipe.learning_rate or 0)
+        _loss(heads, [studies[i] for i in batch], rng).backward()
+        optimizer.step()
+        optimizer.zero_grad()
+        progress((step + 1) / len(steps))
+    return Heads(*(weight.detach() for weight in vars(heads).values()))
+
+
+def _untrained(study: Study, rng: np.random.Generator) -> Heads:
+    width, types, spans = study.states.shape[1], len(study.labels), study.spans.shape[1]
+    weights = (
+        rng.uniform(-1, 1, (MEMBERS, HIDDEN, width)) / width**0.5,
+        np.zeros((MEMBERS, HIDDEN)),
+        rng.normal(0, 0.02, (MEMBERS, HIDDEN, types + spans)),
+        np.tile([-4.0] * types + [0.0] * spans, (MEMBERS, 1)),  # Few words speak for a type.
+    )
+    return Heads(*(torch.tensor(w, dtype=torch.float32, requires_grad=True) for w in weights))
+
+
+def _batches(
+    studies: Sequence[Study], recipe: Recipe, rng: np.random.Generator
+) -> Iterator[np.ndarray]:
+    """An epoch takes every example that has a type, and a new sample of those that have none."""
+    has_type = np.array([(study.labels == 1).any() for study in studies])
+    typed, plain = np.flatnonzero(has_type), np.flatnonzero(~has_type)
+    sample = min(len(plain), max(len(typed), len(plain) // 3))
+    per_epoch = max((len(typed) + sample) // recipe.batch_size, 1)
+    for _ in range(max(recipe.epochs, FEWEST_STEPS // per_epoch)):
+        rows = np.concatenate([typed, rng.choice(plain, sample, replace=False)])
+        yield from np.array_split(rng.permutation(rows), per_epoch)
+
+
+def _loss(heads: Heads, batch: Sequence[Study], rng: np.random.Generator) -> Tensor:
+    states = torch.from_numpy(np.concatenate([study.states for study in batch])).float()
+    kept = torch.from_numpy(rng.random(states.shape, dtype=np.float32) >= DROPOUT)
+    outputs = heads(states * kept / (1 - DROPOUT))
+
+    labels = torch.from_numpy(np.stack([study.labels for study in batch]))[:, None]
+    spans = torch.from_numpy(np.concatenate([study.spans for study in batch]))[:, None]
+    barred = torch.from_numpy(np.concatenate([study.barred for study in batch]))[:, None]
+    type_logits, span_logits = outputs.split([labels.shape[-1], spans.shape[-1]], dim=-1)
+    by_text = type_logits.masked_fill(barred, MASKED).split([len(s.states) for s in batch])
+    logits = (pad_sequence(by_text, True, MASKED) / SOFTNESS).logsumexp(dim=1) * SOFTNESS
+    type_loss = known_loss(logits, labels, POSITIVE_WEIGHT).sum()
+    return (type_loss + SPAN_WEIGHT * known_loss(span_logits, spans).sum()) / len(batch)

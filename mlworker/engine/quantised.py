@@ -1,0 +1,42 @@
+"""Linear layers in 8-bit integers: about twice as fast on x86 processors without bfloat16."""
+
+import torch
+from torch import Tensor, nn
+
+# Without VNNI, a processor sums pairs of products in 16 bits. Weights this small cannot overflow.
+LARGEST_WEIGHT = 63
+ZERO = 128
+
+
+class QuantisedLinear(nn.Module):
+    """Scales each token by itself, so that a text's score does not depend on its batch."""
+
+    def __init__(self, linear: nn.Linear) -> None:
+        super().__init__()
+        weight = linear.weight.detach()
+        self.scales = weight.abs().amax(dim=1).clamp(min=1e-12) / LARGEST_WEIGHT
+        integers = (weight / self.scales[:, None]).round().to(torch.int8)
+        self.packed = torch.ops.onednn.qlinear_prepack(integers, None)
+        self.zeros = torch.zeros(len(weight), dtype=torch.long)
+        self.bias = torch.zeros(len(weight)) if linear.bias is None else linear.bias.detach()
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        rows = inputs.reshape(-1, inputs.shape[-1])
+        largest = torch.maximum(rows.amax(dim=1, keepdim=True), -rows.amin(dim=1, keepdim=True))
+        step = largest.clamp(min=1e-12) / (ZERO - 1)
+        # The added half makes the cast, which truncates, round.
+        integers = (rows / step).add_(ZERO + 0.5).to(torch.uint8)
+        products = torch.ops.onednn.qlinear_pointwise(
+            *(integers, 1.0, ZERO, self.packed, self.scales, self.zeros, None),
+            *(1.0, 0, torch.float32, "none", [], ""),
+        )
+        outputs = torch.addcmul(self.bias, products, step, out=products)
+        return outputs.view(*inputs.shape[:-1], -1)
+
+
+def quantise(model: nn.Module) -> None:
+    for name, child in model.named_children():
+        if type(child) is nn.Linear:
+            setattr(model, name, QuantisedLinear(child))
+        else:
+            quantise(child)
