@@ -8,6 +8,7 @@ from annotation.queries.machine import current_routings, latest_run
 from annotation.sample import study
 from mlworker.actions.routing import start_routing
 from mlworker.actions.training import start_training
+from skill.actions.sample import add_sample_league
 
 
 def load_sample(attempt: Attempt) -> None:
@@ -20,6 +21,7 @@ def load_sample(attempt: Attempt) -> None:
         ("Applying k", _route),
         ("The simulated team labels heldout", study.work_heldout),
         ("Counting agreement", update_ledger),
+        ("Rating a synthetic league", add_sample_league),
     ]
     for done, (message, step) in enumerate(steps):
         attempt.report(done / len(steps), message)

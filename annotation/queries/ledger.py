@@ -38,12 +38,12 @@ class Backlog:
 
     def __init__(self, project: Project) -> None:
         self.project = project
-        self.basis = _basis(project)
+        self.basis = basis_of(project)
         self.saved = SavedLedger.objects.filter(project=project).first()
         self.start = Position()
         if self.saved and self.saved.basis == self.basis:
             self.start = Position(self.saved.last_judgment, self.saved.last_adjudication)
-        self.members, self.end = _newest_records(project)
+        self.members, self.end = newest_records(project)
 
     def size(self, at_most: int) -> int:
         return min(at_most, sum(records[:at_most].count() for records in self._new_records()))
@@ -120,14 +120,14 @@ def _decision(item: ItemFacts, decisions: Sequence[Sequence[Any]], position: Pos
     return ""
 
 
-def _basis(project: Project) -> str:
+def basis_of(project: Project) -> str:
     """Everything that changes an answered item without adding a judgment or an adjudication."""
     project.refresh_from_db(fields=["split_at", "item_revision"])
     routing = Routing.objects.filter(type__project=project).aggregate(last=Max("id"))["last"]
     return f"{RULES} {project.split_at} {project.item_revision} {routing}"
 
 
-def _newest_records(project: Project) -> tuple[list[int], Position]:
+def newest_records(project: Project) -> tuple[list[int], Position]:
     """In one statement, so that no record slips in between two members."""
     newest = (
         Subquery(model.objects.filter(member=OuterRef("pk")).order_by("-id").values("id")[:1])

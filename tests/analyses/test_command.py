@@ -7,8 +7,10 @@ from collections import Counter
 import pytest
 from django.core.management import CommandError, call_command
 
+from annotation.actions.adjudications import Decision, adjudicate
 from annotation.actions.groups import add_to_group, leave_out
 from annotation.actions.imports import add_records, import_files
+from annotation.actions.judgments import Answer, record_judgment
 from annotation.formats.records import Label, LinkTo, Record
 from tests.study import answer_next, open_blind
 
@@ -74,6 +76,29 @@ def test_a_label_counts_only_once_it_is_final(project, first, second):
     assert analyse()["speakers"]["shares"] == {}
     answer_next(second, "yes")
     assert tallies(analyse()["speakers"], "normative") == {"Ann": (1, 1)}
+
+
+def test_later_decisions_and_imports_are_counted_at_once(corpus, adjudicator):
+    def decide(value, *spans):
+        item = corpus.items.get(proposition__external_id="a4", type__key="reported_speech")
+        adjudicate(adjudicator, item.pk, Decision(value, spans))
+        return tallies(analyse()["speakers"], "reported_speech")["Ann"]
+
+    analyse()
+    assert decide("yes", {"label": "source", "start": 8, "end": 11}) == (0, 4)
+    assert decide("withdrawn") == (1, 4)
+    assert decide("no") == (0, 4)
+    add_records(corpus, [Record("unlabelled", "Nobody has labelled this", group="Late")], "More")
+    assert "Late" in analyse("--by", "group", "--value", "Late")["groups"]["shares"]
+
+
+def test_an_undone_answer_takes_its_label_out_again(project, first):
+    open_blind(project, 1, overlap=1)
+    project.propositions.update(speaker="Ann")
+    item = answer_next(first, "yes")
+    assert tallies(analyse()["speakers"], "normative") == {"Ann": (1, 1)}
+    record_judgment(first, item.assignments.get().pk, Answer("withdrawn"))
+    assert analyse()["speakers"]["shares"] == {}
 
 
 def test_an_empty_project_has_empty_analyses(project):

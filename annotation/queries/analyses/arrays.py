@@ -1,5 +1,6 @@
-"""Fetching a whole column as one value, which is several times faster than row by row."""
+"""Whole columns of the database as arrays."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
@@ -7,13 +8,19 @@ import numpy as np
 from django.db.models import Aggregate, Model, QuerySet, TextField
 from numpy.typing import NDArray
 
+from annotation.models import Project
+from annotation.queries.imports import corpus_revision
+
 Ids = NDArray[np.int64]
 Mask = NDArray[np.bool_]
 Row = TypeVar("Row", bound=Model)
 
 
 class JsonList(Aggregate):
-    """The values as the text of a JSON list. Lists of one query have their rows in one order."""
+    """A column as the text of one JSON list, which is several times faster to fetch than rows.
+
+    The lists of one query have their rows in the same order.
+    """
 
     function = "JSON_GROUP_ARRAY"
     output_field = TextField()
@@ -21,6 +28,11 @@ class JsonList(Aggregate):
     def as_postgresql(self, compiler: Any, connection: Any, **context: Any) -> Any:
         template = "COALESCE(JSON_AGG(%(expressions)s), '[]')::text"
         return self.as_sql(compiler, connection, template=template, **context)
+
+
+def corpus_version(project: Project) -> Hashable:
+    """Columns and links may be kept while this stays the same: only imports change them."""
+    return project.created_at, corpus_revision(project)
 
 
 def ids_in(json_list: str) -> Ids:

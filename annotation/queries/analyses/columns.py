@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 
 from annotation.errors import Refusal
 from annotation.models import Project
-from annotation.queries.analyses.arrays import JsonList, Mask, ids_in, resized
-from annotation.queries.imports import corpus_revision, extra_columns
+from annotation.queries.analyses.arrays import JsonList, Mask, corpus_version, ids_in, resized
+from annotation.queries.imports import extra_columns
 
 SPEAKER, GROUP = "speaker", "group"
 ABSENT = -1
@@ -67,8 +67,7 @@ def column_of(project: Project, name: str) -> Column:
 
 def read_column(project: Project, name: str) -> Column:
     """A column that no import holds any longer is empty."""
-    # Only an import, or taking one back, changes a proposition's columns.
-    return _read(project, name, (project.created_at, corpus_revision(project)))
+    return _read(project, name, corpus_version(project))
 
 
 @lru_cache(maxsize=16)

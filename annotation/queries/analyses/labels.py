@@ -1,19 +1,16 @@
 """Every final label of a project, as the analyses count it."""
 
-from collections import defaultdict
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
+from django.core.cache import cache
+from django.db.models import Max, QuerySet
 
 from annotation.models import Adjudication, Item, Judgment, Project, PropositionType
-from annotation.outcome import derive
-from annotation.queries.analyses.arrays import JsonList, Mask, ids_in
-from annotation.queries.outcomes import BATCH
+from annotation.queries.analyses.arrays import JsonList, Mask, corpus_version, ids_in
+from annotation.queries.analyses.own_reports import own_reports
+from annotation.queries.ledger import basis_of, newest_records
 from annotation.queries.projects import active_types
-
-ITEM_FIELDS = ("id", "wanted", "min_guideline_version", "probability")
-VERDICT_FIELDS = ("id", "item_id", "member_id", "value", "spans", "guideline_version")
 
 
 @dataclass(frozen=True)
@@ -23,8 +20,8 @@ class Labels:
     types: list[PropositionType]
     is_labelled: Mask
     is_yes: Mask
-    # Reported speech that is counted as a no, because its source is the speaker.
-    own_reports: int
+    # A yes that is counted as a no, because its source is the speaker.
+    is_own_report: Mask
 
     @property
     def keys(self) -> list[str]:
@@ -37,6 +34,10 @@ class Labels:
     @property
     def is_empty(self) -> bool:
         return not self.is_labelled.any()
+
+    @property
+    def own_reports(self) -> int:
+        return _count(self.is_own_report)
 
     @property
     def size(self) -> int:
@@ -52,60 +53,42 @@ class Labels:
 
 
 def labels_of(project: Project) -> Labels:
+    """Always current. After the first time, only items with newer records are read again."""
     types = active_types(project)
-    rows = {each.pk: row for row, each in enumerate(types)}
-    final = Item.objects.filter(type__in=types, label__isnull=False)
-    lists = final.values_list("type", "label").annotate(ids=JsonList("proposition_id"))
-    found = [(rows[type_id], label, ids_in(ids)) for type_id, label, ids in lists]
-    size = max((int(ids.max()) for _, _, ids in found), default=0) + 1
-    is_labelled, is_yes = np.zeros((2, len(types), size), dtype=bool)
-    for row, label, ids in found:
-        is_labelled[row, ids], is_yes[row, ids] = True, label
-    own_reports = 0
-    for each in types:
+    size = (project.propositions.aggregate(last=Max("id"))["last"] or 0) + 1
+    # Taken before the labels, so that whatever changes meanwhile is read again next time.
+    basis = (corpus_version(project), basis_of(project), [each.pk for each in types], size)
+    members, newest = newest_records(project)
+    key = f"labels-{project.pk}"
+    kept_basis, seen, arrays = cache.get(key, (None, None, None))
+    if kept_basis == basis:
+        labels = Labels(types, *arrays)
+        for model, last in ((Judgment, seen.judgment), (Adjudication, seen.adjudication)):
+            newer = model.objects.filter(member__in=members, id__gt=last)
+            _read(labels, Item.objects.filter(pk__in=newer.values("item")))
+    else:
+        arrays = np.zeros((3, len(types), size), dtype=bool)
+        labels = Labels(types, *arrays)
+        _read(labels, Item.objects.filter(type__in=types, label__isnull=False))
+    cache.set(key, (basis, newest, arrays), timeout=None)
+    return labels
+
+
+def _read(labels: Labels, items: QuerySet[Item]) -> None:
+    rows = {each.pk: row for row, each in enumerate(labels.types)}
+    lists = items.values_list("type", "label").annotate(ids=JsonList("proposition_id"))
+    for type_id, label, listed in lists:
+        if type_id in rows:
+            ids = ids_in(listed)
+            cells = rows[type_id], ids[ids < labels.size]
+            labels.is_labelled[cells], labels.is_yes[cells] = label is not None, bool(label)
+            labels.is_own_report[cells] = False
+    for each in labels.types:
         if each.has_spans:
-            own = [pk for pk in _reported_by_the_speaker(each) if pk < size]
-            is_yes[rows[each.pk], own] = False
-            own_reports += len(own)
-    return Labels(types, is_labelled, is_yes, own_reports)
+            own = own_reports(items.filter(type=each, label__in=[True]))
+            cells = rows[each.pk], np.array([pk for pk in own if pk < labels.size], dtype=np.int64)
+            labels.is_yes[cells], labels.is_own_report[cells] = False, True
 
 
 def _count(mask: Mask) -> int:
     return int(np.count_nonzero(mask))
-
-
-def _reported_by_the_speaker(proposition_type: PropositionType) -> list[int]:
-    positives = Item.objects.filter(type=proposition_type, label__in=[True], label__isnull=False)
-    fields = ("proposition_id", "proposition__speaker", "proposition__text")
-    rows = positives.values_list(*ITEM_FIELDS, *fields, named=True)
-    # A source is part of the text, so most items are ruled out without reading their spans.
-    likely = [
-        row
-        for row in rows
-        if row.proposition__speaker
-        and row.proposition__speaker.casefold() in row.proposition__text.casefold()
-    ]
-    batches = (likely[start : start + BATCH] for start in range(0, len(likely), BATCH))
-    return [pk for batch in batches for pk in _with_speaker_as_source(batch)]
-
-
-def _with_speaker_as_source(items: list[Any]) -> list[int]:
-    ids = [item.id for item in items]
-    judgments: dict[int, list[Any]] = defaultdict(list)
-    answers = Judgment.objects.filter(item_id__in=ids).order_by("id")
-    for judgment in answers.values_list(*VERDICT_FIELDS, "is_raised", named=True):
-        judgments[judgment.item_id].append(judgment)
-    decisions = Adjudication.objects.filter(item_id__in=ids).order_by("id")
-    rows: Any = decisions.values_list(*VERDICT_FIELDS, "last_judgment_id", named=True)
-    newest = {row.item_id: row for row in rows}
-    own = []
-    for item in items:
-        verdict = derive(item, judgments[item.id], newest.get(item.id)).verdict
-        sources = {
-            item.proposition__text[span["start"] : span["end"]].strip().casefold()
-            for span in (verdict and verdict.spans) or ()
-            if span["label"] == "source"
-        }
-        if sources == {item.proposition__speaker.casefold()}:
-            own.append(item.proposition_id)
-    return own

@@ -1,12 +1,13 @@
 """The support pairs whose two ends are labelled."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
 from annotation.errors import Refusal
 from annotation.models import Link, Project
-from annotation.queries.analyses.arrays import Ids, JsonList, ids_in
+from annotation.queries.analyses.arrays import Ids, JsonList, corpus_version, ids_in
 from annotation.queries.analyses.labels import Labels
 from annotation.stats.analyses import OTHER, ClaimsByPremises, claims_by_premises, main_types
 
@@ -34,9 +35,7 @@ class SupportPairs:
 
 
 def support_pairs(project: Project, labels: Labels, finished_only: bool = False) -> SupportPairs:
-    links = Link.objects.filter(premise__project=project, kind=Link.Kind.SUPPORT)
-    lists = links.aggregate(ids=JsonList("id"), to=JsonList("claim"), of=JsonList("premise"))
-    every = np.array([ids_in(each) for each in lists.values()])
+    every = _support_links(project, corpus_version(project))
     pairs = every[:, (every[1:] < labels.size).all(axis=0)]
     is_started = labels.is_labelled.any(axis=0)[pairs[1:]].all(axis=0)
     is_finished = labels.is_labelled.all(axis=0)[pairs[1:]].all(axis=0)
@@ -44,3 +43,11 @@ def support_pairs(project: Project, labels: Labels, finished_only: bool = False)
     main = main_types(labels.is_yes, labels.keys)
     unfinished = int((is_started & ~is_finished).sum())
     return SupportPairs(labels.keys, ids, main[claims], main[premises], unfinished, every.shape[1])
+
+
+@lru_cache(maxsize=4)
+def _support_links(project: Project, version: object) -> Ids:
+    """Three rows: the ids of the links, of their claims and of their premises."""
+    links = Link.objects.filter(premise__project=project, kind=Link.Kind.SUPPORT)
+    lists = links.aggregate(ids=JsonList("id"), to=JsonList("claim"), of=JsonList("premise"))
+    return np.array([ids_in(each) for each in lists.values()])
