@@ -9,7 +9,7 @@ from pathlib import Path
 from annotation.errors import Refusal
 from annotation.formats.writers.catalogue import format_named
 from annotation.formats.writers.folders import write_folder
-from annotation.models import Project
+from annotation.models import Member, Project, Role
 from annotation.queries.exporting.dataset import dataset_of
 from annotation.queries.exporting.selection import Selection
 
@@ -21,10 +21,19 @@ class Export:
     chunks: Iterator[bytes]
 
 
-def export(project: Project, format: str = "jsonl", selection: Selection | None = None) -> Export:
-    """The database is read as the chunks are. Whatever is refused, is refused before the first."""
+def export(
+    project: Project,
+    format: str = "jsonl",
+    selection: Selection | None = None,
+    viewer: Member | None = None,
+) -> Export:
+    """The database is read as the chunks are. Whatever is refused, is refused before the first.
+
+    A `viewer` who also annotates gets nobody's answers to the items that they may yet be handed.
+    """
     chosen = format_named(format)
-    chunks = chosen.write(dataset_of(project, selection))
+    blind_for = viewer.pk if viewer and viewer.has_role(Role.ANNOTATOR) else None
+    chunks = chosen.write(dataset_of(project, selection, blind_for))
     first = next(chunks, b"")
     return Export(project.slug + chosen.ending, chosen.content_type, chain([first], chunks))
 

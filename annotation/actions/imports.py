@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from django.db import transaction
@@ -64,7 +64,6 @@ def import_files(
     """
     options = options or ImportOptions()
     sources = [each if isinstance(each, Source) else Source.of(each) for each in files]
-    sources = [replace(source, encoding=options.encoding) for source in sources]
 
     def read(found: Project | None) -> _Input:
         corpus = CorpusFiles(sources, types_of(found) if found else USUAL_TYPES, options)
@@ -139,7 +138,7 @@ def _writing(attempt: Attempt | None) -> AbstractContextManager[None]:
 
 def _record_result(stored: CorpusImport, counts: dict[str, int], report: Report) -> ImportResult:
     rejected = sorted(report.rejected, key=lambda each: (each.file, each.line))
-    stored.counts, stored.warnings = counts, report.warnings
+    stored.counts, stored.warnings = counts | {"rejected": len(rejected)}, report.warnings
     stored.rejected = [asdict(each) for each in rejected]
     stored.save()
     return ImportResult(stored.pk, **counts, rejected=rejected, warnings=stored.warnings)

@@ -124,3 +124,7 @@ class Release(AppendOnly):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["project", "name"], name="one_release")]
+
+    @property
+    def file_name(self) -> str:
+        return f"{self.project.slug}-{self.name}.zip"

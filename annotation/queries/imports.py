@@ -4,9 +4,20 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from django.db.models import QuerySet
+
 from annotation.formats.marks import as_marks
 from annotation.formats.records import NO, YES, Label, Record, Type
-from annotation.models import Adjudication, Item, Judgment, Origin, Project
+from annotation.models import (
+    Adjudication,
+    CorpusImport,
+    Item,
+    Job,
+    Judgment,
+    Origin,
+    Project,
+    Upload,
+)
 from annotation.queries.projects import active_types
 
 
@@ -74,3 +85,20 @@ def _worked_labels(proposition_ids: Sequence[int]) -> dict[int, dict[str, str]]:
     for pk, key, label in rows:
         worked[pk][key] = YES if label else NO
     return worked
+
+
+def open_uploads(project: Project) -> QuerySet[Upload]:
+    """Those that wait to be confirmed, are being imported, or failed; newest first."""
+    uploads = project.uploads.exclude(job__status=Job.Status.DONE)
+    return uploads.select_related("job", "created_by").defer("preview").order_by("-id")
+
+
+def imports_of(project: Project) -> QuerySet[CorpusImport]:
+    return project.imports.select_related("created_by").order_by("-id")
+
+
+def unfinished_jobs(project: Project, kind: str) -> list[Job]:
+    """The jobs of this kind that are active, or else the last one if it failed."""
+    jobs = project.jobs.filter(kind=kind).order_by("-id")
+    failed = [job for job in jobs[:1] if job.status == Job.Status.FAILED]
+    return list(jobs.filter(status__in=Job.ACTIVE)) or failed

@@ -1,6 +1,7 @@
 """Recognise each file's format, and read its records."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path, PurePosixPath
 
@@ -45,8 +46,10 @@ class CorpusFiles:
         options: ImportOptions | None = None,
         limit: int | None = None,
     ) -> None:
-        self.sources, self.limit = sources, limit
-        self.reading = Reading(types, options or ImportOptions(), self._survey)
+        options = options or ImportOptions()
+        self.sources = [replace(source, encoding=options.encoding) for source in sources]
+        self.limit = limit
+        self.reading = Reading(types, options, self._survey)
         self.tags = Tags(self.reading)
         _check_choices("column", self.reading.options.columns, field_choices(types))
         _check_choices("label", self.reading.options.labels, target_choices(types))

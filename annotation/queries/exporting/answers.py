@@ -9,7 +9,7 @@ from annotation.formats.marks import as_marks
 from annotation.formats.records import Label
 from annotation.models import Adjudication, Item, Judgment
 from annotation.outcome import derive
-from annotation.queries.exporting.entries import NOT_SELECTED, Entries
+from annotation.queries.exporting.entries import Entries, is_withheld
 from annotation.queries.label_rows import ItemRow
 
 VERDICT = (
@@ -31,7 +31,7 @@ def raw_answers(entries: Entries) -> Iterator[tuple[Entry, list[RawAnswer]]]:
         answers: dict[int, list[RawAnswer]] = defaultdict(list)
         for pk, type_id, item_id, *item in sorted(items):
             position = positions.get(type_id)
-            if position is not None and batch[pk].finals[position] is not NOT_SELECTED:
+            if position is not None and not is_withheld(batch[pk].finals[position]):
                 key, history = entries.types[position].key, judgments[item_id]
                 answers[pk] += _history(entries, key, ItemRow(*item), history, decisions[item_id])
         yield from ((entry, answers[pk]) for pk, entry in batch.items())

@@ -1,17 +1,20 @@
 from functools import partial
 
 from annotation.formats.dataset import Dataset
+from annotation.formats.writers.card import write_card
 from annotation.models import Project, Split
 from annotation.queries.exporting.answers import raw_answers
 from annotation.queries.exporting.entries import Entries
-from annotation.queries.exporting.names import Names
+from annotation.queries.exporting.facts import study_facts
 from annotation.queries.exporting.selection import Selection
 from annotation.queries.imports import extra_columns, types_of
 
 
-def dataset_of(project: Project, selection: Selection | None = None) -> Dataset:
+def dataset_of(
+    project: Project, selection: Selection | None = None, blind_for: int | None = None
+) -> Dataset:
     selection = selection or Selection()
-    entries = Entries(project, selection, Names(project, selection.pseudonyms))
+    entries = Entries(project, selection, blind_for)
     return Dataset(
         name=project.name,
         types=types_of(project),
@@ -20,6 +23,6 @@ def dataset_of(project: Project, selection: Selection | None = None) -> Dataset:
         splits=selection.splits or (Split.values if project.split_at else [""]),
         entries=entries,
         answers=partial(raw_answers, entries),
-        card=lambda: "",
+        card=lambda: write_card(study_facts(project, selection)),
         offsets=selection.offsets,
     )

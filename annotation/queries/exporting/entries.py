@@ -40,11 +40,20 @@ def _without_label(state: str) -> Final:
 
 WAITING = _without_label(State.WAITING.value)
 NOT_SELECTED = _without_label("not selected")
+# All that is told of an item to someone who may yet answer it.
+STILL_BLIND = {State.WAITING.value: WAITING, State.OPEN.value: _without_label(State.OPEN.value)}
+ANYONE = 0
+
+
+def is_withheld(final: Final) -> bool:
+    return final is NOT_SELECTED or any(final is each for each in STILL_BLIND.values())
 
 
 class Entries:
-    def __init__(self, project: Project, selection: Selection, names: Names) -> None:
-        self.project, self.selection, self.names = project, selection, names
+    def __init__(self, project: Project, selection: Selection, blind_for: int | None) -> None:
+        """`blind_for` is the id of a member who annotates, or ANYONE, or None to tell all."""
+        self.project, self.selection, self.blind_for = project, selection, blind_for
+        self.names = Names(project, selection.pseudonyms)
         self.types = active_types(project)
         self.has_links = Link.objects.filter(corpus_import__project=project).exists()
         self._remembered: dict[tuple[Row, ...], Final] = {}
@@ -96,7 +105,7 @@ class Entries:
             _, pk, type_id, probability = rows[0][:4]
             if type_id in positions:
                 final = self._final(rows, adjudications.get(item_id))
-                if probability is not None and final is not NOT_SELECTED:
+                if probability is not None and not is_withheld(final):
                     scored = final.provenance | {"probability": round(probability, 6)}
                     final = Final(final.label, final.spans, final.credibility, scored)
                 finals[pk][positions[type_id]] = final
@@ -126,6 +135,9 @@ class Entries:
             queue, routing_id = latest.queue, latest.routing_id
         if not self._is_wanted(outcome.origin, queue):
             return NOT_SELECTED
+        may_answer = all(answer.member_id != self.blind_for for answer in outcome.answers)
+        if self.blind_for is not None and may_answer and outcome.state in STILL_BLIND:
+            return STILL_BLIND[outcome.state]
         provenance = self._provenance(outcome, queue, *self.names.machine(routing_id, run_id))
         if outcome.verdict is None:
             return Final(None, (), "", provenance)

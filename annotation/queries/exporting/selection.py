@@ -32,3 +32,10 @@ class Selection:
     @property
     def narrows_labels(self) -> bool:
         return bool(self.origins or self.queues)
+
+    def describe(self) -> str:
+        """Empty if it is everything."""
+        named = (("split", self.splits), ("origin", self.origins), ("queue", self.queues))
+        parts = [f"{what} {' or '.join(chosen)}" for what, chosen in named if chosen]
+        parts += ["every label finished"] if self.only_finished else []
+        return f"the part with {', and '.join(parts)}" if parts else ""
