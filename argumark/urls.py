@@ -14,6 +14,7 @@ urlpatterns = [
     path("", include("mlworker.urls")),
     path("", include("annotation.urls.study")),
     path("", include("annotation.urls.sample")),
+    path("", include("annotation.urls.corpus")),
     # end of routes
 ]
 
