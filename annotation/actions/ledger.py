@@ -1,10 +1,11 @@
 """Saving the ledger, so that a page has only the newest answers left to count."""
 
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from django.db import transaction
-from django.db.models import F
+from django.db.models import F, Q
+from django.utils import timezone
 
 from annotation.jobs.attempt import Attempt
 from annotation.jobs.control import start_job
@@ -15,7 +16,8 @@ from annotation.queries.ledger import Backlog
 JOB_KIND = "ledger"
 # In records. Saving takes the write lock, so a small backlog is simply counted each time.
 WORTH_SAVING = 500
-MOST_FOR_A_PAGE = 5000
+MOST_FOR_A_PAGE = 3000
+RETRY_AFTER = timedelta(minutes=5)
 
 
 @dataclass(frozen=True)
@@ -57,12 +59,17 @@ def count_in_background(attempt: Attempt) -> None:
 
 
 def _counting_job(project: Project) -> Job:
-    running = project.jobs.filter(kind=JOB_KIND, status__in=Job.ACTIVE)
-    if job := running.first():
+    """One that has just stopped is shown as it is, or each reload would start it again."""
+    has_just_stopped = Q(
+        status__in=[Job.Status.FAILED, Job.Status.CANCELLED],
+        finished_at__gt=timezone.now() - RETRY_AFTER,
+    )
+    current = project.jobs.filter(Q(status__in=Job.ACTIVE) | has_just_stopped, kind=JOB_KIND)
+    if job := current.last():
         return job
     with transaction.atomic():
         project.lock()
-        return running.first() or start_job(project, JOB_KIND, {})
+        return current.last() or start_job(project, JOB_KIND, {})
 
 
 def _save(backlog: Backlog, ledger: Ledger) -> None:

@@ -85,11 +85,13 @@ def hidden_items(viewer: Member, items: Sequence[Item]) -> set[int]:
         item.pk
         for item in items
         if status.get(item.pk) == Assignment.Status.HELD
-        or (status.get(item.pk) != Assignment.Status.DONE and _may_be_handed_out(item))
+        or (status.get(item.pk) != Assignment.Status.DONE and _may_come_to(viewer, item))
     }
 
 
-def _may_be_handed_out(item: Item) -> bool:
+def _may_come_to(viewer: Member, item: Item) -> bool:
+    if item.owner_id not in (None, viewer.pk):
+        return False
     has_opinions = item.probability is not None or item.min_guideline_version > 0
     return item.state == State.OPEN or (item.state == State.WAITING and has_opinions)
 

@@ -22,7 +22,9 @@ LABELS = {"yes": True, "no": False}
 STATUSES = {
     "yes": "Yes",
     "no": "No",
-    **{state.value: state.label for state in (State.DISPUTED, State.OPEN, State.WAITING)},
+    State.DISPUTED.value: "Disputed",
+    State.OPEN.value: "Queued",
+    State.WAITING.value: "Not queued",
 }
 
 

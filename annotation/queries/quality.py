@@ -1,6 +1,7 @@
 """All of a project's quality tables. Those on agreement are in `agreement_tables`."""
 
 from collections import Counter
+from collections.abc import Sequence
 from typing import Any
 
 from django.db.models import Count
@@ -17,7 +18,6 @@ from annotation.queries.review_checks import FASTEST_WORDS_PER_MINUTE, fast_page
 from annotation.stats.intervals import clopper_pearson
 
 LATEST_FAST_PAGES = 20
-WORKED_QUEUES = (Queue.TRAINING, Queue.EVAL, Queue.ANNOTATE, Queue.REVIEW, Queue.IMPORTED)
 # split, type, label: final items
 Labels = Counter[tuple[str, int, bool]]
 
@@ -37,7 +37,7 @@ def quality_sections(project: Project, ledger: Ledger) -> dict[str, list[FigureT
             agreement_tables.corrected_alpha(ledger, types),
             agreement_tables.machine_disagreement(ledger, types, names),
         ],
-        "Time": [_gain(ledger, types, names), _seconds(ledger, types, names)],
+        "Time": [_seconds(ledger, types, names)],
         "Reviewers": [_catch_rates(project), _fast_pages(project)],
         "Corpus": [_split_sizes(project, types, labels), _prevalence(types, labels)],
     }
@@ -125,61 +125,38 @@ def _cross_validation(project: Project) -> FigureTable:
     )
 
 
-def _timing(ledger: Ledger, keys: list[tuple[int, int, str]]) -> tuple[int, float | None]:
-    items = sum(ledger.timed[key] for key in keys)
-    return items, share(sum(ledger.milliseconds[key] for key in keys) / 1000, items)
-
-
 def _seconds(ledger: Ledger, types: Types, names: Names) -> FigureTable:
-    rows = [
-        [name, each.name, queue.label, *_timing(ledger, [(each.pk, member_id, queue)])]
-        for member_id, name in names.items()
-        for each in types
-        for queue in WORKED_QUEUES
-        if ledger.timed[each.pk, member_id, queue]
-    ]
-    return FigureTable(
-        "seconds",
-        "Seconds per item",
-        "The mean time that an item was on screen in a visible tab. Items that share a screen or a "
-        "review page share its time.",
-        "This appears with the first timed answer.",
-        [
-            *(Column("Annotator"), TYPE, Column("Queue")),
-            *(Column("Items", COUNT), Column("Seconds", DECIMAL)),
-        ],
-        rows,
-    )
-
-
-def _gain(ledger: Ledger, types: Types, names: Names) -> FigureTable:
-    heldout = (Queue.ANNOTATE, Queue.REVIEW)
-    timed = sorted({member_id for _, member_id, queue in ledger.timed if queue in heldout})
+    queues = [queue for queue in Queue if any(key[2] == queue for key in ledger.timed)]
+    timed = sorted({member_id for _, member_id, _ in ledger.timed})
     people = [(names[member_id], [member_id]) for member_id in timed]
     rows = []
     for name, ids in [("Everyone", timed), *people] if len(people) > 1 else people:
         for each in types:
-            (annotated, slow), (reviewed, fast) = (
-                _timing(ledger, [(each.pk, member_id, queue) for member_id in ids])
-                for queue in heldout
-            )
+            timings = {q: _timing(ledger, [(each.pk, who, q) for who in ids]) for q in Queue}
+            slow, fast = timings[Queue.ANNOTATE][0], timings[Queue.REVIEW][0]
             gain = 1 - fast / slow if slow and fast else None
-            if annotated or reviewed:
-                rows.append([name, each.name, annotated, slow, reviewed, fast, gain])
+            if any(items for _, items in timings.values()):
+                rows.append([name, each.name, *(x for q in queues for x in timings[q]), gain])
+    columns = [
+        Column(f"{queue.label} {what}", spec)
+        for queue in queues
+        for what, spec in (("seconds", DECIMAL), ("items", COUNT))
+    ]
     return FigureTable(
-        "gain",
-        "The gain from review",
-        "The time that reviewing an item saves against annotating one: 1 − review ÷ annotate. "
-        "Review items are also the easier ones, so not all of the gain is the machine's doing.",
-        "This appears once heldout is being labelled.",
-        [
-            *(Column("Annotator"), TYPE),
-            *(Column("Annotated", COUNT), Column("Seconds to annotate", DECIMAL)),
-            *(Column("Reviewed", COUNT), Column("Seconds to review", DECIMAL)),
-            Column("Gain", ".0%"),
-        ],
+        "seconds",
+        "Seconds per item, and the gain from review",
+        "The mean time that an item was on screen; items that share a screen share its time. The "
+        "gain is 1 − review ÷ annotate. Review items are also the easier ones, so not all of the "
+        "gain is the machine's doing.",
+        "This appears with the first timed answer.",
+        [Column("Annotator"), TYPE, *columns, Column("Gain", ".0%")],
         rows,
     )
+
+
+def _timing(ledger: Ledger, keys: Sequence[tuple[int, int, str]]) -> tuple[float | None, int]:
+    items = sum(ledger.timed[key] for key in keys)
+    return share(sum(ledger.milliseconds[key] for key in keys) / 1000, items), items
 
 
 def _catch_rates(project: Project) -> FigureTable:

@@ -94,15 +94,16 @@ def _alpha(matching: Floats, totals: Floats) -> Floats:
 
 
 def _bootstrap(votes: Floats, items: Floats, seed: int) -> tuple[float | None, float | None]:
-    """A percentile interval from resampling items. Resamples with no variation are left out."""
+    """A percentile interval from resampling items. Resamples with no variation are left out.
+
+    There is none when they all give one alpha, as under full agreement: it would claim certainty.
+    """
     total = int(items.sum())
-    if total < 2:
-        return None, None
     drawn = np.random.default_rng(seed).multinomial(total, items / total, size=RESAMPLES)
     alphas = _alpha(*_coincidences(votes, drawn.astype(float)))
     tail = (1 - CONFIDENCE) / 2
     low, high = np.quantile(alphas[~np.isnan(alphas)], [tail, 1 - tail])
-    return float(low), float(high)
+    return (None, None) if np.isclose(low, high) else (float(low), float(high))
 
 
 def words_outside_common_run(first: str, second: str) -> int:

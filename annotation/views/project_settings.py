@@ -32,12 +32,12 @@ class SettingsForm(forms.Form):
     )
     overlap = forms.IntegerField(
         label="Annotators per blind item",
-        help_text="Agreement needs two. Also applies to training and eval items that are open now.",
+        help_text="Agreement needs two. Items that are open now follow the change.",
         **_between("overlap"),
     )
     heldout_overlap_share = PercentField(
         label="Heldout with the same overlap, %",
-        help_text="Tracks agreement to the end of the study. Applies the next time k is applied.",
+        help_text="Tracks agreement to the end of the study. Takes effect when k is applied.",
         **_between("heldout_overlap_share", 100),
     )
     allow_self_adjudication = forms.BooleanField(
@@ -47,12 +47,12 @@ class SettingsForm(forms.Form):
     )
     recall_target = PercentField(
         label="Recall target, %",
-        help_text="The share of positives that must reach the annotate queue. It sets the k on offer.",
+        help_text="The share of positives that must reach the annotate queue. It guides k.",
         **_between("recall_target", 100),
     )
     audit_share = PercentField(
         label="Covered items audited, %",
-        help_text="Slipped into annotate to find what review misses. Applies the next time k is.",
+        help_text="Slipped into annotate to find what review misses. Takes effect when k is applied.",
         **_between("audit_share", 100),
     )
     review_page_size = forms.IntegerField(

@@ -25,12 +25,14 @@ MOST_LINKS = 20
 
 class FilterForm(forms.Form):
     search = forms.CharField(
-        label="Text or id", max_length=MAX_SEARCH, widget=forms.SearchInput({"dir": "auto"})
+        label="Text or id",
+        max_length=MAX_SEARCH,
+        widget=forms.SearchInput({"dir": "auto", "size": 14}),
     )
     speaker = forms.CharField(
         label="Speaker or group",
         max_length=MAX_SEARCH,
-        widget=forms.SearchInput({"dir": "auto", "size": 12}),
+        widget=forms.SearchInput({"dir": "auto", "size": 8}),
     )
     split = forms.ChoiceField(choices=[("", "Any"), *Split.choices])
     type = forms.ChoiceField()
@@ -51,7 +53,10 @@ class FilterForm(forms.Form):
 @project_view(*READERS)
 def propositions(request: HttpRequest, member: Member) -> HttpResponse:
     types = active_types(member.project)
-    form = FilterForm(request.GET, types)
+    asked = request.GET.dict()
+    if asked.get("type") and not asked.get("status"):
+        asked["status"] = "yes"
+    form = FilterForm(asked, types)
     context: dict[str, Any] = {"form": form, "types": types, "most_counted": MOST_COUNTED}
     if form.is_valid():
         after, before = form.cleaned_data.pop("after"), form.cleaned_data.pop("before")

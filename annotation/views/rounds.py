@@ -120,7 +120,7 @@ def _trends(reports: Sequence[RoundReport]) -> list[tuple[Chart, str]]:
                 y_label="Alpha",
                 y_limits=(min(0, *(end for end in alpha + low if end is not None)), 1),
                 references=[Reference("reliable", y=RELIABLE)],
-                height=170,
+                height=210,
             )
             items = sum(each.items for each in found)
             trends.append((chart, f"Alpha with its 95% interval, on {items:,} items in all."))

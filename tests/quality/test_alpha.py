@@ -39,6 +39,11 @@ def test_a_lone_label_is_neither_an_item_nor_variation():
     assert (found.items, found.undefined) == (1, "undefined: no variation")
 
 
+def test_full_agreement_claims_no_interval():
+    found = agreement({(0, 2): 2, (2, 0): 11})
+    assert (found.alpha, found.low, found.high) == (1, None, None)
+
+
 def test_raw_and_positive_agreement_follow_the_two_by_two_table():
     found = agreement({(0, 2): 6, (1, 1): 4, (2, 0): 90})
     assert found.raw == pytest.approx(0.96)

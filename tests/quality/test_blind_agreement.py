@@ -6,6 +6,7 @@ from django.core.management import CommandError, call_command
 
 from annotation.actions import ledger
 from annotation.actions.adjudications import Decision, adjudicate
+from annotation.jobs.control import cancel_job, retry_job
 from annotation.jobs.runner import run_to_end
 from annotation.models import Queue, SavedLedger, Split
 from annotation.queries.agreement import project_agreement
@@ -115,6 +116,9 @@ def test_a_page_leaves_a_long_backlog_to_one_job(project, admin, first, client_o
     label_all(first, "ynn")
     for name in ("quality", "team", "rounds"):
         assert "not counted yet" in client_of(admin).get(f"/p/study/{name}/").text
+    cancel_job(project.jobs.get())
+    assert "Try again" in client_of(admin).get("/p/study/quality/").text
+    retry_job(project.jobs.get())
     run_to_end(project.jobs.get())
     counted = ledger.ledger_for_page(project)
     assert (counted.job, counted.ledger.done.total()) == (None, 3)

@@ -2,6 +2,7 @@ import csv
 import io
 
 import pytest
+from django.utils import timezone
 
 from annotation.actions.adjudications import Decision, adjudicate
 from annotation.actions.settling import settle
@@ -78,9 +79,29 @@ def test_the_gain_compares_seconds_in_the_two_queues(project, first):
     label_all(first, "y", queue=Queue.ANNOTATE, seconds=12)
     label_all(first, "n", queue=Queue.ANNOTATE, seconds=8)
     label_all(first, "nnn", queue=Queue.REVIEW, seconds=2)
-    seconds = [(r["Queue"], r["Items"], r["Seconds"]) for r in table(project, "seconds")]
-    assert seconds == [("Annotate", 2, 10), ("Review", 3, 2)]
-    assert [row["Gain"] for row in table(project, "gain")] == [pytest.approx(0.8)]
+    (row,) = table(project, "seconds")
+    assert (row["Annotate seconds"], row["Annotate items"]) == (10, 2)
+    assert (row["Review seconds"], row["Review items"]) == (2, 3)
+    assert row["Gain"] == pytest.approx(0.8)
+
+
+def test_reviewers_get_a_catch_rate_and_their_hasty_pages_are_listed(project, first):
+    open_blind(project, 1, overlap=1)
+    positive = label_all(first, "y")[0].item
+    for seconds, is_caught in ((0.5, False), (60, True)):
+        page = first.review_pages.create(
+            type_ids=[],
+            rows=[],
+            words=200,
+            status="confirmed",
+            seconds=seconds,
+            confirmed_at=timezone.now(),
+        )
+        page.checks.create(row=0, item=positive, is_caught=is_caught)
+    (row,) = table(project, "reviewers")
+    assert (row["Catch rate"], row["Pages"], row["Too fast"]) == (0.5, 2, 1)
+    assert row["95% interval"] == pytest.approx((0.0126, 0.9874), abs=1e-4)
+    assert [row["Seconds"] for row in table(project, "fast-pages")] == [0.5]
 
 
 def test_prevalence_and_split_sizes_count_final_labels_only(project, first, second):
