@@ -26,7 +26,10 @@ class ReviewPage(models.Model):
     tokens = models.JSONField(default=list)
 
     class Meta:
-        indexes = [models.Index(fields=["member", "status"], name="pages_by_member")]
+        # With the columns that the reviewers' records count, so that no row need be read.
+        indexes = [
+            models.Index(fields=["member", "status", "seconds", "words"], name="pages_by_member")
+        ]
 
     def __str__(self) -> str:
         return f"Review page {self.pk}"

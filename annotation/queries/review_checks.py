@@ -50,7 +50,9 @@ def reviewer_records(project: Project) -> list[ReviewerRecord]:
         row["member_id"]: (row["pages"], row["fast"])
         for row in pages.annotate(pages=Count("id"), fast=Count("id", filter=IS_TOO_FAST))
     }
-    checks = ReviewCheck.objects.filter(page__in=_confirmed(project), item__label=True)
+    checks = ReviewCheck.objects.filter(
+        page__member__project=project, page__status=ReviewPage.Status.CONFIRMED, item__label=True
+    )
     check_counts = {
         row["page__member_id"]: (row["checks"], row["caught"])
         for row in checks.values("page__member_id").annotate(
