@@ -131,8 +131,12 @@ else:
                 # A deferred transaction that starts to write fails at once instead of waiting.
                 "transaction_mode": "IMMEDIATE",
                 "timeout": 120,
-                # FULL: an acknowledged answer is on the disk, and survives a power cut.
-                "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
+                "init_command": (
+                    # The log shrinks again after a large import.
+                    "PRAGMA journal_mode=WAL; PRAGMA journal_size_limit=67108864;"
+                    # An acknowledged answer is on the disk, and survives a power cut.
+                    "PRAGMA synchronous=FULL; PRAGMA fullfsync=ON"
+                ),
             },
         }
     }

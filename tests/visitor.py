@@ -1,8 +1,5 @@
 """One person at a live site, over HTTP, with cookies as a browser keeps them."""
 
-import html
-import re
-
 import httpx2
 
 from tests.live_site import PASSWORD, PATIENCE_SECONDS
@@ -20,6 +17,12 @@ class Visitor(httpx2.Client):
     def page(self, address, **parameters):
         return self.get(address, params=parameters or None).raise_for_status().text
 
+    def html_at(self, address):
+        """None for a download, which is not read."""
+        with self.stream("GET", address) as reply:
+            is_page = "text/html" in reply.raise_for_status().headers["Content-Type"]
+            return reply.read().decode() if is_page else None
+
     def submit(self, address, **fields):
         """Open a page and send its form. Returns the page that follows."""
         self.page(address)
@@ -35,9 +38,3 @@ class Visitor(httpx2.Client):
         self.submit(link, username=username, password=PASSWORD, password_again=PASSWORD)
         assert "sessionid" in self.cookies
         return self
-
-
-def addresses_in(page, *attributes):
-    """The addresses on this site that a page names in these attributes."""
-    found = re.findall(rf'\b(?:{"|".join(attributes)})="([/?][^"#]*)', page)
-    return list(dict.fromkeys(map(html.unescape, found)))

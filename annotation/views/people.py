@@ -20,7 +20,7 @@ from annotation.queries import accounts
 from annotation.views.forms import posted, refusals_on
 
 ROLE_CHOICES = [
-    (Role.ANNOTATOR, "Annotator: labels items, and never sees other people's answers"),
+    (Role.ANNOTATOR, "Annotator: labels items"),
     (Role.ADJUDICATOR, "Adjudicator: settles disagreements"),
     (Role.RESEARCHER, "Researcher: reads the results and exports them"),
     (Role.ADMIN, "Admin: runs the study and invites people"),

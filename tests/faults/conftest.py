@@ -3,7 +3,9 @@ import os
 import pytest
 
 from tests import servers
+from tests.faults.tripwires import SETTINGS
 from tests.live_site import LiveSite
+from tests.live_study import NO_RATE_LIMIT
 
 
 def _require_servers():
@@ -29,7 +31,7 @@ def redis():
 @pytest.fixture
 def embedded(tmp_path):
     """A site on SQLite and the embedded broker. Nothing is started yet."""
-    with LiveSite(tmp_path / "embedded") as site:
+    with LiveSite(tmp_path / "embedded", **SETTINGS, **NO_RATE_LIMIT) as site:
         yield site
     print(site.log())
 
@@ -38,7 +40,7 @@ def embedded(tmp_path):
 def team(tmp_path, postgresql, redis):
     """A site on PostgreSQL and Redis. Nothing is started yet."""
     addresses = {"DATABASE_URL": postgresql.new_database(), "REDIS_URL": redis.url()}
-    with LiveSite(tmp_path / "team", **addresses) as site:
+    with LiveSite(tmp_path / "team", **SETTINGS, **NO_RATE_LIMIT, **addresses) as site:
         yield site
     print(site.log())
 

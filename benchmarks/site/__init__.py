@@ -1,0 +1,1 @@
+"""The whole site's speed: beside Label Studio (`compare`), and at a million rows (`million`)."""

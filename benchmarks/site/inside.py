@@ -1,0 +1,62 @@
+"""The parts of a benchmark that run inside the site's own environment."""
+
+import json
+import random
+
+from django.db import connection
+from django.test import Client
+from django.test.utils import CaptureQueriesContext
+
+from annotation.actions.assignments import claim
+from annotation.actions.judgments import Answer, record_judgments
+from annotation.actions.ledger import update_ledger
+from annotation.models import Assignment, Project, Queue, Split
+from annotation.queries.projects import active_types, annotators
+from tests.live_study import Annotator
+
+PROPOSITIONS_AT_A_TIME = 200
+DISAGREEMENT = 0.02
+
+
+def answer_share(share: float) -> None:
+    """Simulated annotators answer this share of each heldout queue, mostly as the machine does."""
+    project = Project.objects.get()
+    people, types, chance = annotators(project), active_types(project), random.Random(0)
+    with_spans = {each.pk for each in types if each.has_spans}
+
+    def answer(assignment: Assignment) -> Answer:
+        item = assignment.item
+        if ((item.probability or 0) >= 0.5) == (chance.random() < DISAGREEMENT):
+            return Answer("no", seconds=3)
+        if item.type_id not in with_spans:
+            return Answer("yes", seconds=3)
+        content = {"label": "content", "start": 0, "end": len(item.proposition.text)}
+        return Answer("yes", [content], "high", seconds=9)
+
+    for queue in (Queue.ANNOTATE, Queue.REVIEW):
+        each_owes = (
+            share * project.items.filter(split=Split.HELDOUT, queue=queue).count() / len(people)
+        )
+        for member in people:
+            left = each_owes
+            while left > 0 and (held := claim(member, queue, types, PROPOSITIONS_AT_A_TIME)):
+                record_judgments(member, {each.pk: answer(each) for each in held})
+                left -= len(held)
+    update_ledger(project)
+
+
+def count_queries(answers: int) -> None:
+    """Print the number of SQL statements in each save + next, its session and BEGIN included."""
+    member = annotators(Project.objects.get())[0]
+    client = Client(headers={"host": "localhost"})
+    client.force_login(member.user)
+    annotator = Annotator(None, member.project.slug)
+    counts, entries = [], []
+    for _ in range(answers + 1):
+        body = {"entries": entries, "next": annotator.wanted | {"queue": "annotate"}}
+        with CaptureQueriesContext(connection) as queries:
+            reply = client.post(annotator.address, body, content_type="application/json")
+        counts.append(len(queries))
+        annotator.cards = reply.json()["cards"]
+        entries = [annotator.entry()]
+    print(json.dumps(counts[1:]))

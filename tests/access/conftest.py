@@ -1,0 +1,34 @@
+from contextlib import contextmanager
+
+import pytest
+from django.core.files.base import ContentFile
+from django.db import transaction
+from django.test import override_settings
+
+from annotation.actions.invitations import invite
+from annotation.actions.releases import start_release
+from annotation.actions.sample import start_sample
+from annotation.actions.uploads import receive_upload
+from annotation.jobs.runner import run_to_end
+from annotation.models import User
+
+
+@contextmanager
+def undone():
+    with transaction.atomic():
+        yield
+        transaction.set_rollback(True)
+
+
+@pytest.fixture(scope="module")
+def sample_site(django_db_setup, django_db_blocker, tmp_path_factory):
+    """The sample, which has a record of nearly every kind, and the rest. Loaded once."""
+    home = tmp_path_factory.mktemp("sample")
+    with django_db_blocker.unblock(), override_settings(ARGUMARK_HOME=home), undone():
+        job = start_sample(User.objects.create_user("owner"))
+        run_to_end(job)
+        owner = job.project.members.get(user__username="owner")
+        run_to_end(start_release(owner.project, "v1", "Notes", by=owner))
+        receive_upload(owner, [ContentFile(b"id,text\nnew,We must act.\n", "new.csv")])
+        invite(owner, ["annotator"])
+        yield owner, home

@@ -1,0 +1,82 @@
+"""Who may use each route. Written apart from the code, so that a slip there shows here.
+
+A page is named by its route, and an API operation by its id. A route that is missing fails the test.
+"""
+
+ROLES = frozenset({"admin", "annotator", "adjudicator", "researcher"})
+READERS = frozenset({"admin", "researcher"})
+ADMIN = frozenset({"admin"})
+ANNOTATOR = frozenset({"annotator"})
+ADJUDICATOR = frozenset({"adjudicator"})
+SITE_ADMIN = frozenset({"site admin"})
+# The outsider is the admin of another project.
+ANY_ADMIN = frozenset({"admin", "outsider", "site admin"})
+ANY_ACCOUNT = ROLES | {"outsider", "former member", "site admin"}
+ANYONE = ANY_ACCOUNT | {"signed out"}
+
+
+def _by_route(names_by_audience):
+    return {name: who for who, names in names_by_audience.items() for name in names.split()}
+
+
+# "route:POST" gives one method a narrower audience.
+PAGES = _by_route(
+    {
+        ANYONE: "sign-in first-admin invitation reset-password healthz api-schema",
+        ANY_ACCOUNT: "projects sign-out password tokens token-revoke api-docs",
+        ANY_ADMIN: "projects:POST sample",
+        SITE_ADMIN: "accounts account account-reset join health health-retry health-cancel",
+        ROLES: "project guidelines guideline guideline-changes",
+        ANNOTATOR: """
+            queues annotate review work-history work-revise work-sync work-context
+            work-guidelines work-proposal
+        """,
+        ADJUDICATOR: "adjudicate adjudicate-sync adjudicate-context",
+        READERS: """
+            job propositions proposition quality quality-table
+            analyses analyses-groups analyses-propositions analyses-claims analyses-pairs
+            analyses-builder group-add group-change
+            export export-download releases release release-download machine-audit
+        """,
+        # A researcher may also stop and restart the jobs that they started; this one is not.
+        ADMIN: """
+            jobs job-cancel job-retry split settings sample-tour
+            people member-roles member-remove member-reset invitation-revoke
+            team share-work pause resume hand-on
+            imports upload upload-discard import import-take-back
+            types type-rename type-retire type-restore guideline-edit guideline-preview queue-again
+            rounds round open-eval add-example
+            machine machine-borrow machine-unaided machine-end-stage machine-lower-k machine-runs
+            machine-run machine-at-k machine-apply machine-score machine-prune
+        """,
+    }
+)
+
+OPERATIONS = _by_route(
+    {
+        ANY_ACCOUNT: "list_projects",
+        ANY_ADMIN: "create_project",
+        ROLES: "get_project list_types list_guidelines get_guideline",
+        ANNOTATOR: """
+            list_queues claim answer skip get_context get_proposal list_own_answers
+            take_review_pages confirm_review_page reopen_review_page
+        """,
+        ADJUDICATOR: "list_disputes get_dispute adjudicate",
+        READERS: """
+            get_stages get_job list_propositions get_proposition list_audits
+            get_agreement list_quality_tables
+            compare_speakers compare_groups list_propositions_of_cell claims_by_premises
+            list_pairs_of_cell list_columns list_column_values
+            list_groups add_to_group leave_group_out delete_group
+        """,
+        ADMIN: """
+            split get_settings update_settings list_jobs cancel_job retry_job
+            list_members set_roles remove_member list_invitations invite revoke_invitation
+            get_team_progress set_paused hand_on share_evenly
+            add_type change_type publish_guideline queue_again add_example
+            list_rounds open_round list_disagreements open_eval end_stage_one
+            list_runs train get_run get_curve prune_run list_borrowable_runs borrow_run
+            get_learning_curve list_routings apply_k list_heldout lower_k
+        """,
+    }
+)

@@ -1,0 +1,61 @@
+"""docker-compose.yml's own commands and health checks, run as plain processes."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import yaml
+
+from tests.faults.checks import assert_whole, values
+from tests.faults.tripwires import Tripwire
+from tests.live_site import wait_for
+from tests.live_study import LiveStudy, write_corpus
+
+COMPOSE = (Path(__file__).parents[2] / "docker-compose.yml").read_text()
+
+
+def test_the_compose_file_runs_a_study_over_several_workers(team, postgresql, redis):
+    local = {"0.0.0.0": "127.0.0.1", "8000": team.port, "5432": postgresql.port, "6379": redis.port}
+
+    def localised(words):
+        pattern = "|".join(map(re.escape, local))
+        return [re.sub(pattern, lambda found: str(local[found[0]]), word) for word in words]
+
+    def is_healthy(service):
+        command = localised(service["healthcheck"]["test"][1:])
+        path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+        environment = team.environment | {"PATH": path}
+        return subprocess.run(command, env=environment, capture_output=True).returncode == 0
+
+    services = yaml.safe_load(COMPOSE)["services"]
+    assert not is_healthy(services["web"])
+    # Together, on an empty database, and with the machine worker scaled to two.
+    processes = [
+        team.spawn(*localised(services[name]["command"])[1:])
+        for name in ("web", "data-worker", "machine-worker", "machine-worker")
+    ]
+    wait_for(lambda: "first-admin" in team.log(), "the web process")
+    for name, service in services.items():
+        wait_for(lambda service=service: is_healthy(service), f"{name} to be healthy")
+
+    study = LiveStudy(team)
+    wait_for(lambda: study.admin.get("/healthz").json()["workers"]["machine"] == 2, "both workers")
+    study.result(study.start_import(write_corpus(team.folder / "corpus.csv", 300, labelled=120)))
+
+    # One worker stalls in the first fold, the other does the rest, and then the first is killed.
+    stalling = Tripwire(team, "Training fold 1 of", "pause")
+    job = study.post("runs/", model="linear")
+    wait_for(lambda: study.get(f"jobs/{job['id']}/")["progress"]["fraction"] > 0.5, "other folds")
+    (stalled,) = values(study, "Job.objects.filter(kind='train_fold').earliest('id').worker")
+    next(each for each in processes if stalled.startswith(f"{each.pid}@")).kill()
+    stalling.release()
+    study.result(job)
+
+    folds = "Job.objects.filter(kind='train_fold').order_by('id')"
+    assert values(study, f"[fold.attempt for fold in {folds}]") == [[2, 1, 1, 1, 1]]
+    assert_whole(study)
+    assert "Traceback" not in team.log()
+    team.stop()
+    assert not is_healthy(services["data-worker"])
