@@ -82,7 +82,7 @@ def import_debates(
         checked_name(name)
     names = ", ".join(source.name for source in sources)[:255]
     stored = DebateImport.objects.create(
-        file_name=names, created_by=by, job=attempt and attempt.job
+        file_name=names, created_by=by, job=attempt.job if attempt else None
     )
     run = _Import(stored, replace, attempt)
     try:

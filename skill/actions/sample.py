@@ -4,20 +4,22 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from annotation.formats.sources import Source
-from annotation.models import Member, Project
+from annotation.jobs.runner import run_to_end
+from annotation.models import Job, Member, Project
 from skill.actions.imports import import_debates
+from skill.queries.league import RATE_JOB
 from skill.synthetic.corpus import write_corpus
 from skill.synthetic.plan import Plan
 
-SAMPLE_LEAGUE = Plan(
-    debates=900, debaters=90, years=4, words_per_turn=70, language_effect=1.0, improvement=0.5
-)
+SAMPLE_LEAGUE = Plan(debates=900, debaters=120, years=4, words_per_turn=50, language_effect=1.2)
 
 
 def add_sample_league(project: Project, by: Member | None = None) -> None:
-    """Import it, marked synthetic, and queue its ratings. Calling this again adds nothing."""
+    """Import it, marked synthetic, and rate it here and now. Calling this again adds nothing."""
     with TemporaryDirectory() as folder:
         path = Path(folder) / "synthetic-league.json"
         with path.open("w", encoding="utf-8") as file:
             write_corpus(file, SAMPLE_LEAGUE)
         import_debates(project, [Source.of(path)], by=by)
+    if rating := project.jobs.filter(kind=RATE_JOB, status__in=Job.ACTIVE).last():
+        run_to_end(rating)

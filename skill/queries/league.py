@@ -9,12 +9,10 @@ from annotation.models import Job, Project
 from skill.formats.records import DROPPED, Outcome
 from skill.models import Evaluation, League, RatingRun, SentDebate
 
-IMPORT_JOB, RATE_JOB, SEND_JOB, LABEL_JOB = (
-    "import-debates",
-    "rate-debaters",
-    "send-sentences",
-    "type-sentences",
-)
+IMPORT_JOB = "import-debates"
+RATE_JOB = "rate-debaters"
+SEND_JOB = "send-sentences"
+LABEL_JOB = "type-sentences"
 
 
 @dataclass(frozen=True)
@@ -55,12 +53,10 @@ def unlabelled_debates(project: Project, model_run_id: int) -> QuerySet[SentDeba
     return SentDebate.objects.filter(debate__project=project).exclude(model_run_id=model_run_id)
 
 
-def unfinished_jobs(project: Project) -> list[Job]:
+def unfinished_jobs(project: Project, *kinds: str) -> list[Job]:
     """The latest job of each kind, unless it ended well."""
     jobs = project.jobs.order_by("-id")
-    latest = (
-        jobs.filter(kind=kind).first() for kind in (IMPORT_JOB, SEND_JOB, LABEL_JOB, RATE_JOB)
-    )
+    latest = (jobs.filter(kind=kind).first() for kind in kinds)
     return [job for job in latest if job and job.status != Job.Status.DONE]
 
 

@@ -34,11 +34,11 @@ MOTIONS = (
     ),
     _motion(
         "School should start after nine", "Education", "a later bell",
-        "teenage sleep, morning focus, road safety", "working parents, bus timetables, sports clubs",
+        "teenage sleep, morning focus, road safety", "working parents, bus timetables, clubs",
     ),
     _motion(
         "Zoos should be phased out", "Science", "closing zoos",
-        "animal welfare, wild habitats, small cages", "rare species, breeding plans, field research",
+        "animal welfare, wild habitats, small cages", "rare species, breeding plans, research",
     ),
     _motion(
         "The four-day week should be law", "Economics", "a shorter week",
