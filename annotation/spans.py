@@ -22,11 +22,17 @@ def checked_spans(text: str, spans: Sequence[Span]) -> list[Span]:
     """Refuse a span that is not in the text, and widen one that cuts a letter from its accent."""
     if len(spans) > MAX_SPANS:
         raise Refusal(f"An answer takes at most {MAX_SPANS} spans.")
-    edges = [0, *(letter.end() for letter in regex.finditer(r"\X", text))] if spans else []
+    edges = _letter_edges(text) if spans else []
     return [_checked(span, edges) for span in spans]
 
 
-def _checked(span: Span, edges: list[int]) -> Span:
+def _letter_edges(text: str) -> Sequence[int]:
+    if text.isascii() and "\r" not in text:
+        return range(len(text) + 1)
+    return [0, *(letter.end() for letter in regex.finditer(r"\X", text))]
+
+
+def _checked(span: Span, edges: Sequence[int]) -> Span:
     label, start, end = span["label"], span["start"], span["end"]
     if label not in SPAN_LABELS:
         raise Refusal(f"A span is a source or a content, not “{label}”.")
