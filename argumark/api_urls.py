@@ -7,7 +7,9 @@ from django.views.decorators.csrf import csrf_exempt
 from annotation.api import (
     analyses,
     disputes,
+    exports,
     guidelines,
+    imports,
     jobs,
     people,
     projects,
@@ -20,11 +22,13 @@ from annotation.api import (
 from annotation.api.errors import no_such_route
 from annotation.api.schema import schema
 from mlworker.api import machine
+from skill.api import debates, ratings
 
 urlpatterns = [
     path("schema/", schema, name="api-schema"),
     *projects.routes.urls,
     *people.routes.urls,
+    *imports.routes.urls,
     *propositions.routes.urls,
     *guidelines.routes.urls,
     *rounds.routes.urls,
@@ -34,6 +38,9 @@ urlpatterns = [
     *disputes.routes.urls,
     *quality.routes.urls,
     *analyses.routes.urls,
+    *exports.routes.urls,
+    *debates.routes.urls,
+    *ratings.routes.urls,
     *jobs.routes.urls,
     # end of routes
     re_path("", csrf_exempt(login_not_required(no_such_route))),

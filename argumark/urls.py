@@ -15,6 +15,7 @@ urlpatterns = [
     path("", include("annotation.urls.study")),
     path("", include("annotation.urls.sample")),
     path("", include("annotation.urls.corpus")),
+    path("", include("skill.urls")),
     # end of routes
 ]
 

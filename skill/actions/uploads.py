@@ -7,9 +7,10 @@ import re
 import secrets
 import shutil
 import time
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from django.conf import settings
 from django.core.files.uploadedfile import UploadedFile
@@ -52,6 +53,16 @@ def receive_piece(project: Project, token: str, offset: int, piece: UploadedFile
         file.seek(offset)
         shutil.copyfileobj(piece, file)
     return token
+
+
+@contextmanager
+def as_source(file: UploadedFile) -> Iterator[Source]:
+    """For a small file that is read at once."""
+    with TemporaryDirectory() as folder:
+        path = Path(folder) / "upload"
+        with path.open("wb") as copy:
+            shutil.copyfileobj(file, copy)
+        yield Source.of(path, file.name or "file")
 
 
 def start_import(

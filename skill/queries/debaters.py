@@ -36,6 +36,7 @@ class ProfileLine:
 
 @dataclass(frozen=True)
 class TypeShare:
+    key: str
     name: str
     count: int
     share: float
@@ -111,7 +112,9 @@ def type_shares(league: League, debater: Debater) -> TypeShares:
             counts.update(by_type[contender == debater.pk])
     field = league.run.summary["field_types"] if league.run else {}
     shares = [
-        TypeShare(name, count, count / sentences, clopper_pearson(count, sentences), field.get(key))
+        TypeShare(
+            key, name, count, count / sentences, clopper_pearson(count, sentences), field.get(key)
+        )
         for key, name in league.project.types.values_list("key", "name")
         if sentences >= LEAST_SENTENCES and (count := counts.get(key)) is not None
     ]

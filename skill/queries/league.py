@@ -4,10 +4,9 @@ from dataclasses import dataclass
 
 from django.db.models import Count, Q, QuerySet
 
-from annotation.errors import Refusal
 from annotation.models import Job, Project
 from skill.formats.records import DROPPED, Outcome
-from skill.models import Evaluation, League, RatingRun, SentDebate
+from skill.models import Evaluation, League, SentDebate
 
 IMPORT_JOB = "import-debates"
 RATE_JOB = "rate-debaters"
@@ -36,13 +35,6 @@ def league_of(project: Project) -> League:
     league = League.objects.select_related("run").filter(project=project).first() or League()
     league.project = project
     return league
-
-
-def rated_run(project: Project) -> RatingRun:
-    run = league_of(project).run
-    if run is None:
-        raise Refusal(f"“{project}” has no ratings yet. Import debates, and let the job finish.")
-    return run
 
 
 def evaluation_of(project: Project) -> Evaluation | None:

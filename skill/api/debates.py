@@ -1,0 +1,179 @@
+from dataclasses import replace
+from typing import Any
+
+from django.db.models import QuerySet
+from django.shortcuts import get_object_or_404
+from rest_framework import serializers
+
+from annotation.access import READERS
+from annotation.api.jobs import JobSerializer
+from annotation.api.routes import ADMINS, Routes
+from annotation.models import Job, Member
+from skill.actions import debates as actions
+from skill.actions import uploads
+from skill.actions.sentences import MAX_SENT_DEBATES, send_to_annotation
+from skill.formats.dates import DateOrder
+from skill.formats.records import Turn
+from skill.models import OUTCOMES, Debate
+from skill.queries.debaters import debater_named
+from skill.queries.debates import STATUSES, DebateFilter, find_debates
+from skill.queries.league import league_of
+
+routes = Routes("Debates")
+
+SIDES = ("instigator", "contender")
+
+
+class DebateSerializer(serializers.ModelSerializer):
+    """`number` is the debate's address in this API, and `id` is what its file called it."""
+
+    number = serializers.IntegerField(source="pk")
+    id = serializers.CharField(source="external_id")
+    instigator = serializers.CharField()
+    contender = serializers.CharField()
+    outcome = serializers.ChoiceField(
+        OUTCOMES, help_text="Who won under the project's rule, or why the debate is not rated."
+    )
+
+    class Meta:
+        model = Debate
+        fields = ["number", "id", *SIDES, "outcome", "date", "event", "category", "topic"]
+        fields += ["instigator_score", "contender_score", "has_text", "is_synthetic"]
+
+    def to_representation(self, debate: Any) -> dict[str, Any]:
+        if "rule" not in self.context:
+            self.context["rule"] = league_of(self.context["caller"].project).rule
+        debate.outcome = getattr(debate, self.context["rule"])
+        return super().to_representation(debate)
+
+
+class DebateTurnSerializer(serializers.Serializer):
+    speaker = serializers.ChoiceField(SIDES)
+    text = serializers.CharField()
+
+
+class WholeDebateSerializer(DebateSerializer):
+    turns = DebateTurnSerializer(many=True, source="spoken")
+
+    class Meta(DebateSerializer.Meta):
+        fields = [*DebateSerializer.Meta.fields, "turns"]
+
+    def to_representation(self, debate: Any) -> dict[str, Any]:
+        turns = debate.transcript.turns if debate.transcript else []
+        debate.spoken = [{"speaker": SIDES[side], "text": text} for side, text in turns]
+        return super().to_representation(debate)
+
+
+class DebateChangesSerializer(serializers.Serializer):
+    instigator = serializers.CharField(required=False)
+    contender = serializers.CharField(required=False)
+    winner = serializers.CharField(
+        required=False, allow_blank=True, help_text="A name, a side, `tie`, or empty."
+    )
+    date = serializers.DateField(required=False, allow_null=True)
+    event = serializers.CharField(required=False, allow_blank=True)
+    category = serializers.CharField(required=False, allow_blank=True)
+    topic = serializers.CharField(required=False, allow_blank=True)
+    instigator_score = serializers.FloatField(required=False, allow_null=True)
+    contender_score = serializers.FloatField(required=False, allow_null=True)
+    is_forfeit = serializers.BooleanField(required=False)
+
+
+class NewDebateSerializer(DebateChangesSerializer):
+    instigator = serializers.CharField()
+    contender = serializers.CharField()
+    id = serializers.CharField(required=False)
+    turns = DebateTurnSerializer(many=True, required=False)
+
+
+class DebateQuerySerializer(serializers.Serializer):
+    search = serializers.CharField(required=False, help_text="A debater, topic, event or id.")
+    category = serializers.CharField(required=False)
+    status = serializers.ChoiceField(list(STATUSES), required=False)
+    debater = serializers.CharField(required=False, help_text="A whole name.")
+
+
+class DebateFilesSerializer(serializers.Serializer):
+    files = serializers.ListField(child=serializers.FileField(), min_length=1)
+    date_order = serializers.ChoiceField([order.value for order in DateOrder], required=False)
+    replace = serializers.BooleanField(default=False)
+
+
+class ChosenDebatesSerializer(serializers.Serializer):
+    numbers = serializers.ListField(
+        child=serializers.IntegerField(min_value=1, max_value=2**62), max_length=MAX_SENT_DEBATES
+    )
+
+
+class DebaterMergeSerializer(serializers.Serializer):
+    spelling = serializers.CharField()
+    into = serializers.CharField()
+
+
+@routes.get("debates/", READERS, query=DebateQuerySerializer, reply=DebateSerializer, paged=True)
+def list_debates(member: Member, query: dict[str, Any]) -> QuerySet[Debate]:
+    """List the debates in the order of play."""
+    if "debater" in query:
+        query["debater"] = debater_named(member.project, query["debater"]).pk
+    found = find_debates(league_of(member.project), DebateFilter(**query))
+    return found.reverse().prefetch_related(*SIDES)
+
+
+@routes.post("debates/", ADMINS, body=NewDebateSerializer, reply=WholeDebateSerializer, status=201)
+def add_debate(member: Member, body: dict[str, Any]) -> Debate:
+    """Add one debate."""
+    turns = [Turn(SIDES.index(each["speaker"]), each["text"]) for each in body.pop("turns", [])]
+    external_id = body.pop("id", "")
+    details = actions.DebateDetails(**body)
+    return actions.add_debate(member.project, details, turns, external_id, member)
+
+
+@routes.get("debates/<int:debate_id>/", READERS, reply=WholeDebateSerializer)
+def get_debate(member: Member, debate_id: int) -> Debate:
+    """Read a debate, by its number, with its turns."""
+    return get_object_or_404(member.project.debates, pk=debate_id)
+
+
+@routes.patch(
+    "debates/<int:debate_id>/", ADMINS, body=DebateChangesSerializer, reply=WholeDebateSerializer
+)
+def correct_debate(member: Member, debate_id: int, body: dict[str, Any]) -> Debate:
+    """Correct a debate."""
+    debate = get_debate(member, debate_id)
+    return actions.correct_debate(debate, replace(actions.details_of(debate), **body), member)
+
+
+@routes.delete("debates/<int:debate_id>/", ADMINS)
+def delete_debate(member: Member, debate_id: int) -> None:
+    """Delete a debate."""
+    actions.delete_debate(get_debate(member, debate_id), member)
+
+
+@routes.post(
+    "debates/import/",
+    ADMINS,
+    body=DebateFilesSerializer,
+    upload=True,
+    reply=JobSerializer,
+    status=202,
+)
+def import_debates(member: Member, body: dict[str, Any]) -> Job:
+    """Import files of debates.
+
+    The job's result has `added`, `unchanged`, `rejected` and `warnings`.
+    """
+    files = uploads.receive_files(member.project, body.pop("files"))
+    return uploads.start_import(member, files, **body)
+
+
+@routes.post("debates/send/", ADMINS, body=ChosenDebatesSerializer, reply=JobSerializer, status=202)
+def send_debates_to_annotation(member: Member, body: dict[str, Any]) -> Job:
+    """Add debates' sentences to the project as propositions."""
+    return send_to_annotation(member.project, body["numbers"], member)
+
+
+@routes.post("debaters/merge/", ADMINS, body=DebaterMergeSerializer)
+def merge_debaters(member: Member, body: dict[str, Any]) -> None:
+    """Merge two spellings of a debater."""
+    spelling, kept = (debater_named(member.project, body[key]) for key in ("spelling", "into"))
+    actions.merge_debaters(spelling, kept, member)

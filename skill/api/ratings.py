@@ -1,0 +1,158 @@
+from dataclasses import dataclass
+from typing import Any
+
+from django.db.models import F, QuerySet
+from django.db.models.fields.json import KeyTextTransform
+from rest_framework import serializers
+
+from annotation.access import READERS
+from annotation.api.routes import ADMINS, Routes
+from annotation.errors import Refusal
+from annotation.models import Member
+from skill.actions.changes import start_labelling
+from skill.actions.settings import change_settings
+from skill.models import Forecast, League, Rating
+from skill.queries import debaters
+from skill.queries.debates import forecasts_in_order
+from skill.queries.head_to_head import HeadToHead, head_to_head
+from skill.queries.leaderboard import SORTS, LeaderboardFilter, leaderboard
+from skill.queries.league import Funnel, evaluation_of, funnel, league_of
+from skill.stats.catalogue import DEFAULT_PREDICTOR, PREDICTORS
+
+routes = Routes("Ratings and forecasts")
+
+
+@dataclass(frozen=True)
+class LeagueState:
+    rule: str
+    least_career: int
+    # False from a change until the job that it started has renewed the ratings.
+    is_current: bool
+    funnel: Funnel
+
+
+@dataclass(frozen=True)
+class DebaterProfile:
+    debater: str
+    debates_with_text: int
+    features: list[debaters.ProfileLine]
+    type_shares: dict[str, float]
+
+
+class LeagueChangesSerializer(serializers.Serializer):
+    rule = serializers.ChoiceField(League.Rule.choices, required=False)
+    least_career = serializers.IntegerField(required=False)
+
+
+class RatingSerializer(serializers.ModelSerializer):
+    debater = serializers.CharField(source="name")
+
+    class Meta:
+        model = Rating
+        fields = ["rank", "debater", "skill", "skill_sd", "change", "elo", "margin_elo"]
+        fields += ["debates", "wins", "ties"]
+
+
+class RatingQuerySerializer(serializers.Serializer):
+    search = serializers.CharField(required=False)
+    category = serializers.CharField(required=False)
+    min_debates = serializers.IntegerField(required=False)
+    sort = serializers.ChoiceField([*SORTS, *(f"-{key}" for key in SORTS)], required=False)
+
+
+class ForecastQuerySerializer(serializers.Serializer):
+    model = serializers.ChoiceField(list(PREDICTORS), default=DEFAULT_PREDICTOR)
+
+
+class ForecastSerializer(serializers.Serializer):
+    id = serializers.CharField(source="external_id")
+    p_instigator = serializers.FloatField()
+
+
+class DebaterQuerySerializer(serializers.Serializer):
+    debater = serializers.CharField()
+
+
+class PairQuerySerializer(serializers.Serializer):
+    instigator = serializers.CharField()
+    contender = serializers.CharField()
+
+
+class EvaluationSerializer(serializers.Serializer):
+    is_current = serializers.BooleanField()
+    figures = serializers.DictField(
+        help_text='By name. One that the data cannot bear is `{"too_thin": reason}`.'
+    )
+
+
+@routes.get("league/", READERS, reply=LeagueState)
+def get_league(member: Member) -> LeagueState:
+    """Read the winner rule, the funnel, and whether the ratings are current."""
+    labelling, league = start_labelling(member.project), league_of(member.project)
+    is_current = league.is_current and not (labelling and labelling.is_active)
+    return LeagueState(league.rule, league.least_career, is_current, funnel(league))
+
+
+@routes.patch("league/", ADMINS, body=LeagueChangesSerializer, reply=LeagueState)
+def change_league(member: Member, body: dict[str, Any]) -> LeagueState:
+    """Change the winner rule or the experiments' minimum."""
+    league = league_of(member.project)
+    settings = {"rule": league.rule, "least_career": league.least_career} | body
+    change_settings(member.project, **settings, by=member)
+    return get_league(member)
+
+
+@routes.get("ratings/", READERS, query=RatingQuerySerializer, reply=RatingSerializer, paged=True)
+def list_ratings(member: Member, query: dict[str, Any]) -> QuerySet[Rating]:
+    """Read the leaderboard.
+
+    After a change, wait until `league/` says `is_current`.
+    """
+    return leaderboard(league_of(member.project), LeaderboardFilter(**query))
+
+
+@routes.get("profile/", READERS, query=DebaterQuerySerializer, reply=DebaterProfile)
+def get_debater_profile(member: Member, query: dict[str, Any]) -> DebaterProfile:
+    """Read a debater's linguistic profile and shares of the types."""
+    league = league_of(member.project)
+    debater = debaters.debater_named(member.project, query["debater"])
+    profile = debaters.profile_of(league, debater)
+    return DebaterProfile(
+        debater.name,
+        profile.debates if profile else 0,
+        debaters.profile_lines(league, profile) if profile else [],
+        {each.key: each.share for each in debaters.type_shares(league, debater).shares},
+    )
+
+
+@routes.get(
+    "forecasts/", READERS, query=ForecastQuerySerializer, reply=ForecastSerializer, paged=True
+)
+def list_forecasts(member: Member, query: dict[str, Any]) -> QuerySet[Forecast]:
+    """List each debate's forecast, in the order of play.
+
+    All but the oracles `final_elo` and `current_text` use earlier debates only.
+    """
+    return forecasts_in_order(league_of(member.project)).annotate(
+        external_id=F("debate__external_id"),
+        p_instigator=KeyTextTransform(query["model"], "chances"),
+    )
+
+
+@routes.get("head-to-head/", READERS, query=PairQuerySerializer, reply=HeadToHead)
+def forecast_head_to_head(member: Member, query: dict[str, Any]) -> HeadToHead:
+    """Forecast a debate between any two rated debaters."""
+    sides = (
+        debaters.debater_named(member.project, query[key]) for key in ("instigator", "contender")
+    )
+    return head_to_head(league_of(member.project), *sides)
+
+
+@routes.get("evaluation/", READERS, reply=EvaluationSerializer)
+def get_evaluation(member: Member) -> dict[str, Any]:
+    """Read the comparison of predictors and the six analyses."""
+    stored = evaluation_of(member.project)
+    if stored is None:
+        raise Refusal("There is no evaluation yet. Import debates, and let the job finish.")
+    is_current = stored.revision == league_of(member.project).revision
+    return {"is_current": is_current, "figures": stored.figures}

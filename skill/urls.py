@@ -1,0 +1,27 @@
+from django.urls import include, path
+
+from skill.views import debaters, debates, evaluation, imports, leaderboard
+
+pages = [
+    path("", leaderboard.standings, name="skill"),
+    path("leaderboard.csv", leaderboard.download, name="skill-csv"),
+    path("debaters/names/", debaters.names, name="skill-names"),
+    path("debaters/<int:debater_id>/", debaters.debater, name="skill-debater"),
+    path("debaters/<int:debater_id>/merge/", debaters.merge, name="skill-merge"),
+    path("head-to-head/", debaters.versus, name="skill-head-to-head"),
+    path("debates/", debates.debates, name="skill-debates"),
+    path("debates/new/", debates.add, name="skill-add-debate"),
+    path("debates/send/", debates.send, name="skill-send"),
+    path("debates/<int:debate_id>/", debates.debate, name="skill-debate"),
+    path("debates/<int:debate_id>/correct/", debates.correct, name="skill-correct-debate"),
+    path("debates/<int:debate_id>/delete/", debates.delete, name="skill-delete-debate"),
+    path("turn-of/<int:proposition_id>/", debates.turn, name="skill-turn"),
+    path("evaluation/", evaluation.evaluation, name="skill-evaluation"),
+    path("import/", imports.imports, name="skill-import"),
+    path("import/piece/", imports.piece, name="skill-upload-piece"),
+    path("import/<int:import_id>/take-back/", imports.take_back, name="skill-take-back"),
+    path("settings/", imports.league_settings, name="skill-settings"),
+    path("settings/word-list/", imports.word_list, name="skill-word-list"),
+]
+
+urlpatterns = [path("p/<slug:slug>/skill/", include(pages))]

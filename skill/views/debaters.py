@@ -1,0 +1,166 @@
+"""A debater's page, merging two spellings, and head to head."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.views.decorators.http import require_POST, require_safe
+
+from annotation.access import READERS, project_view
+from annotation.charts import Chart, Series, bar_chart, line_chart
+from annotation.models import Member, Project, Role
+from annotation.views.forms import refusals_on
+from skill.actions.debates import merge_debaters
+from skill.formats.records import storable
+from skill.models import League
+from skill.queries import debaters as queries
+from skill.queries.debates import DebateFilter, debates_of, find_debates, views_of
+from skill.queries.head_to_head import Contribution, head_to_head
+from skill.queries.league import league_of
+from skill.views.pages import page_of, render_page
+
+MOST_POINTS = 200
+MEETINGS_SHOWN = 20
+DEBATES_SHOWN = 25
+
+
+def suggest_debaters(form: forms.Form, project: Project, *fields: str) -> None:
+    """Fill the page's list of names as the person types."""
+    for name in fields:
+        form.fields[name].widget.attrs |= {
+            "dir": "auto",
+            "list": "debater-names",
+            "autocomplete": "off",
+            "hx-get": reverse("skill-names", args=[project.slug]),
+            "hx-trigger": "input changed delay:150ms",
+            "hx-target": "#debater-names",
+        }
+
+
+class MergeForm(forms.Form):
+    name = forms.CharField(label="The other spelling", max_length=200)
+
+
+class PairForm(forms.Form):
+    instigator = forms.CharField(max_length=200)
+    contender = forms.CharField(max_length=200)
+
+
+@require_safe
+@project_view(*READERS)
+def debater(request: HttpRequest, member: Member, debater_id: int) -> HttpResponse:
+    project = member.project
+    shown = get_object_or_404(project.debaters, pk=debater_id)
+    if shown.merged_into_id:
+        return redirect("skill-debater", project.slug, shown.merged_into_id)
+    league, merge_form = league_of(project), MergeForm()
+    suggest_debaters(merge_form, project, "name")
+    career, profile = queries.career_of(league, shown), queries.profile_of(league, shown)
+    debates = find_debates(league, DebateFilter(debater=shown.pk))
+    page = page_of(request, debates, DEBATES_SHOWN)
+    return render_page(
+        request,
+        league,
+        "debater",
+        "leaderboard",
+        debater=shown,
+        rating=queries.rating_of(league, shown),
+        career=career,
+        career_chart=_career_chart(career) if len(career) > 1 else None,
+        profile=profile,
+        profile_lines=queries.profile_lines(league, profile) if profile else [],
+        types=queries.type_shares(league, shown),
+        page=page,
+        rows=[
+            (view, *view.sides[:: 1 if view.debate.instigator_id == shown.pk else -1])
+            for view in views_of(league, page)
+        ],
+        merge_form=merge_form,
+    )
+
+
+@require_POST
+@project_view(Role.ADMIN)
+def merge(request: HttpRequest, member: Member, debater_id: int) -> HttpResponse:
+    kept = get_object_or_404(member.project.debaters, pk=debater_id)
+    other = queries.debater_named(member.project, request.POST.get("name", "")[:200])
+    merge_debaters(other, kept, member)
+    messages.success(request, f"“{other}” is now a spelling of “{kept}”.")
+    return redirect("skill-debater", member.project.slug, kept.pk)
+
+
+@require_safe
+@project_view(*READERS)
+def names(request: HttpRequest, member: Member) -> HttpResponse:
+    """Whichever field asks, its text is the only parameter."""
+    typed = storable(str(next(iter(request.GET.values()), ""))[:200])
+    found = queries.suggest_names(member.project, typed)
+    return render(request, "skill/names.html", {"names": found})
+
+
+@require_safe
+@project_view(*READERS)
+def versus(request: HttpRequest, member: Member) -> HttpResponse:
+    league, given = league_of(member.project), request.GET
+    is_whole = given.get("instigator") and given.get("contender")
+    form = PairForm(given) if is_whole else PairForm(initial=given.dict())
+    suggest_debaters(form, member.project, "instigator", "contender")
+    context: dict[str, Any] = {}
+    if form.is_valid():
+        with refusals_on(form):
+            context = _comparison(league, *form.cleaned_data.values())
+    return render_page(request, league, "head_to_head", "head-to-head", form=form, **context)
+
+
+def _comparison(league: League, *typed: str) -> dict[str, Any]:
+    first, second = (queries.debater_named(league.project, name) for name in typed)
+    forecast = head_to_head(league, first, second)
+    meetings = (debates_of(first.pk) & debates_of(second.pk)).order_by("-moment", "-id")
+    chances = forecast.p_instigator, 1 - forecast.p_instigator
+    ratings = queries.rating_of(league, first), queries.rating_of(league, second)
+    steps_label, terms_label = f"Change in {first}’s chance", f"Log-odds in favour of {first}"
+    return {
+        "first": first,
+        "second": second,
+        "sides": list(zip(("Instigator", "Contender"), ratings, chances, strict=True)),
+        "forecast": forecast,
+        "steps_chart": _bars("From an even chance", forecast.steps, steps_label, "+.1%"),
+        "terms_chart": _bars("Elo and the profiles", forecast.terms, terms_label, "+.2f"),
+        "meeting_count": meetings.count(),
+        "views": views_of(league, meetings[:MEETINGS_SHOWN]),
+    }
+
+
+def _bars(title: str, parts: Sequence[Contribution], label: str, spec: str) -> Chart | None:
+    if not parts:
+        return None
+    series = [Series("", [part.effect for part in parts])]
+    names = [part.name for part in parts]
+    return bar_chart(
+        title, names, series, category_label="Part", value_label=label, value_format=spec
+    )
+
+
+def _career_chart(career: Sequence[queries.CareerPoint]) -> Chart:
+    """A long career is thinned evenly, and always ends on its last debate."""
+    points = career[:: -(1 + len(career) // MOST_POINTS)][::-1]
+    skill = Series(
+        "Skill",
+        [point.move.skill_after for point in points],
+        low=[point.move.skill_after - 1.96 * point.move.skill_sd for point in points],
+        high=[point.move.skill_after + 1.96 * point.move.skill_sd for point in points],
+    )
+    dates = [point.date for point in points if point.date]
+    by_date = len(dates) == len(points) and 2 * len(set(dates)) > len(points) + 1
+    return line_chart(
+        "Rating over time",
+        dates if by_date else [point.number for point in points],
+        [skill, Series("Elo", [point.move.elo_after for point in points])],
+        x_label="Date" if by_date else "Debates so far",
+        y_label="Rating",
+        y_format=".0f",
+    )

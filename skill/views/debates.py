@@ -1,0 +1,175 @@
+"""The list of debates, one debate's page, and the forms that change one."""
+
+from dataclasses import asdict
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.urls import reverse
+from django.views.decorators.http import require_http_methods, require_POST, require_safe
+
+from annotation.access import READERS, project_view
+from annotation.models import Member, Role
+from annotation.views.forms import posted, refusals_on
+from annotation.views.returning import back
+from skill.actions import debates as actions
+from skill.actions.sentences import MAX_SENT_DEBATES, send_to_annotation
+from skill.formats.records import Turn
+from skill.models import SentDebate
+from skill.queries.debates import STATUSES, DebateFilter, find_debates, views_of
+from skill.queries.league import league_of
+from skill.queries.transcripts import marked_transcript, turn_of_proposition
+from skill.stats.catalogue import PREDICTORS
+from skill.views.debaters import suggest_debaters
+from skill.views.pages import chosen_in, offer_categories, page_of, render_page
+
+OTHER_FORECASTS = ("elo", "full")
+
+
+class FilterForm(forms.Form):
+    search = forms.CharField(
+        label="Debater, topic or event", required=False, max_length=200, widget=forms.SearchInput
+    )
+    category = forms.CharField(required=False, widget=forms.HiddenInput)
+    status = forms.ChoiceField(label="Show", required=False, choices={"": "All", **STATUSES})
+    debater = forms.IntegerField(required=False, max_value=2**62, widget=forms.HiddenInput)
+
+
+class DebateForm(forms.Form):
+    instigator = forms.CharField(help_text="Speaks first: Aff, in tournament terms.")
+    contender = forms.CharField(help_text="A name that is new becomes a new debater.")
+    winner = forms.CharField(
+        required=False, help_text="A name, a side or “tie”. If empty, the higher score wins."
+    )
+    date = forms.DateField(
+        required=False,
+        input_formats=["%Y-%m-%d"],
+        widget=forms.DateInput({"type": "date"}, "%Y-%m-%d"),
+        help_text="Without one, a new debate comes after all the others.",
+    )
+    instigator_score = forms.FloatField(label="Instigator’s score", required=False)
+    contender_score = forms.FloatField(label="Contender’s score", required=False)
+    event = forms.CharField(required=False)
+    category = forms.CharField(required=False)
+    topic = forms.CharField(required=False)
+    is_forfeit = forms.BooleanField(label="Forfeited, so leave it unrated", required=False)
+
+
+class SpeechesForm(forms.Form):
+    first = forms.CharField(label="What the instigator said", required=False, widget=forms.Textarea)
+    second = forms.CharField(label="What the contender said", required=False, widget=forms.Textarea)
+
+
+@require_safe
+@project_view(*READERS)
+def debates(request: HttpRequest, member: Member) -> HttpResponse:
+    league, form = league_of(member.project), FilterForm(request.GET)
+    offer_categories(form, league.run.summary["categories"] if league.run else [])
+    chosen = chosen_in(form)
+    page = page_of(request, find_debates(league, DebateFilter(**chosen)))
+    views = views_of(league, page)
+    return render_page(
+        request,
+        league,
+        "debates",
+        "debates",
+        form=form,
+        is_filtered=bool(chosen),
+        page=page,
+        views=views,
+        can_send=member.is_admin and any(view.debate.has_text for view in views),
+        can_send_all=page.paginator.count <= MAX_SENT_DEBATES,
+    )
+
+
+@require_safe
+@project_view(*READERS)
+def debate(request: HttpRequest, member: Member, debate_id: int) -> HttpResponse:
+    league = league_of(member.project)
+    [view] = views_of(league, [get_object_or_404(member.project.debates, pk=debate_id)])
+    offered = league.run.summary["predictors"] if league.run and view.chances else []
+    return render_page(
+        request,
+        league,
+        "debate",
+        "debates",
+        view=view,
+        debate=view.debate,
+        other_forecasts=[
+            (PREDICTORS[key].name, view.chances[key]) for key in OTHER_FORECASTS if key in offered
+        ],
+        transcript=marked_transcript(league, view.debate),
+        is_sent=SentDebate.objects.filter(debate=view.debate).exists(),
+    )
+
+
+@require_http_methods(["GET", "POST"])
+@project_view(Role.ADMIN)
+def add(request: HttpRequest, member: Member) -> HttpResponse:
+    form, speeches = DebateForm(posted(request)), SpeechesForm(posted(request))
+    if form.is_valid() and speeches.is_valid():
+        turns = [Turn(side, text) for side, text in enumerate(speeches.cleaned_data.values())]
+        with refusals_on(form):
+            details = actions.DebateDetails(**form.cleaned_data)
+            added = actions.add_debate(member.project, details, turns, by=member)
+            messages.success(request, f"“{added}” is added.")
+            if "another" in request.POST:
+                return redirect("skill-add-debate", member.project.slug)
+            return redirect("skill-debate", member.project.slug, added.pk)
+    return _form_page(request, member, form, speeches=speeches)
+
+
+@require_http_methods(["GET", "POST"])
+@project_view(Role.ADMIN)
+def correct(request: HttpRequest, member: Member, debate_id: int) -> HttpResponse:
+    stored = get_object_or_404(member.project.debates, pk=debate_id)
+    form = DebateForm(posted(request), initial=asdict(actions.details_of(stored)))
+    if form.is_valid():
+        with refusals_on(form):
+            actions.correct_debate(stored, actions.DebateDetails(**form.cleaned_data), member)
+            messages.success(request, "The debate is corrected.")
+            return redirect("skill-debate", member.project.slug, stored.pk)
+    return _form_page(request, member, form, debate=stored)
+
+
+@require_POST
+@project_view(Role.ADMIN)
+def delete(request: HttpRequest, member: Member, debate_id: int) -> HttpResponse:
+    stored = get_object_or_404(member.project.debates, pk=debate_id)
+    actions.delete_debate(stored, member)
+    messages.success(request, f"“{stored}” is deleted.")
+    return redirect("skill-debates", member.project.slug)
+
+
+@require_POST
+@project_view(Role.ADMIN)
+def send(request: HttpRequest, member: Member) -> HttpResponse:
+    """Send the ticked debates or, with `all`, those that the address's filters find."""
+    if "all" in request.POST:
+        chosen = DebateFilter(**chosen_in(FilterForm(request.GET)))
+        found = find_debates(league_of(member.project), chosen).filter(has_text=True)
+        ids = list(found.values_list("pk", flat=True)[: MAX_SENT_DEBATES + 1])
+    else:
+        ids = [int(pk) for pk in request.POST.getlist("debate") if pk.isdecimal() and len(pk) < 19]
+    send_to_annotation(member.project, ids, member)
+    return back(request, "skill-debates", member.project.slug)
+
+
+@require_safe
+@project_view(*READERS)
+def turn(request: HttpRequest, member: Member, proposition_id: int) -> HttpResponse:
+    """From a proposition back to the turn that it was taken from."""
+    found = turn_of_proposition(get_object_or_404(member.project.propositions, pk=proposition_id))
+    if found is None:
+        raise Http404("This proposition’s debate is not in the project.")
+    address = reverse("skill-debate", args=[member.project.slug, found[0].pk])
+    return redirect(f"{address}#turn-{found[1]}")
+
+
+def _form_page(request: HttpRequest, member: Member, form: DebateForm, **more: Any) -> HttpResponse:
+    suggest_debaters(form, member.project, "instigator", "contender", "winner")
+    # No job is shown here: when one ends it reloads the page, and with it what was typed.
+    league = league_of(member.project)
+    return render_page(request, league, "debate_form", "debates", form=form, jobs=[], **more)

@@ -1,0 +1,148 @@
+"""Uploading debates, the funnel, and the league's settings."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.views.decorators.http import require_http_methods, require_POST
+
+from annotation.access import project_view
+from annotation.errors import Refusal
+from annotation.models import Member, Role
+from annotation.views.forms import posted, refusals_on
+from skill.actions import settings, uploads
+from skill.actions.imports import take_back_import
+from skill.formats.dates import DateOrder
+from skill.formats.files import MAX_CORPUS_BYTES
+from skill.models import League
+from skill.queries.league import IMPORT_JOB, RATE_JOB, funnel, league_of, unfinished_jobs
+from skill.stats.word_lists import LIST_NAMES, default_list
+from skill.views.pages import render_page
+
+IMPORTS_SHOWN = 10
+
+
+class OptionsForm(forms.Form):
+    date_order = forms.ChoiceField(
+        label="A date like 1/2/2024 is",
+        required=False,
+        choices={
+            "": "Not known: stop if the file does not show it",
+            DateOrder.DAY_FIRST.value: "1 February",
+            DateOrder.MONTH_FIRST.value: "2 January",
+        },
+    )
+    replace = forms.BooleanField(
+        label="Replace stored debates that differ from the file", required=False
+    )
+
+
+class SettingsForm(forms.Form):
+    rule = forms.ChoiceField(
+        label="Who wins a debate",
+        choices=League.Rule.choices,
+        widget=forms.RadioSelect,
+        help_text="The paper counts the voters who held the other side beforehand and were still "
+        "convinced; a level count drops the debate. With total points, the higher total wins "
+        "even where a winner is stated.",
+    )
+    least_career = forms.IntegerField(
+        label="Debates that each debater needs in the experiments",
+        min_value=1,
+        max_value=settings.MAX_LEAST_CAREER,
+        help_text="The paper uses 5. Ratings and forecasts never have a minimum.",
+    )
+
+
+@require_http_methods(["GET", "POST"])
+@project_view(Role.ADMIN)
+def imports(request: HttpRequest, member: Member) -> HttpResponse:
+    project, form = member.project, OptionsForm(posted(request))
+    if form.is_valid():
+        with refusals_on(form):
+            tokens, names = request.POST.getlist("token"), request.POST.getlist("name")
+            files = list(zip(tokens, names, strict=False))
+            files += uploads.receive_files(project, request.FILES.getlist("files"))
+            uploads.start_import(member, files, **form.cleaned_data)
+            return redirect("skill-import", project.slug)
+    league = league_of(project)
+    kinds = [IMPORT_JOB] if league.is_current else [IMPORT_JOB, RATE_JOB]
+    return render_page(
+        request,
+        league,
+        "imports",
+        "import",
+        form=form,
+        most_bytes=MAX_CORPUS_BYTES,
+        funnel=funnel(league),
+        imports=project.debate_imports.order_by("-id")[:IMPORTS_SHOWN],
+        jobs=unfinished_jobs(project, *kinds),
+    )
+
+
+@require_POST
+@project_view(Role.ADMIN)
+def piece(request: HttpRequest, member: Member) -> JsonResponse:
+    offset, sent = request.POST.get("offset", ""), request.FILES.getlist("piece")
+    try:
+        if len(sent) != 1 or not offset.isdecimal() or len(offset) > 12:
+            raise Refusal("Send one piece, with its offset.")
+        token = request.POST.get("token", "")
+        return JsonResponse(
+            {"token": uploads.receive_piece(member.project, token, int(offset), sent[0])}
+        )
+    except Refusal as refusal:
+        return JsonResponse({"error": str(refusal)}, status=400)
+
+
+@require_POST
+@project_view(Role.ADMIN)
+def take_back(request: HttpRequest, member: Member, import_id: int) -> HttpResponse:
+    count = take_back_import(get_object_or_404(member.project.debate_imports, pk=import_id), member)
+    messages.success(request, f"Debates deleted: {count:,}.")
+    return redirect("skill-import", member.project.slug)
+
+
+@require_http_methods(["GET", "POST"])
+@project_view(Role.ADMIN)
+def league_settings(request: HttpRequest, member: Member) -> HttpResponse:
+    league = league_of(member.project)
+    initial = {"rule": league.rule, "least_career": league.least_career}
+    form = SettingsForm(posted(request), initial=initial)
+    if form.is_valid():
+        with refusals_on(form):
+            settings.change_settings(member.project, **form.cleaned_data, by=member)
+            messages.success(request, "The settings are saved.")
+            return redirect("skill-settings", member.project.slug)
+    lists = [_describe_list(league, name) for name in LIST_NAMES]
+    return render_page(request, league, "settings", "settings", form=form, lists=lists)
+
+
+@require_POST
+@project_view(Role.ADMIN)
+def word_list(request: HttpRequest, member: Member) -> HttpResponse:
+    project, name = member.project, request.POST.get("name", "")
+    if "open" in request.POST:
+        settings.use_open_list(project, name, member)
+        messages.success(request, "The open list is in use.")
+    elif files := request.FILES.getlist("file"):
+        with uploads.as_source(files[0]) as source:
+            count = settings.use_word_list(project, name, source, member)
+        messages.success(request, f"Your list is in use. Entries: {count:,}.")
+    else:
+        raise Refusal("Choose a file with one word or phrase a line.")
+    return redirect("skill-settings", project.slug)
+
+
+def _describe_list(league: League, name: str) -> dict[str, Any]:
+    is_own = name in league.word_lists
+    entries = league.word_lists[name] if is_own else default_list(name).entries
+    return {
+        "name": name,
+        "title": LIST_NAMES[name],
+        "is_own": is_own,
+        "size": len(entries),
+        "examples": entries[:: max(1, len(entries) // 6)][:7],
+    }

@@ -1,0 +1,77 @@
+from typing import Any
+
+from django import forms
+from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
+from django.utils.http import content_disposition_header
+from django.views.decorators.http import require_safe
+
+from annotation.access import READERS, project_view
+from annotation.charts import sparkline
+from annotation.models import Member
+from skill.models import Rating
+from skill.queries.leaderboard import LeaderboardFilter, leaderboard, leaderboard_csv
+from skill.queries.league import league_of
+from skill.views.pages import chosen_in, offer_categories, page_of, render_page
+
+COLUMNS = {
+    "name": "Debater",
+    "skill": "Skill",
+    "skill_sd": "Uncertainty",
+    "change": "Trend",
+    "elo": "Elo",
+    "debates": "Debates",
+    "wins": "Won–lost–tied",
+}
+RISING_FIRST = ("name", "skill_sd")
+
+
+class LeaderboardForm(forms.Form):
+    search = forms.CharField(label="Name", required=False, max_length=200, widget=forms.SearchInput)
+    category = forms.CharField(required=False, widget=forms.HiddenInput)
+    min_debates = forms.IntegerField(label="At least … debates", required=False, min_value=0)
+    sort = forms.CharField(required=False, widget=forms.HiddenInput)
+
+
+@require_safe
+@project_view(*READERS)
+def standings(request: HttpRequest, member: Member) -> HttpResponse:
+    league, form = league_of(member.project), LeaderboardForm(request.GET)
+    offer_categories(form, league.run.summary["categories"] if league.run else [])
+    chosen = LeaderboardFilter(**chosen_in(form))
+    page = page_of(request, leaderboard(league, chosen))
+    return render_page(
+        request,
+        league,
+        "leaderboard",
+        "leaderboard",
+        form=form,
+        chosen=chosen,
+        page=page,
+        rows=[(rating, _trend(rating)) for rating in page],
+        columns=[_column(key, chosen.sort) for key in COLUMNS],
+    )
+
+
+@require_safe
+@project_view(*READERS)
+def download(request: HttpRequest, member: Member) -> StreamingHttpResponse:
+    chosen = LeaderboardFilter(**chosen_in(LeaderboardForm(request.GET)))
+    chunks = leaderboard_csv(leaderboard(league_of(member.project), chosen))
+    name = content_disposition_header(True, f"{member.project.slug}-leaderboard.csv")
+    headers = {"Content-Disposition": name}
+    return StreamingHttpResponse(chunks, content_type="text/csv; charset=utf-8", headers=headers)
+
+
+def _trend(rating: Rating) -> str:
+    return sparkline(f"From {rating.trend[0]} to {rating.trend[-1]}", rating.trend, width=72)
+
+
+def _column(key: str, sort: str) -> dict[str, Any]:
+    rises = (key in RISING_FIRST) != sort.startswith("-")
+    order = "ascending" if rises else "descending"
+    return {
+        "key": key,
+        "label": COLUMNS[key],
+        "sort": f"-{key}" if sort == key else key,
+        "order": order if sort.removeprefix("-") == key else "",
+    }

@@ -1,0 +1,53 @@
+"""What every page of the skill tab shares."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+from django import forms
+from django.core.paginator import Page, Paginator
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+
+from annotation.errors import Refusal
+from skill.actions.changes import start_labelling
+from skill.models import League
+from skill.queries.league import LABEL_JOB, RATE_JOB, SEND_JOB, unfinished_jobs
+
+PAGE_SIZE = 50
+
+
+def render_page(
+    request: HttpRequest, league: League, name: str, tab: str, **context: Any
+) -> HttpResponse:
+    project = league.project
+    start_labelling(project)
+    kinds = [SEND_JOB, LABEL_JOB]
+    if not league.is_current or context.get("is_evaluating"):
+        kinds.append(RATE_JOB)
+    shared = {
+        "league": league,
+        "summary": league.run.summary if league.run else {},
+        "jobs": unfinished_jobs(project, *kinds),
+        "tab": tab,
+    }
+    return render(request, f"skill/{name}.html", shared | context)
+
+
+def page_of(request: HttpRequest, rows: QuerySet[Any], size: int = PAGE_SIZE) -> Page[Any]:
+    return Paginator(rows, size).get_page(request.GET.get("page"))
+
+
+def chosen_in(form: forms.Form) -> dict[str, Any]:
+    """The filters that are set. A link can hold one that the form would not have offered."""
+    for name, errors in form.errors.items():
+        raise Refusal(f"{form[name].label}: {errors[0]}")
+    return {name: value for name, value in form.cleaned_data.items() if value}
+
+
+def offer_categories(form: forms.Form, categories: Iterable[str]) -> None:
+    choices = [(name, name) for name in categories]
+    if choices:
+        form.fields["category"].widget = forms.Select(choices=[("", "All"), *choices])

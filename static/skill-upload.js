@@ -1,0 +1,55 @@
+// Sends files of debates in pieces, because the corpus is larger than one request may be.
+
+const PIECE_BYTES = 16 * 2 ** 20;
+const form = document.getElementById("upload");
+const bar = form.querySelector("progress");
+const button = form.querySelector("button");
+const problem = document.getElementById("upload-error");
+
+async function sendFile(file, onSent) {
+  if (file.size > Number(form.dataset.mostBytes)) {
+    throw new Error(`${file.name} is larger than ${form.dataset.mostBytes / 2 ** 20} MB.`);
+  }
+  let token = "";
+  for (let offset = 0; !token || offset < file.size; offset += PIECE_BYTES) {
+    const piece = file.slice(offset, offset + PIECE_BYTES);
+    const body = new FormData();
+    body.set("csrfmiddlewaretoken", form.elements.csrfmiddlewaretoken.value);
+    body.set("token", token);
+    body.set("offset", offset);
+    body.set("piece", piece);
+    const reply = await fetch(form.dataset.pieces, { method: "POST", body })
+      .then((response) => response.json())
+      .catch(() => ({ error: "The upload broke off. Reload the page and try again." }));
+    if (!reply.token) throw new Error(reply.error);
+    token = reply.token;
+    onSent(piece.size);
+  }
+  return token;
+}
+
+function hiddenField(name, value) {
+  return Object.assign(document.createElement("input"), { type: "hidden", name, value });
+}
+
+form.addEventListener("submit", async (event) => {
+  event.preventDefault();
+  const files = [...form.elements.files.files];
+  Object.assign(bar, { max: files.reduce((sum, file) => sum + file.size, 1), value: 0 });
+  [bar.hidden, button.disabled, problem.hidden] = [false, true, true];
+  // A job that ends reloads the page, which would break the upload off.
+  document.querySelectorAll(".job").forEach((job) => job.remove());
+  try {
+    const fields = [];
+    for (const file of files) {
+      const token = await sendFile(file, (bytes) => (bar.value += bytes));
+      fields.push(hiddenField("token", token), hiddenField("name", file.name));
+    }
+    form.append(...fields);
+    form.elements.files.disabled = true;
+    form.submit();
+  } catch (error) {
+    problem.textContent = error.message;
+    [bar.hidden, button.disabled, problem.hidden] = [true, false, false];
+  }
+});
