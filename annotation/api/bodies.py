@@ -46,7 +46,7 @@ class LimitedJSONParser(parsers.JSONParser):
 
 def check_shape(field: fields.Field, value: Any, where: str = "The body") -> None:
     """Refuse unknown keys and values of the wrong JSON type, which serializers let through."""
-    if value is None:
+    if value is None and field.allow_null:
         return
     for kind, types, words in JSON_TYPES:
         if isinstance(field, kind) and type(value) not in types:

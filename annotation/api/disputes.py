@@ -46,7 +46,6 @@ class DisputeSerializer(serializers.ModelSerializer):
         model = Item
         fields = ["id", "type", "proposition", "state", "dispute", "label", "origin"]
         fields += ["probability", "answers", "last_judgment_id"]
-        read_only_fields = fields
 
     @extend_schema_field(StandingAnswerSerializer(many=True))
     def get_answers(self, item: Item) -> Any:

@@ -51,7 +51,6 @@ class PropositionSerializer(serializers.ModelSerializer):
     class Meta:
         model = Proposition
         fields = ["id", "external_id", "text", "speaker", "group", "split", "extra"]
-        read_only_fields = fields
 
 
 class Record(DataclassSerializer):

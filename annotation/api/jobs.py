@@ -17,11 +17,12 @@ class JobSerializer(serializers.ModelSerializer):
     """Background work. Ask again until `is_active` is false, then read `status` and `result`."""
 
     progress = serializer_for(Progress, source="shown_progress")
+    project = serializers.CharField(source="project.slug")
     is_active = serializers.BooleanField()
 
     class Meta:
         model = Job
-        fields = ["id", "kind", "status", "is_active", "progress", "result", "error"]
+        fields = ["id", "project", "kind", "status", "is_active", "progress", "result", "error"]
         fields += ["created_at", "finished_at"]
         read_only_fields = fields
 

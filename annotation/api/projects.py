@@ -6,10 +6,12 @@ from rest_framework import serializers
 from annotation.access import EVERYONE, READERS, may_create_projects
 from annotation.actions import projects
 from annotation.actions.project_settings import LIMITS, SETTINGS, change_settings
+from annotation.actions.sample import start_sample
 from annotation.actions.splits import MAX_OVERLAP, MAX_SEED, SplitPlan, split_corpus
 from annotation.api.fields import Whole
+from annotation.api.jobs import JobSerializer
 from annotation.api.routes import ADMINS, ANY_ACCOUNT, Routes
-from annotation.models import Member, Project, Role, User
+from annotation.models import Job, Member, Project, Role, User
 from annotation.queries.projects import memberships
 from annotation.queries.stages import Stages, stages_of
 
@@ -52,6 +54,11 @@ class SplitSerializer(serializers.Serializer):
     )
 
 
+def _check_may_create(user: User) -> None:
+    if not may_create_projects(user):
+        raise PermissionDenied("Only an admin can create a project.")
+
+
 @routes.get("projects/", ANY_ACCOUNT, reply=ProjectSerializer, paged=True)
 def list_projects(user: User) -> list[Member]:
     """List your projects."""
@@ -66,9 +73,18 @@ def create_project(user: User, body: dict[str, Any]) -> Member:
 
     You must be a site admin, or the admin of another project. You get every role in it.
     """
-    if not may_create_projects(user):
-        raise PermissionDenied("Only an admin can create a project.")
+    _check_may_create(user)
     return projects.create_project(body["name"], user).members.get()
+
+
+@routes.post("sample/", ANY_ACCOUNT, reply=JobSerializer, status=202)
+def load_sample(user: User) -> Job:
+    """Load the sample project.
+
+    For those who may create projects. Asking again gives the same one.
+    """
+    _check_may_create(user)
+    return start_sample(user)
 
 
 @routes.get("", EVERYONE, reply=ProjectSerializer)

@@ -43,7 +43,6 @@ class ItemSerializer(serializers.ModelSerializer):
     class Meta:
         model = Item
         fields = ["id", "state", "label", "origin", "dispute", "queue", "probability", "is_audit"]
-        read_only_fields = fields
 
 
 class ItemHistorySerializer(serializers.Serializer):

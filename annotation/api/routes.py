@@ -141,6 +141,10 @@ class Route(APIView):
     # By HTTP method.
     operations: dict[str, Operation]
 
+    def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
+        """A client that accepts only CSV must still get its download, or the reason why not."""
+        return super().perform_content_negotiation(request, force=True)
+
     @property
     def pagination_class(self) -> type[Pages] | None:
         """Read by the schema generator."""

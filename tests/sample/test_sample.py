@@ -1,0 +1,53 @@
+from annotation.actions.sample import start_sample
+from annotation.jobs.attempt import Attempt
+from annotation.jobs.runner import run_to_end
+from annotation.models import Job, Judgment, Role
+from annotation.queries.agreement import project_agreement
+from annotation.queries.machine import current_routings
+from annotation.sample.corpus import model_answer, sample_records
+from annotation.spans import checked_spans
+from argumark.sample import load_sample
+
+
+def test_the_file_has_distinct_texts_whole_spans_and_links_within_it():
+    records = sample_records()
+    assert len({each.text for each in records}) == len(records) > 500
+    assert {link.claim for each in records for link in each.links} <= {each.id for each in records}
+    for record in records:
+        answer = model_answer(record.id, "reported_speech")
+        if answer.value == "yes":
+            assert len(checked_spans(record.text, answer.spans)) == 2 and answer.credibility
+
+
+def test_only_someone_who_may_create_projects_loads_it(client_of, first):
+    assert client_of(first).post("/sample/").status_code == 403
+
+
+def test_each_person_gets_one_sample_of_their_own(admin, outsider):
+    jobs = [start_sample(each.user) for each in (admin, admin, outsider)]
+    assert [job.project.name for job in jobs] == ["Sample", "Sample", "Sample 2"]
+
+
+def test_one_click_gives_a_newcomer_work_in_every_queue(client_of, admin):
+    client = client_of(admin)
+    assert "<progress" in client.post("/sample/", follow=True).text
+    job = Job.objects.get()
+    run_to_end(job)
+
+    project, tour = job.project, client.get("/p/sample/tour/")
+    assert project.is_sample and "model-written and model-labelled" in tour.text
+    assert job.created_by.roles == Role.values
+    assert all(tour.context["left"].values()) and len(tour.context["left"]) == 4
+    assert tour.context["disputes"] > 10
+    colleagues = project.members.filter(user=None)
+    assert [each.is_simulated and "Simulated" in each.name for each in colleagues] == [True] * 3
+    assert all(each.k > 0 for each in current_routings(project).values())
+    assert all(0.6 < each.alpha < 0.95 for each in project_agreement(project).values())
+    assert client.get("/p/sample/analyses/claims/").context["analysis"].pairs > 50
+    assert project.debates.count() > 100
+
+    # As after a crash at the last moment.
+    before = Judgment.objects.count(), project.runs.count(), project.debates.count()
+    Job.objects.filter(pk=job.pk).update(status=Job.Status.RUNNING)
+    load_sample(Attempt(job))
+    assert (Judgment.objects.count(), project.runs.count(), project.debates.count()) == before
