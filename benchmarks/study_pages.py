@@ -6,6 +6,7 @@ The projects are synthetic, and written straight into a database of their own.
 """
 
 import argparse
+import json
 import os
 import statistics
 import tempfile
@@ -54,6 +55,18 @@ ROUTE = f"""
     WHERE {HELDOUT}
 """
 MOST = f"{HELDOUT} AND proposition_id %% 10 > 0"
+CONFIRM_PAGES = f"""
+    INSERT INTO annotation_reviewpage
+        (member_id, type_ids, rows, words, status, seconds, confirmed_at, tokens)
+    SELECT owner_id, '[]', '{json.dumps([{"proposition": 100_000, "cells": [[1, 100_000]]}] * 20)}',
+        280, 'confirmed', 15 + rank %% 60, %(now)s, '[]'
+    FROM annotation_item WHERE {MOST} AND queue = 'review' AND rank / 5 %% 20 = 0
+"""
+CHECK = f"""
+    INSERT INTO annotation_reviewcheck (page_id, "row", item_id, is_caught)
+    SELECT id, 0, (SELECT MIN(id) FROM annotation_item WHERE {HELDOUT} AND label), id %% 9 > 0
+    FROM annotation_reviewpage WHERE member_id >= %(first)s AND id %% 5 < 2
+"""
 STATEMENTS = {
     "imported": [
         JUDGE.format(member="NULL", value=ANSWER, queue="'imported'", where=HELDOUT),
@@ -64,6 +77,8 @@ STATEMENTS = {
         ROUTE,
         JUDGE.format(member="owner_id", value=ANSWER, queue="queue", where=MOST),
         FINISH.format(where=MOST),
+        CONFIRM_PAGES,
+        CHECK,
     ],
 }
 
@@ -110,7 +125,8 @@ def measure(kind: str, size: int) -> dict[str, float]:
     """CPU milliseconds: the median of five requests for each page, and one count from nothing."""
     from django.test import Client
 
-    from annotation.actions.ledger import outdate_ledger, update_ledger
+    from annotation.actions.ledger import MOST_FOR_A_PAGE, outdate_ledger, update_ledger
+    from annotation.models import SavedLedger
     from annotation.queries.projects import find_project
 
     project = find_project(f"{kind} {size}") or build(kind, size)
@@ -121,13 +137,20 @@ def measure(kind: str, size: int) -> dict[str, float]:
     client = Client(HTTP_HOST="localhost")
     client.force_login(project.members.first().user)
     last = project.propositions.latest("id").pk
-    for page in PAGES:
+    saved = SavedLedger.objects.filter(project=project)
+    newest = saved.get().last_judgment
+
+    def median(page: str, behind: int = 0) -> float:
         times = []
         for _ in range(5):
+            saved.update(last_judgment=newest - behind)
             start = time.process_time()
             assert client.get(f"/p/{project.slug}/{page.format(last=last)}").status_code == 200
             times.append((time.process_time() - start) * 1000)
-        found[page] = statistics.median(times)
+        return statistics.median(times)
+
+    found |= {f"`{page}`": median(page) for page in PAGES}
+    found[f"`quality/`, {MOST_FOR_A_PAGE:,} answers behind"] = median("quality/", MOST_FOR_A_PAGE)
     return found
 
 
@@ -148,7 +171,7 @@ def main() -> None:
     print("|---" * (len(KINDS) + 3) + "|")
     for page, base in small.items():
         cells = " | ".join(f"{each[page]:,.0f}" for each in [small, *large])
-        print(f"| `{page}` | {cells} | {max(each[page] for each in large) / base:.1f} |")
+        print(f"| {page} | {cells} | {max(each[page] for each in large) / base:.1f} |")
 
 
 if __name__ == "__main__":

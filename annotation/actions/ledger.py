@@ -15,8 +15,8 @@ from annotation.queries.ledger import Backlog
 
 JOB_KIND = "ledger"
 # In records. Saving takes the write lock, so a small backlog is simply counted each time.
-WORTH_SAVING = 500
-MOST_FOR_A_PAGE = 3000
+WORTH_SAVING = 200
+MOST_FOR_A_PAGE = 1500
 RETRY_AFTER = timedelta(minutes=5)
 
 

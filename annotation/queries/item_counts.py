@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from django.db.models import QuerySet
+from django.db.models import Func, IntegerField, QuerySet, Subquery
 
 from annotation.models import Item, Project, Queue, Split, State
 
@@ -19,3 +19,8 @@ def items_in(
 ) -> QuerySet[Item]:
     """Naming every value of the leading columns lets the database seek on the later ones."""
     return project.items.filter(split__in=splits, queue__in=queues, state__in=states)
+
+
+def count_of(items: QuerySet[Item]) -> Subquery:
+    """A plain COUNT to annotate with. It is several times faster than a GROUP BY."""
+    return Subquery(items.values(n=Func(template="COUNT(*)", output_field=IntegerField())))

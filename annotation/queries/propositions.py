@@ -5,11 +5,12 @@ from functools import reduce
 from operator import or_
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models.lookups import LessThan
 
 from annotation.errors import Refusal
 from annotation.models import Assignment, Item, Member, Proposition, PropositionType, State
 from annotation.queries.history import hidden_items
-from annotation.queries.item_counts import ALL_SPLITS, items_in
+from annotation.queries.item_counts import ALL_SPLITS, count_of, items_in
 from annotation.queries.projects import active_types
 
 PAGE_SIZE = 50
@@ -113,22 +114,25 @@ def _with_status(
     types = [each for each in active_types(project) if wanted.type in ("", each.key)]
     if not types or status not in STATUSES:
         raise Refusal("This project has no such type or status.")
-    splits = [wanted.split] if wanted.split else ALL_SPLITS
-    own = Item.objects.filter(proposition=OuterRef("pk"))
-    if status == State.WAITING:
-        started = own.exclude(state=State.WAITING)
-        return found.filter(reduce(or_, (~Exists(started.filter(type=each)) for each in types)))
     state = State.FINAL if status in LABELS else status
-    condition = (
-        Q(type__in=types, label__in=[LABELS[status]]) if status in LABELS else Q(type__in=types)
-    )
-    held = viewer.assignments.filter(status=Assignment.Status.HELD)
+    condition = Q(type__in=types)
+    if status in LABELS:
+        condition &= Q(label__in=[LABELS[status]])
     if state != State.OPEN:
+        held = viewer.assignments.filter(status=Assignment.Status.HELD)
         condition &= ~Q(pk__in=list(held.values_list("item", flat=True)))
+    splits = [wanted.split] if wanted.split else ALL_SPLITS
     matching = items_in(project, splits=splits, states=[state]).filter(condition)
+    own = Item.objects.filter(proposition=OuterRef("pk"))
     if matching[FEW_ITEMS:].exists():
-        return found.filter(Exists(own.filter(condition, state=state)))
-    return found.filter(pk__in=matching.values("proposition"))
+        matches = Q(Exists(own.filter(condition, state=state)))
+    else:
+        matches = Q(pk__in=matching.values("proposition"))
+    if state == State.WAITING:
+        # A pair with no row is waiting too.
+        others = [each for each in project.types.all() if each not in types]
+        matches |= Q(LessThan(count_of(own.exclude(type__in=others)), len(types)))
+    return found.filter(matches)
 
 
 def _rows(viewer: Member, ids: list[int]) -> list[Row]:

@@ -4,14 +4,14 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from django.db.models import Count
+from django.db.models import OuterRef
 
 from annotation.ledger import Ledger
 from annotation.models import Project, Queue, Split, State
 from annotation.queries import agreement_tables
 from annotation.queries.agreement_tables import TYPE, Names, Types
 from annotation.queries.figure_table import COUNT, DECIMAL, SHARE, Column, FigureTable, share
-from annotation.queries.item_counts import ALL_SPLITS, items_in
+from annotation.queries.item_counts import ALL_SPLITS, count_of, items_in
 from annotation.queries.machine import latest_run
 from annotation.queries.projects import active_types
 from annotation.queries.review_checks import FASTEST_WORDS_PER_MINUTE, fast_pages, reviewer_records
@@ -49,21 +49,19 @@ def quality_tables(project: Project, ledger: Ledger) -> dict[str, FigureTable]:
 
 
 def _final_labels(project: Project, types: Types) -> Labels:
-    """Plain counts of index ranges are several times faster than one GROUP BY."""
     labels: Labels = Counter()
+    rows = project.types.filter(pk__in=[each.pk for each in types])
     for split in ALL_SPLITS:
-        final = items_in(project, splits=[split], states=[State.FINAL])
-        if final.exists():
-            for each in types:
-                for label in (True, False):
-                    labels[split, each.pk, label] = final.filter(
-                        type=each, label__in=[label]
-                    ).count()
+        final = items_in(project, splits=[split], states=[State.FINAL]).filter(type=OuterRef("pk"))
+        # `label=True` would be written without a comparison, which SQLite cannot seek on.
+        counts = (count_of(final.filter(label__in=[label])) for label in (True, False))
+        for type_id, yes, no in rows.values_list("id", *counts):
+            labels[split, type_id, True], labels[split, type_id, False] = yes, no
     return labels
 
 
 def _split_sizes(project: Project, types: Types, labels: Labels) -> FigureTable:
-    sizes = dict(project.propositions.values_list("split").annotate(Count("id")))
+    sizes = {split: project.propositions.filter(split=split).count() for split in ALL_SPLITS}
 
     def row(name: str, splits: list[str]) -> list[Any]:
         size = sum(sizes[split] for split in splits)
@@ -71,7 +69,7 @@ def _split_sizes(project: Project, types: Types, labels: Labels) -> FigureTable:
         positives = [sum(labels[split, each.pk, True] for split in splits) for each in types]
         return [name, size, size / sum(sizes.values()), final / (size * len(types)), *positives]
 
-    splits = [split for split in ALL_SPLITS if split in sizes]
+    splits = [split for split in ALL_SPLITS if sizes[split]]
     rows = [row(Split(split).label if split else "Not split", [split]) for split in splits]
     return FigureTable(
         "splits",

@@ -94,7 +94,9 @@ def items_to_discuss(
 
 def disagreements(viewer: Member, item_ids: Sequence[int]) -> list[Disagreement]:
     """Without those that the viewer has yet to answer."""
-    found = viewer.project.items.select_related("proposition", "type").in_bulk(item_ids)
+    # Filtering by project in SQL would make SQLite walk all of the project's items.
+    rows = Item.objects.filter(pk__in=item_ids).select_related("proposition", "type")
+    found = {item.pk: item for item in rows if item.project_id == viewer.project_id}
     hidden = hidden_items(viewer, list(found.values()))
     histories, entries = answer_histories(item_ids), entries_of(list(found.values()))
     guidelines = {each.pk: current_guideline(each).body for each in viewer.project.types.all()}

@@ -5,12 +5,12 @@ from collections import Counter
 from dataclasses import dataclass
 from datetime import date, timedelta
 
-from django.db.models import Count, Sum
+from django.db.models import Count, OuterRef, Sum
 from django.utils import timezone
 
 from annotation.ledger import Counts, Ledger
 from annotation.models import Member, Project, Queue, Role, State
-from annotation.queries.item_counts import items_in
+from annotation.queries.item_counts import count_of, items_in
 from annotation.queries.projects import active_types
 
 QUEUES = (Queue.TRAINING, Queue.EVAL, Queue.ANNOTATE, Queue.REVIEW)
@@ -170,16 +170,14 @@ def _open_work(
 ) -> tuple[ByPersonAndQueue, dict[str, tuple[int, int]]]:
     """Owned items by owner and queue; and by queue, shared items and the answers they want."""
     owned: ByPersonAndQueue = Counter()
-    shared: dict[str, tuple[int, int]] = {}
-    items = items_in(project, queues=QUEUES, states=[State.OPEN]).filter(type__in=type_ids)
-    # Grouped in the order of the index, so that the database need not sort.
-    groups = items.values_list("split", "queue", "state", "type", "label", "owner")
-    for _, queue, _, _, _, owner, count, wanted in groups.annotate(Count("id"), Sum("wanted")):
-        if owner is None:
-            before = shared.get(queue, (0, 0))
-            shared[queue] = (before[0] + count, before[1] + wanted)
-        else:
-            owned[owner, queue] += count
+    shared = {}
+    for queue in QUEUES:
+        items = items_in(project, queues=[queue], states=[State.OPEN])
+        items = items.filter(type__in=type_ids, label=None)
+        counts = project.members.values_list("id", count_of(items.filter(owner=OuterRef("pk"))))
+        owned.update({(person, queue): count for person, count in counts})
+        totals = items.filter(owner=None).aggregate(n=Count("*"), wanted=Sum("wanted", default=0))
+        shared[queue] = (totals["n"], totals["wanted"])
     return owned, shared
 
 

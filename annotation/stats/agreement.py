@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
+from functools import lru_cache
 
 import numpy as np
 import regex
@@ -62,8 +63,12 @@ def count_votes(
 def agreement(counts: Mapping[Votes, int], *, interval: bool = True, seed: int = 0) -> Agreement:
     """`counts` gives the number of items that got each set of votes. The last category is yes."""
     paired = sorted((votes, n) for votes, n in counts.items() if n and sum(votes) > 1)
-    if not paired:
-        return Agreement()
+    return _measure(tuple(paired), interval, seed) if paired else Agreement()
+
+
+# A finished round or split has the same counts on every visit to a page.
+@lru_cache(maxsize=1024)
+def _measure(paired: tuple[tuple[Votes, int], ...], interval: bool, seed: int) -> Agreement:
     votes = np.array([each for each, _ in paired], dtype=float)
     items = np.array([n for _, n in paired], dtype=float)
     matching, totals = _coincidences(votes, items)

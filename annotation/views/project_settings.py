@@ -52,7 +52,7 @@ class SettingsForm(forms.Form):
     )
     audit_share = PercentField(
         label="Covered items audited, %",
-        help_text="Slipped into annotate to find what review misses. Takes effect when k is applied.",
+        help_text="Annotated, to find what review misses. Takes effect when k is applied.",
         **_between("audit_share", 100),
     )
     review_page_size = forms.IntegerField(

@@ -50,13 +50,12 @@ def test_raw_and_positive_agreement_follow_the_two_by_two_table():
     assert found.positive == pytest.approx(2 * 6 / (2 * 6 + 4))
 
 
-def test_the_interval_is_repeatable_and_covers_the_true_alpha_about_as_often_as_it_says():
+def test_the_interval_covers_the_true_alpha_about_as_often_as_it_says():
     votes, shares = [(0, 2), (1, 1), (2, 0)], [0.08, 0.05, 0.87]
     truth = 1 - 0.05 / (2 * 0.105 * 0.895)
     samples = np.random.default_rng(1).multinomial(400, shares, size=300)
     found = [agreement(dict(zip(votes, sample, strict=True))) for sample in samples]
     assert 0.91 <= np.mean([each.low <= truth <= each.high for each in found]) <= 0.98
-    assert found[0] == agreement(dict(zip(votes, samples[0], strict=True)))
 
 
 @pytest.mark.parametrize(
