@@ -25,28 +25,44 @@ const desk = new Desk({
   sizeOf: () => 1,
   drawEmpty,
   // Undoing a change of mind brings the earlier decision back.
-  undoEntry: (card) => ({ kind: "decision", ...seen(card), ...(card.decision?.verdict ?? { value: "withdrawn" }) }),
+  undoEntry: (card) => ({
+    kind: "decision",
+    ...seen(card),
+    ...(card.decision?.verdict ?? { value: "withdrawn" }),
+  }),
   draw,
   press,
 });
 
-const seen = (card) => ({ item: card.item, last_judgment_id: card.last_judgment_id, may_overrule: Boolean(card.decision) });
+const seen = (card) => ({
+  item: card.item,
+  last_judgment_id: card.last_judgment_id,
+  may_overrule: Boolean(card.decision),
+});
 
 function draw(card) {
   passed.delete(card.item);
-  card.chosen ??= card.decision?.verdict.spans.length ? -1 : card.answers.findIndex(({ spans }) => spans.length);
+  card.chosen ??= card.decision?.verdict.spans.length
+    ? -1
+    : card.answers.findIndex(({ spans }) => spans.length);
   byId("question").textContent = card.type.question;
   byId("type-name").textContent = card.type.name;
   byId("cause").textContent = card.cause;
   byId("speaker").textContent = card.speaker;
   byId("edit-spans").hidden = !card.type.has_spans;
-  paint(byId("text"), card.text, card.machine?.evidence.map(([start, end]) => ({ label: "evidence", start, end })) ?? []);
+  paint(
+    byId("text"),
+    card.text,
+    card.machine?.evidence.map(([start, end]) => ({ label: "evidence", start, end })) ?? [],
+  );
   byId("opinions").replaceChildren(
     ...card.answers.map((answer, position) => answerBox(card, answer, position)),
     ...(card.machine ? [machineBox(card)] : []),
     ...(card.decision ? [box(card, card.decision.name, card.decision.verdict)] : []),
   );
-  byId("remarks").replaceChildren(card.reason ? element("p", { class: "remark-note", dir: "auto" }, card.reason) : "");
+  byId("remarks").replaceChildren(
+    card.reason ? element("p", { class: "remark-note", dir: "auto" }, card.reason) : "",
+  );
   showOnlyGuideline(card.type.key);
   followContext({ item: card.item });
 }
@@ -55,7 +71,12 @@ function box(card, name, { value, spans, credibility, note, reason }, ...more) {
   return element(
     "li",
     { class: `opinion is-${value}` },
-    element("p", { class: "opinion-head" }, element("bdi", {}, name), element("strong", {}, WORDS[value])),
+    element(
+      "p",
+      { class: "opinion-head" },
+      element("bdi", {}, name),
+      element("strong", {}, WORDS[value]),
+    ),
     (spans.length > 0 || credibility) && spanList(card.text, spans, credibility),
     (note || reason) && element("p", { class: "remark-note", dir: "auto" }, note || reason),
     ...more,
@@ -64,7 +85,12 @@ function box(card, name, { value, spans, credibility, note, reason }, ...more) {
 
 function answerBox(card, answer, position) {
   const isChosen = position === card.chosen;
-  const choose = { type: "button", class: "small", "data-press": position + 1, "aria-pressed": isChosen };
+  const choose = {
+    type: "button",
+    class: "small",
+    "data-press": position + 1,
+    "aria-pressed": isChosen,
+  };
   return box(
     card,
     answer.name,
@@ -72,20 +98,33 @@ function answerBox(card, answer, position) {
     element("p", { class: "opinion-detail" }, answer.detail),
     answer.is_raised && element("p", {}, element("span", { class: "badge warn" }, "Raised")),
     answer.spans.length > 0 &&
-      element("button", choose, keycap(position + 1), isChosen ? "A yes keeps these spans" : "Use these spans"),
+      element(
+        "button",
+        choose,
+        keycap(position + 1),
+        isChosen ? "A yes keeps these spans" : "Use these spans",
+      ),
   );
 }
 
 function machineBox(card) {
   const { value, probability, evidence, spans } = card.machine;
-  const words = evidence.map(([start, end]) => element("bdi", { class: "in-evidence" }, sliceOf(card.text, { start, end })));
+  const words = evidence.map(([start, end]) =>
+    element("bdi", { class: "in-evidence" }, sliceOf(card.text, { start, end })),
+  );
   return box(
     card,
     "Machine",
     { value, spans },
     element("p", { class: "opinion-detail" }, `Probability of yes: ${probability.toFixed(2)}`),
     element("progress", { value: probability, "aria-hidden": "true" }),
-    words.length > 0 && element("p", { class: "opinion-detail" }, "Rests on ", ...words.flatMap((word) => [word, " "])),
+    words.length > 0 &&
+      element(
+        "p",
+        { class: "opinion-detail" },
+        "Rests on ",
+        ...words.flatMap((word) => [word, " "]),
+      ),
   );
 }
 
@@ -97,7 +136,10 @@ function press(name, card) {
   }
   const keymap = {
     // A yes that nobody has marked spans for needs them first.
-    y: () => (card.type.has_spans && !chosenSpans(card) ? editThenDecide(card) : decide(card, "yes", chosenSpans(card))),
+    y: () =>
+      card.type.has_spans && !chosenSpans(card)
+        ? editThenDecide(card)
+        : decide(card, "yes", chosenSpans(card)),
     n: () => decide(card, "no"),
     e: () => card.type.has_spans && editThenDecide(card),
     s: () => {
@@ -120,13 +162,24 @@ function chosenSpans(card) {
 
 async function editThenDecide(card) {
   const earlier = chosenSpans(card);
-  const edited = await editSpans(card, earlier, !earlier && Promise.resolve(card.machine?.spans ?? []));
+  const edited = await editSpans(
+    card,
+    earlier,
+    !earlier && Promise.resolve(card.machine?.spans ?? []),
+  );
   if (edited) decide(card, "yes", { spans: edited.spans, credibility: edited.credibility });
 }
 
 function decide(card, value, spans) {
   if (settings.offers_decided) passed.add(card.item);
-  desk.finish({ kind: "decision", ...seen(card), value, ...spans, reason: card.reason ?? "", seconds: desk.seconds });
+  desk.finish({
+    kind: "decision",
+    ...seen(card),
+    value,
+    ...spans,
+    reason: card.reason ?? "",
+    seconds: desk.seconds,
+  });
 }
 
 function drawEmpty({ own }) {

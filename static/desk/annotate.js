@@ -5,21 +5,36 @@ import { byId, element, hint, keycap, settings } from "./dom.js";
 import { positionOf, run } from "./keys.js";
 import { followContext, shownVersions } from "./panels.js";
 import { askForWork, explainEmpty } from "./queue.js";
-import { answersOn, blankSheet, isOneType, remarkKeys, remarks, setValue, types, valueOn } from "./sheet.js";
+import {
+  answersOn,
+  blankSheet,
+  isOneType,
+  remarkKeys,
+  remarks,
+  setValue,
+  types,
+  valueOn,
+} from "./sheet.js";
 
 const addressOf = (card) => ({ assignment: card.items[0].assignment });
 const itemOf = (card, type) => card.items.find((item) => item.type === type);
 
-const desk = new Desk({
-  // An earlier answer that is being changed comes with the page, and nothing follows it.
-  ask: settings.revision ? () => null : askForWork,
-  cardsOf: (reply) => reply.cards ?? [],
-  sizeOf: (card) => card.items.length,
-  drawEmpty: settings.revision ? returnToHistory : explainEmpty,
+const inQueue = {
+  ask: askForWork,
+  drawEmpty: explainEmpty,
   undoEntry: (card) => ({
     kind: "answer",
     answers: card.items.map(({ assignment }) => ({ assignment, value: "withdrawn" })),
   }),
+};
+
+// An earlier answer that is being changed comes with the page, and nothing follows it.
+const inRevision = { ask: () => null, drawEmpty: returnToHistory };
+
+const desk = new Desk({
+  ...(settings.revision ? inRevision : inQueue),
+  cardsOf: (reply) => reply.cards ?? [],
+  sizeOf: (card) => card.items.length,
   draw,
   press,
 });
@@ -33,7 +48,10 @@ function draw(card) {
   followContext(addressOf(card));
   if (!isOneType) return drawQuestions(card);
   for (const button of document.querySelectorAll("[data-value]")) {
-    button.classList.toggle("was-chosen", button.dataset.value === card.sheet.answers[card.items[0].type]?.value);
+    button.classList.toggle(
+      "was-chosen",
+      button.dataset.value === card.sheet.answers[card.items[0].type]?.value,
+    );
   }
 }
 
@@ -48,29 +66,49 @@ function question(card, type) {
   const number = settings.types.indexOf(type) + 1;
   const current = valueOn(card.sheet, type.key);
   const choice = (value, label) =>
-    element("button", { type: "button", "data-press": `${value}:${type.key}`, "aria-pressed": value === current }, label);
+    element(
+      "button",
+      { type: "button", "data-press": `${value}:${type.key}`, "aria-pressed": value === current },
+      label,
+    );
   return element(
     "div",
     { class: `question is-${current}`, role: "group", "aria-label": type.name },
     number < 10 ? keycap(number) : element("span"),
-    element("p", {}, element("strong", { dir: "auto" }, type.name), element("span", { dir: "auto" }, type.question)),
-    element("div", { class: "choices" }, choice("yes", "Yes"), choice("no", "No"), choice("unsure", "Unsure")),
+    element(
+      "p",
+      {},
+      element("strong", { dir: "auto" }, type.name),
+      element("span", { dir: "auto" }, type.question),
+    ),
+    element(
+      "div",
+      { class: "choices" },
+      choice("yes", "Yes"),
+      choice("no", "No"),
+      choice("unsure", "Unsure"),
+    ),
   );
 }
 
 function press(name, card) {
-  const shared = { ...remarkKeys(card.sheet, () => draw(card)), ...(settings.revision ? {} : { s: () => skip(card) }) };
+  const shared = {
+    ...remarkKeys(card.sheet, () => draw(card)),
+    ...(settings.revision ? {} : { s: () => skip(card) }),
+  };
   return run(shared, name) || (isOneType ? pressOnOne(name, card) : pressOnAll(name, card));
 }
 
 function pressOnOne(name, card) {
-  const answer = (value) => () => setValue(card, addressOf(card), card.items[0].type, value, () => save(card));
+  const answer = (value) => () =>
+    setValue(card, addressOf(card), card.items[0].type, value, () => save(card));
   return run({ y: answer("yes"), n: answer("no"), u: answer("unsure") }, name);
 }
 
 function pressOnAll(name, card) {
   const explain = () => hint("Press a type's number for yes, or Shift and its number for unsure.");
-  if (run({ Enter: () => save(card), n: () => save(card), y: explain, u: explain }, name)) return true;
+  if (run({ Enter: () => save(card), n: () => save(card), y: explain, u: explain }, name))
+    return true;
   let [value, type] = name.split(":");
   if (positionOf(name) >= 0) {
     type = settings.types[positionOf(name)]?.key;
@@ -84,7 +122,10 @@ function pressOnAll(name, card) {
 
 // The text is read once, so its types share that time. Time on spans goes to their own type.
 function save(card) {
-  const answers = answersOn(card.sheet, card.items.map(({ type }) => type));
+  const answers = answersOn(
+    card.sheet,
+    card.items.map(({ type }) => type),
+  );
   const onSpans = answers.reduce((sum, { seconds }) => sum + (seconds ?? 0), 0);
   const share = Math.max(desk.seconds - onSpans, 0) / answers.length;
   const versions = shownVersions();
@@ -100,7 +141,10 @@ function save(card) {
 }
 
 function skip(card) {
-  desk.finish({ kind: "skip", assignments: card.items.map(({ assignment }) => assignment) }, { isSkip: true });
+  desk.finish(
+    { kind: "skip", assignments: card.items.map(({ assignment }) => assignment) },
+    { isSkip: true },
+  );
 }
 
 function returnToHistory() {

@@ -27,7 +27,10 @@ export class Courier {
     this.#receive = receive;
     addEventListener("online", () => this.sync());
     addEventListener("storage", () => this.#show());
-    addEventListener("beforeunload", (event) => this.#outbox.survivesReload || event.preventDefault());
+    addEventListener(
+      "beforeunload",
+      (event) => this.#outbox.survivesReload || event.preventDefault(),
+    );
     document.addEventListener("visibilitychange", () => document.hidden || this.sync());
   }
 
@@ -68,7 +71,11 @@ export class Courier {
     const entries = waiting.slice(0, BATCH);
     const next = this.#ask();
     this.#unsentKeys = new Set(waiting.slice(BATCH).map((entry) => entry.key));
-    if (entries.length || next) this.#settle(entries, await post(settings.urls.sync, { owner: settings.owner, entries, next }));
+    if (entries.length || next)
+      this.#settle(
+        entries,
+        await post(settings.urls.sync, { owner: settings.owner, entries, next }),
+      );
     this.#trouble = null;
     this.#retryMs = FIRST_RETRY_MS;
   }

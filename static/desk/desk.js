@@ -11,6 +11,7 @@ import { panelKeys, refreshGuidelines } from "./panels.js";
 // Keys that were typed while the stage was empty may still be arriving.
 const GRACE_MS = 400;
 const POLL_MS = 5000;
+const RENEW_MS = 30_000;
 
 export class Desk {
   hand = new Hand();
@@ -23,13 +24,17 @@ export class Desk {
   #lastKeyOnNothing = -Infinity;
   #finished = 0;
   #poll;
+  #askedAt = performance.now();
 
   // `page` has: ask(), cardsOf(reply), sizeOf(card), draw(card), drawEmpty(reply), press(name, card)
-  // and undoEntry(card).
+  // and, if it has undo, undoEntry(card).
   constructor(page) {
     this.#page = page;
     this.courier = new Courier(page.ask, (reply, unsentKeys) => this.#receive(reply, unsentKeys));
     takeKeys((name) => this.#press(name));
+    for (const sign of ["keydown", "pointermove", "wheel"]) {
+      addEventListener(sign, () => this.#keepLeases(), { passive: true });
+    }
   }
 
   // Active seconds on the current card, over all the times that it was shown.
@@ -68,10 +73,18 @@ export class Desk {
 
   #drawTally() {
     const left = this.hand.current && this.left > 0 && `${plural(this.left, "item")} left`;
-    byId("tally").textContent = [this.#finished && `${this.#finished} done`, left].filter(Boolean).join(" · ");
+    byId("tally").textContent = [this.#finished && `${this.#finished} done`, left]
+      .filter(Boolean)
+      .join(" · ");
+  }
+
+  // Someone who reads for long keeps their items, and a page that is left alone lets them go.
+  #keepLeases() {
+    if (performance.now() - this.#askedAt > RENEW_MS) this.#send(null);
   }
 
   #send(entry, card) {
+    this.#askedAt = performance.now();
     if (entry) this.courier.send({ ...entry, key: card.key, about: card.text.slice(0, 80) });
     else this.courier.sync();
   }
@@ -86,6 +99,7 @@ export class Desk {
   }
 
   #undo() {
+    if (!this.#page.undoEntry) return;
     if (this.hand.current) this.hand.current.seconds = this.seconds;
     this.#shownAt = activeSeconds();
     const card = this.hand.takeBack();
@@ -106,7 +120,8 @@ export class Desk {
     if (reply.guideline_versions) refreshGuidelines(reply.guideline_versions);
     clearTimeout(this.#poll);
     if (wasEmpty && this.hand.current) {
-      if (performance.now() - this.#lastKeyOnNothing < GRACE_MS) this.#deafUntil = performance.now() + GRACE_MS;
+      if (performance.now() - this.#lastKeyOnNothing < GRACE_MS)
+        this.#deafUntil = performance.now() + GRACE_MS;
       this.show();
     } else if (wasEmpty && !unsentKeys.size) {
       this.#showEmpty(reply);

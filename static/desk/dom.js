@@ -13,7 +13,8 @@ export function element(tag, attributes = {}, ...children) {
 
 export const keycap = (key) => element("kbd", { "aria-hidden": "true" }, String(key));
 
-export const plural = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+export const plural = (count, noun) =>
+  `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 
 export function hint(message) {
   byId("hint").textContent = message;

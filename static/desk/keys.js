@@ -16,7 +16,8 @@ export function run(keymap, name) {
 }
 
 // The zero-based position that "3" or "Shift+3" names, or -1.
-export const positionOf = (name) => (/^(Shift\+)?\d+$/.test(name) ? name.replace("Shift+", "") - 1 : -1);
+export const positionOf = (name) =>
+  /^(Shift\+)?\d+$/.test(name) ? name.replace("Shift+", "") - 1 : -1;
 
 function nameOf({ key, code, shiftKey }) {
   if (key === "?" || key === "؟") return "?";
@@ -30,6 +31,8 @@ function nameOf({ key, code, shiftKey }) {
 function belongsToBrowser(event) {
   if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return true;
   if (document.querySelector("dialog[open]")) return true;
+  // Focus stays in a dialog or panel for a moment after it closes.
+  if (event.target.closest("dialog, [hidden]")) return false;
   if (event.target.closest("input, textarea, select")) return true;
   return [" ", "Enter"].includes(event.key) && event.target.closest("a, button, summary");
 }

@@ -45,7 +45,9 @@ const guidelines = () => [...document.querySelectorAll("[data-guideline]")];
 
 // The version of each type's guideline that this page shows, which an answer carries.
 export const shownVersions = () =>
-  Object.fromEntries(guidelines().map(({ dataset }) => [dataset.guideline, Number(dataset.version)]));
+  Object.fromEntries(
+    guidelines().map(({ dataset }) => [dataset.guideline, Number(dataset.version)]),
+  );
 
 export function showOnlyGuideline(type) {
   for (const section of guidelines()) section.hidden = section.dataset.guideline !== type;

@@ -5,7 +5,11 @@ import { byId, plural, settings } from "./dom.js";
 let isStart = true;
 
 export function askForWork() {
-  const next = { queue: settings.queue, types: settings.types.map(({ key }) => key), is_start: isStart };
+  const next = {
+    queue: settings.queue,
+    types: settings.types.map(({ key }) => key),
+    is_start: isStart,
+  };
   isStart = false;
   return next;
 }

@@ -14,7 +14,8 @@ function csrfToken() {
 async function request(url, options, timeoutMs) {
   const signal = AbortSignal.timeout(timeoutMs);
   const response = await fetch(url, { ...options, redirect: "manual", signal });
-  const isSignedOut = response.type === "opaqueredirect" || [401, 403, 404].includes(response.status);
+  const isSignedOut =
+    response.type === "opaqueredirect" || [401, 403, 404].includes(response.status);
   if (isSignedOut) throw new Trouble("signed-out");
   if (!response.ok) throw new Trouble("server");
   return response;

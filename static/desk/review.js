@@ -5,7 +5,16 @@ import { byId, element, hint, keycap, plural, settings } from "./dom.js";
 import { positionOf, run } from "./keys.js";
 import { followContext, shownVersions } from "./panels.js";
 import { askForWork, explainEmpty } from "./queue.js";
-import { answersOn, blankSheet, isOneType, remarkKeys, remarks, setValue, types, valueOn } from "./sheet.js";
+import {
+  answersOn,
+  blankSheet,
+  isOneType,
+  remarkKeys,
+  remarks,
+  setValue,
+  types,
+  valueOn,
+} from "./sheet.js";
 
 // A bounce of the Enter key must not confirm the page that follows.
 const CONFIRM_PAUSE_MS = 500;
@@ -18,7 +27,8 @@ let nextIsUnsure = false;
 
 const desk = new Desk({
   ask: askForWork,
-  cardsOf: ({ pages }) => pages.map((page) => ({ ...page, key: `page-${page.id}`, text: page.rows[0].text })),
+  cardsOf: ({ pages }) =>
+    pages.map((page) => ({ ...page, key: `page-${page.id}`, text: page.rows[0].text })),
   sizeOf: (page) => page.rows.flatMap((row) => row.types).length,
   drawEmpty: explainEmpty,
   undoEntry: (page) => ({ kind: "reopen", page: page.id }),
@@ -58,20 +68,30 @@ function rowElement(row, position) {
 
 function flagButton(row, position, type, number) {
   const value = valueOn(row.sheet, type);
-  const attributes = { type: "button", class: `flag is-${value}`, "data-press": number, "aria-describedby": `row-${position}` };
-  const name = !isOneType && element("span", { class: "flag-type" }, number < 10 && keycap(number), types[type].name);
+  const attributes = {
+    type: "button",
+    class: `flag is-${value}`,
+    "data-press": number,
+    "aria-describedby": `row-${position}`,
+  };
+  const name =
+    !isOneType &&
+    element("span", { class: "flag-type" }, number < 10 && keycap(number), types[type].name);
   return element("button", { ...attributes, "aria-pressed": value !== "no" }, name, WORDS[value]);
 }
 
 function moveTo(page, position) {
-  page.cursor = Math.max(0, Math.min(position, page.rows.length - 1));
-  list.querySelector("[aria-current]")?.removeAttribute("aria-current");
-  const row = list.children[page.cursor];
-  row.setAttribute("aria-current", "true");
-  row.focus({ preventScroll: true });
-  row.scrollIntoView({ block: "nearest" });
-  byId("raise").setAttribute("aria-pressed", page.rows[page.cursor].sheet.isRaised);
+  setCursor(page, Math.max(0, Math.min(position, page.rows.length - 1)));
+  list.children[page.cursor].focus({ preventScroll: true });
+  list.children[page.cursor].scrollIntoView({ block: "nearest" });
   nextIsUnsure = false;
+}
+
+function setCursor(page, position) {
+  page.cursor = position;
+  list.querySelector("[aria-current]")?.removeAttribute("aria-current");
+  list.children[position].setAttribute("aria-current", "true");
+  byId("raise").setAttribute("aria-pressed", page.rows[page.cursor].sheet.isRaised);
   followContext(addressOf(page));
 }
 
@@ -90,13 +110,16 @@ function saveDraft(page) {
 
 function drawCount(page) {
   const flagged = list.querySelectorAll(".is-flagged").length;
-  byId("flag-count").textContent = `${flagged} of ${plural(page.rows.length, "proposition")} flagged`;
+  byId("flag-count").textContent =
+    `${flagged} of ${plural(page.rows.length, "proposition")} flagged`;
 }
 
 // Enter confirms the whole page, so say when part of it is out of sight.
 function drawRowsBelow() {
   const edge = document.querySelector(".foot").getBoundingClientRect().top;
-  const below = [...list.children].filter((row) => row.getBoundingClientRect().bottom > edge + 1).length;
+  const below = [...list.children].filter(
+    (row) => row.getBoundingClientRect().bottom > edge + 1,
+  ).length;
   byId("rows-below").hidden = !below;
   byId("rows-below").textContent = `↓ ${below} more`;
 }
@@ -104,7 +127,8 @@ function drawRowsBelow() {
 function press(name, page) {
   const row = page.rows[page.cursor];
   const step = (by) => () => moveTo(page, page.cursor + by);
-  const flagOnly = () => (isOneType ? flip(page, 0, "yes") : hint("Press a type's number to flag it."));
+  const flagOnly = () =>
+    isOneType ? flip(page, 0, "yes") : hint("Press a type's number to flag it.");
   const keymap = {
     ...remarkKeys(row.sheet, () => redrawRow(page)),
     ...{ ArrowDown: step(1), j: step(1), ArrowUp: step(-1), k: step(-1) },
@@ -136,7 +160,9 @@ function confirm(page) {
   button.disabled = true;
   setTimeout(() => (button.disabled = false), CONFIRM_PAUSE_MS);
   const exceptions = page.rows
-    .flatMap((row, position) => answersOn(row.sheet, row.types).map((answer) => ({ ...answer, row: position })))
+    .flatMap((row, position) =>
+      answersOn(row.sheet, row.types).map((answer) => ({ ...answer, row: position })),
+    )
     .filter((answer) => answer.value !== "no" || answer.note || answer.is_raised);
   const [seconds, guideline_versions] = [desk.seconds, shownVersions()];
   desk.finish({ kind: "confirm", page: page.id, seconds, guideline_versions, exceptions });
@@ -148,12 +174,17 @@ list.addEventListener("click", (event) => {
   const page = desk.hand.current;
   const row = event.target.closest("[data-row]");
   if (!row) return;
-  if (Number(row.dataset.row) !== page.cursor) moveTo(page, Number(row.dataset.row));
+  setCursor(page, Number(row.dataset.row));
   const isOnWords = !event.target.closest("button") && getSelection().isCollapsed;
   if (isOneType && isOnWords) flip(page, 0, "yes");
 });
 
-for (const change of ["scroll", "resize"]) addEventListener(change, drawRowsBelow, { passive: true });
+list.addEventListener("focusin", ({ target }) => {
+  setCursor(desk.hand.current, Number(target.closest("[data-row]").dataset.row));
+});
+
+for (const change of ["scroll", "resize"])
+  addEventListener(change, drawRowsBelow, { passive: true });
 addEventListener("pagehide", () => desk.hand.current && saveDraft(desk.hand.current));
 
 desk.courier.sync();

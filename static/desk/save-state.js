@@ -56,5 +56,12 @@ function refusalNotice(entry, dismiss) {
   const button = element("button", { type: "button", class: "small" }, "Dismiss");
   button.addEventListener("click", () => dismiss(entry));
   const about = element("q", { dir: "auto" }, entry.about);
-  return element("p", { class: "notice error" }, "Not saved: ", about, `. ${entry.refusal} `, button);
+  return element(
+    "p",
+    { class: "notice error" },
+    "Not saved: ",
+    about,
+    `. ${entry.refusal} `,
+    button,
+  );
 }

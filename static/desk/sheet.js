@@ -27,9 +27,11 @@ export function setValue(row, address, type, value, then) {
   };
   if (value !== "yes" || !types[type].has_spans) return store({ value, seconds: earlier?.seconds });
   const startedAt = activeSeconds();
-  const proposal = settings.urls.proposal && !earlier?.spans?.length && proposalFor({ ...address, type });
+  const proposal =
+    settings.urls.proposal && !earlier?.spans?.length && proposalFor({ ...address, type });
   editSpans(row, earlier, proposal).then((spans) => {
-    if (spans) store({ value, ...spans, seconds: (earlier?.seconds ?? 0) + activeSeconds() - startedAt });
+    if (spans)
+      store({ value, ...spans, seconds: (earlier?.seconds ?? 0) + activeSeconds() - startedAt });
   });
 }
 
@@ -47,7 +49,9 @@ export function answersOn(sheet, typeKeys) {
     type,
     value: "no",
     ...sheet.answers[type],
-    ...(flagged.includes(type) || !flagged.length ? { note: sheet.note, is_raised: sheet.isRaised } : {}),
+    ...(flagged.includes(type) || !flagged.length
+      ? { note: sheet.note, is_raised: sheet.isRaised }
+      : {}),
   }));
 }
 
@@ -68,7 +72,8 @@ export function remarks({ text, sheet }) {
   const withSpans = Object.values(sheet.answers).filter(({ spans }) => spans?.length);
   return [
     ...withSpans.map(({ spans, credibility }) => spanList(text, spans, credibility)),
-    sheet.isRaised && element("p", {}, element("span", { class: "badge warn" }, "Raised to the adjudicator")),
+    sheet.isRaised &&
+      element("p", {}, element("span", { class: "badge warn" }, "Raised to the adjudicator")),
     sheet.note && element("p", { class: "remark-note", dir: "auto" }, sheet.note),
   ].filter(Boolean);
 }

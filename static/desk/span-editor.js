@@ -29,7 +29,10 @@ class SpanEditor {
 
   constructor({ text, speaker }, earlier, resolve) {
     Object.assign(this, { text, resolve, scrolled: scrollY });
-    this.spans = (earlier.spans ?? []).map((span) => ({ ...span, byMachine: earlier.spans_proposed }));
+    this.spans = (earlier.spans ?? []).map((span) => ({
+      ...span,
+      byMachine: earlier.spans_proposed,
+    }));
     this.credibility = earlier.credibility ?? "";
     this.selection = new WordSelection(node, text);
     this.pageKeys = takeKeys((name) => this.press(name));

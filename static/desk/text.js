@@ -11,7 +11,9 @@ export const sliceOf = (text, { start, end }) => [...text].slice(start, end).joi
 export function tokensOf(text) {
   const tokens = [];
   let start = 0;
-  for (const { segment, isWordLike } of new Intl.Segmenter("en", { granularity: "word" }).segment(text)) {
+  for (const { segment, isWordLike } of new Intl.Segmenter("en", { granularity: "word" }).segment(
+    text,
+  )) {
     const end = start + lengthOf(segment);
     if (segment.trim()) tokens.push({ start, end, isWordLike });
     start = end;
@@ -26,7 +28,9 @@ export function layOut(node, text, ranges) {
   const cuts = [...new Set(edges)].sort((a, b) => a - b);
   node.replaceChildren();
   for (const [index, end] of cuts.slice(1).entries()) {
-    node.append(element("span", { "data-start": cuts[index] }, letters.slice(cuts[index], end).join("")));
+    node.append(
+      element("span", { "data-start": cuts[index] }, letters.slice(cuts[index], end).join("")),
+    );
   }
 }
 
@@ -35,7 +39,9 @@ export function mark(node, ranges) {
   for (const piece of node.children) {
     const at = Number(piece.dataset.start);
     const over = ranges.filter(({ start, end }) => start <= at && at < end);
-    piece.className = over.map(({ label, isProposal }) => `in-${label}${isProposal ? " in-proposal" : ""}`).join(" ");
+    piece.className = over
+      .map(({ label, isProposal }) => `in-${label}${isProposal ? " in-proposal" : ""}`)
+      .join(" ");
   }
 }
 
@@ -66,12 +72,22 @@ function offsetIn(node, container, offset) {
 
 // The spans in words, for those who cannot see the marks.
 export function spanList(text, spans, credibility) {
-  const row = (name, ...value) => element("div", {}, element("dt", {}, name), element("dd", {}, ...value));
+  const row = (name, ...value) =>
+    element("div", {}, element("dt", {}, name), element("dd", {}, ...value));
   const rows = spans.map((span) =>
     row(
       span.isProposal ? `proposed ${span.label}` : span.label,
-      element("bdi", { class: `in-${span.label}${span.isProposal ? " in-proposal" : ""}` }, sliceOf(text, span)),
+      element(
+        "bdi",
+        { class: `in-${span.label}${span.isProposal ? " in-proposal" : ""}` },
+        sliceOf(text, span),
+      ),
     ),
   );
-  return element("dl", { class: "span-list" }, ...rows, credibility && row("credibility", credibility));
+  return element(
+    "dl",
+    { class: "span-list" },
+    ...rows,
+    credibility && row("credibility", credibility),
+  );
 }
