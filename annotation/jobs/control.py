@@ -61,7 +61,7 @@ def broker_answers() -> bool:
 @transaction.atomic
 def cancel_job(job: Job) -> None:
     """Stop a job and its parts. A running attempt notices at its next report or write."""
-    active = Job.objects.filter(status__in=Job.ACTIVE)
+    active = Job.objects.filter(status__in=Job.ACTIVE, can_cancel=True)
     for rows in (active.filter(pk=job.pk), active.filter(parent=job)):  # the order of locks
         rows.update(status=Job.Status.CANCELLED, finished_at=timezone.now())
 

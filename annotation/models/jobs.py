@@ -32,6 +32,8 @@ class Job(models.Model):
     # The process that runs the latest attempt: see `Worker.name_of`.
     worker = models.CharField(max_length=255, blank=True, default="")
     lost_workers = models.PositiveSmallIntegerField(default=0)
+    # False once stopping would leave its work half done.
+    can_cancel = models.BooleanField(default=True)
     progress = models.FloatField(default=0.0)
     # For a part: how much of its parent's progress it makes up.
     weight = models.FloatField(default=0.0)

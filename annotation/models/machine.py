@@ -101,5 +101,6 @@ class Routing(AppendOnly):
     k = models.FloatField()
     ensemble = models.CharField(max_length=4, choices=Ensemble)
     audit_share = models.FloatField(default=0.0)
+    job = models.ForeignKey(Job, models.PROTECT, null=True, related_name="routings")
     created_by = models.ForeignKey(Member, models.PROTECT, null=True, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)

@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from django.db.models import Count, F, Q
+from django.db.models import Count, Q
 
 from annotation.models import Item, Project, Queue, Routing, Split, State
 from annotation.queries.heldout import Heldout, heldout_by_type
@@ -53,11 +53,15 @@ def _report(project: Project, routing: Routing, heldout: Heldout) -> AuditReport
     audit_items = Item.objects.filter(type=routing.type_id, is_audit=True)
     groups = audit_items.values_list("state", "label").annotate(Count("id"))
     audited = Counter({(state, label): count for state, label, count in groups})
-    annotated, reviewed = (
-        Counter({key[1:]: count for key, count in heldout.counts.items() if key[0] == queue})
-        for queue in (Queue.ANNOTATE, Queue.REVIEW)
+    yes, no = audited[State.FINAL, True], audited[State.FINAL, False]
+    annotated, reviewed = heldout.annotate, heldout.review
+    audit = Pool(audited.total(), yes + no, yes)
+    uncovered = Pool(
+        annotated.total - audit.items,
+        annotated.yes + annotated.no - audit.finished,
+        annotated.yes - audit.positives,
     )
-    uncovered, audit, review = _pool(annotated - audited), _pool(audited), _pool(reviewed)
+    review = Pool(reviewed.total, reviewed.yes + reviewed.no, reviewed.yes)
     found = estimate(uncovered, audit, review)
     breaks = found is not None and found.breaks(project.recall_target)
     is_borrowed = routing.run is not None and routing.run.borrowed_from_id is not None
@@ -70,17 +74,12 @@ def _report(project: Project, routing: Routing, heldout: Heldout) -> AuditReport
         uncovered=uncovered,
         audit=audit,
         review=review,
-        undecided=(audited + reviewed)[State.DISPUTED, None],
+        undecided=audited[State.DISPUTED, None] + reviewed.disputed,
         estimate=found,
         breaks_target=breaks,
-        lower_k=_offer(project, routing, found) if found and breaks and heldout.to_review else None,
+        lower_k=_offer(project, routing, found) if found and breaks and reviewed.open else None,
         is_unverified=is_borrowed and routing.k > 0 and (audit.finished < AUDITED_FROM or breaks),
     )
-
-
-def _pool(counts: Counter[tuple[str, bool | None]]) -> Pool:
-    positives = counts[State.FINAL, True]
-    return Pool(counts.total(), positives + counts[State.FINAL, False], positives)
 
 
 def _offer(project: Project, routing: Routing, found: Estimate) -> float | None:
@@ -94,6 +93,6 @@ def _offer(project: Project, routing: Routing, found: Estimate) -> float | None:
         label=True,
         routing=routing,
     )
-    scores = list(positives.values_list(F("probability"), flat=True)[:MOST_SCORES])
+    scores = list(positives.values_list("probability", flat=True)[:MOST_SCORES])
     k = lower_k(routing.k, scores, found.reach, project.recall_target)
     return k if k < routing.k else None

@@ -1,55 +1,72 @@
 """Where each type's heldout items are."""
 
-from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from django.db.models import Count
+from django.db.models import OuterRef, Subquery
 
 from annotation.models import Project, PropositionType, Queue, Split, State
-from annotation.queries.projects import active_types
+from annotation.queries.item_counts import ALL_QUEUES, count_of, items_in
+
+# Propositions that have no split yet count as heldout, which is where they will go.
+SPLITS = ("", Split.HELDOUT)
+ROUTED = (Queue.ANNOTATE, Queue.REVIEW)
+
+
+@dataclass(frozen=True)
+class QueueCounts:
+    open: int
+    disputed: int
+    yes: int
+    no: int
+
+    @property
+    def total(self) -> int:
+        return self.open + self.disputed + self.yes + self.no
 
 
 @dataclass(frozen=True)
 class Heldout:
     type: PropositionType
     total: int
-    # Items by (queue, state, label).
-    counts: Counter[tuple[str, str, bool | None]]
-
-    def count(self, queue: str | None = None, state: str | None = None) -> int:
-        return sum(
-            items
-            for (its_queue, its_state, _), items in self.counts.items()
-            if queue in (None, its_queue) and state in (None, its_state)
-        )
+    annotate: QueueCounts
+    review: QueueCounts
+    # Labelled by a file, outside the queues.
+    imported: int
 
     @property
     def waiting(self) -> int:
         """Not in a queue, whether or not the item has a row yet."""
-        return self.total - self.count() + self.count(state=State.WAITING)
-
-    @property
-    def to_annotate(self) -> int:
-        return self.count(Queue.ANNOTATE, State.OPEN)
-
-    @property
-    def to_review(self) -> int:
-        return self.count(Queue.REVIEW, State.OPEN)
+        return self.total - self.annotate.total - self.review.total - self.imported
 
     @property
     def unanswered(self) -> int:
-        return self.waiting + self.count(state=State.OPEN)
+        return self.waiting + self.annotate.open + self.review.open
 
 
 def heldout_by_type(project: Project) -> dict[int, Heldout]:
-    """Propositions that have no split yet count as heldout, which is where they will go."""
-    splits = ["", Split.HELDOUT]
-    total = project.propositions.filter(split__in=splits).count()
-    by_type = {each.pk: Heldout(each, total, Counter()) for each in active_types(project)}
-    # Grouped in the order of the index `item_counts`, so that the database need not sort.
-    items = project.items.filter(split__in=splits)
-    groups = items.values_list("split", "queue", "state", "type", "label").annotate(Count("id"))
-    for _, queue, state, type_id, label, count in groups:
-        if type_id in by_type:
-            by_type[type_id].counts[queue, state, label] += count
-    return by_type
+    def count(queues: Sequence[str], states: Sequence[str], **more: object) -> Subquery:
+        items = items_in(project, splits=SPLITS, queues=queues, states=states)
+        return count_of(items.filter(type=OuterRef("pk"), **more))
+
+    columns = [
+        column
+        for queue in ROUTED
+        for column in (
+            count([queue], [State.OPEN]),
+            count([queue], [State.DISPUTED]),
+            # `__in`, because a bare boolean column is no equality that an index can seek.
+            count([queue], [State.FINAL], label__in=[True]),
+            count([queue], [State.FINAL], label__in=[False]),
+        )
+    ]
+    elsewhere = [queue for queue in ALL_QUEUES if queue not in ROUTED]
+    columns.append(count(elsewhere, [State.OPEN, State.DISPUTED, State.FINAL]))
+    types = project.types.filter(is_retired=False)
+    counts = {pk: row for pk, *row in types.values_list("pk", *columns)}
+    total = project.propositions.filter(split__in=SPLITS).count()
+    return {
+        each.pk: Heldout(each, total, QueueCounts(*row[:4]), QueueCounts(*row[4:8]), row[8])
+        for each in types
+        if (row := counts.get(each.pk))
+    }

@@ -5,7 +5,7 @@ from dataclasses import asdict
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Case, Exists, OuterRef, Q, Value, When
+from django.db.models import Case, Exists, OuterRef, Q, QuerySet, Value, When
 from django.db.models.lookups import LessThan
 
 from annotation.actions.assignments import release_expired
@@ -15,6 +15,7 @@ from annotation.errors import Refusal
 from annotation.jobs.attempt import Attempt
 from annotation.models import (
     Ensemble,
+    Item,
     Job,
     Member,
     ModelRun,
@@ -22,17 +23,18 @@ from annotation.models import (
     Project,
     Queue,
     Routing,
-    Split,
     State,
     TypeResult,
 )
 from annotation.outcome import MACHINE_SAYS_YES_FROM
 from annotation.queries.audit import audit_reports
-from annotation.queries.machine import has_applied_run, results_of
+from annotation.queries.machine import current_routings, has_applied_run, results_of
 from annotation.queries.projects import active_types, annotators
 from mlworker.actions.scoring import (
     UNANSWERED,
     check_usable,
+    heldout_ranges,
+    in_turns,
     label_eval,
     make_heldout_items,
     probability_from,
@@ -41,7 +43,7 @@ from mlworker.actions.scoring import (
 from mlworker.actions.starting import ROUTE, start_once
 from mlworker.queries.choices import Choice, proposed_choices
 
-SCORING_SHARE = 0.9
+SCORING_SHARE = 0.8
 
 
 @transaction.atomic
@@ -75,22 +77,32 @@ def start_lowering_k(project: Project, key: str, by: Member | None = None) -> Jo
     return start_routing(project, project.runs.get(pk=report.run), [choice], by)
 
 
-def route(attempt: Attempt) -> None:
-    """All that is slow comes first and moves nothing. The move is one transaction."""
-    project = attempt.project
+def route(attempt: Attempt) -> dict[str, int]:
+    """Scoring comes first, and moves nothing. Then one transaction decides.
+
+    That transaction also moves the first chunk, which is all of a corpus of ordinary size. A
+    larger one follows chunk by chunk, so that people label on meanwhile. From the decision on, the
+    job cannot be cancelled, and after a crash it carries on.
+    """
+    project, job = attempt.project, attempt.job
     run = project.runs.filter(pk=attempt.arguments["run"]).first()
-    choices = [Choice(**fields) for fields in attempt.arguments["choices"]]
-    if run is None:
-        make_heldout_items(attempt)
-    else:
-        score_project(attempt, run, start=0.0, end=SCORING_SHARE)
-    attempt.report(SCORING_SHARE, "Moving the items")
-    with attempt.writing():
-        project.refresh_from_db()
-        _check(project, run, choices)
-        moved = _move_all(project, run, choices, attempt.job.created_by)
-        attempt.finish({"moved": moved})
+    if not job.routings.exists():
+        if run is None:
+            make_heldout_items(attempt)
+        else:
+            score_project(attempt, run, start=0.0, end=SCORING_SHARE)
+    start = SCORING_SHARE if job.parts.exists() else 0.0
+    ranges = heldout_ranges(project) or [(0, 0)]
+    for number, (first, last) in enumerate(in_turns(ranges)):
+        attempt.report(start + (1 - start) * number / len(ranges), "Moving the items")
+        with attempt.writing():
+            project.lock()
+            project.refresh_from_db()
+            if not job.routings.exists():
+                _decide(job, run, [Choice(**fields) for fields in attempt.arguments["choices"]])
+            _move_chunk(job, Item.objects.filter(proposition__gte=first, proposition__lte=last))
     update_ledger(project)
+    return {"moved": project.items.filter(routing__job=job).count()}
 
 
 def _check(project: Project, run: ModelRun | None, choices: Sequence[Choice]) -> None:
@@ -114,47 +126,42 @@ def _learnt(run: ModelRun | None) -> dict[str, TypeResult]:
     return {each.type.key: each for each in (results_of(run) if run else []) if each.is_learnt}
 
 
-def _move_all(
-    project: Project, run: ModelRun | None, choices: Sequence[Choice], by: Member | None
-) -> int:
-    # Two routings take turns on the types' rows.
-    types = {each.key: each for each in project.types.select_for_update(no_key=True)}
-    learnt = _learnt(run)
-    routings = [
-        Routing(
+def _decide(job: Job, run: ModelRun | None, choices: Sequence[Choice]) -> None:
+    project, learnt = job.project, _learnt(run)
+    _check(project, run, choices)
+    for choice in choices:
+        proposition_type = project.types.get(key=choice.type)
+        if choice.type in learnt and not has_applied_run(proposition_type):
+            label_eval(learnt[choice.type], choice.ensemble, replace=True)
+        job.routings.create(
             run=run if choice.type in learnt else None,
-            type=types[choice.type],
+            type=proposition_type,
             k=choice.k,
             ensemble=choice.ensemble,
             audit_share=project.audit_share,
-            created_by=by,
+            created_by=job.created_by,
         )
-        for choice in choices
-    ]
-    # Nobody can take an item that is in no queue, so on PostgreSQL a first routing needs the
-    # project's lock only for its last moment, and people label on meanwhile.
-    queued = project.items.filter(split=Split.HELDOUT, state=State.OPEN)
-    if queued.filter(type__in=[each.type for each in routings]).exists():
-        project.lock()
-        release_expired(project)
-    firsts = [each for each in routings if each.run and not has_applied_run(each.type)]
-    moved = sum(_move(project, routing) for routing in routings)
-    project.lock()
+    Job.objects.filter(pk=job.pk).update(can_cancel=False)
+
+
+def _move_chunk(job: Job, items: QuerySet[Item]) -> None:
+    project = job.project
+    release_expired(project)
+    # A type that a later routing has taken over is left to that one.
+    for routing in current_routings(project).values():
+        if routing.job_id == job.pk:
+            _move(project, routing, items)
     # Items may have moved in behind a person's place in a queue.
     project.members.update(places={})
-    for routing in firsts:
-        label_eval(learnt[routing.type.key], routing.ensemble, replace=True)
-    return moved
 
 
-def _move(project: Project, routing: Routing) -> int:
+def _move(project: Project, routing: Routing, chunk: QuerySet[Item]) -> None:
     """One statement. It writes what `settle` would derive for an item that has no answer."""
-    routing.save()
-    items = project.items.filter(UNANSWERED, type=routing.type, answered=0, held=0)
+    items = chunk.filter(UNANSWERED, type=routing.type, answered=0, held=0).exclude(routing=routing)
     seed = project.split_seed or 0
     is_shared = is_drawn(OVERLAP, project.heldout_overlap_share, f"overlap {seed}")
     people = annotators(project)
-    wanted = Case(When(is_shared, then=min(project.overlap, len(people))), default=1)
+    wanted = Case(When(is_shared, then=min(project.overlap, len(people)) or 1), default=1)
     opinion: dict[str, Any] = {"probability": None, "queue": Queue.ANNOTATE, "is_audit": False}
     if routing.run is not None:
         items = items.filter(
@@ -171,7 +178,7 @@ def _move(project: Project, routing: Routing) -> int:
             ),
             "is_audit": Case(When(in_full & is_covered, then=True), default=False),
         }
-    return items.update(
+    items.update(
         run=routing.run,
         routing=routing,
         owner=Case(When(is_shared, then=None), default=owner_among(people)),

@@ -1,12 +1,13 @@
 """Scoring eval and heldout in chunks, and letting the machine label eval."""
 
+import time
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any
 
 import numpy as np
-from django.db import transaction
+from django.db import connection, transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
 from django.utils import timezone
 
@@ -36,9 +37,10 @@ from mlworker import engine
 from mlworker.actions.starting import SCORE, SCORE_CHUNK, start_once
 from mlworker.predictions import proposed_spans, scorer_of
 
-# In propositions: for one part, which loads the model once, and for one transaction.
+# In propositions. A chunk is one part's work, or one statement's; a batch is scored at a time.
 CHUNK = 5000
 BATCH = 250
+POLL_SECONDS = 0.12
 UNANSWERED = Q(split=Split.HELDOUT, state__in=[State.WAITING, State.OPEN])
 
 
@@ -89,12 +91,27 @@ def make_heldout_items(attempt: Attempt) -> None:
         return
     with attempt.writing():
         place_unsplit(project)
-    heldout = project.propositions.filter(split=Split.HELDOUT)
-    ids = list(heldout.order_by("id").values_list("id", flat=True))
-    for batch in _batches(iter(ids), CHUNK):
+    for first, last in in_turns(heldout_ranges(project)):
+        batch = project.propositions.filter(split=Split.HELDOUT, pk__range=(first, last))
         with attempt.writing():
             project.lock()
-            ensure_items(project, heldout.filter(pk__range=(batch[0], batch[-1])))
+            ensure_items(project, batch)
+
+
+def heldout_ranges(project: Project) -> list[tuple[int, int]]:
+    """The first and last id of each CHUNK of heldout propositions."""
+    ids = (
+        project.propositions.filter(split=Split.HELDOUT).order_by("id").values_list("id", flat=True)
+    )
+    return [(batch[0], batch[-1]) for batch in _batches(ids.iterator(), CHUNK)]
+
+
+def in_turns(ranges: Sequence[tuple[int, int]]) -> Iterator[tuple[int, int]]:
+    """Pauses between transactions: SQLite's waiting writers poll, and would never get a turn."""
+    for number, ends in enumerate(ranges):
+        if number and connection.vendor == "sqlite":
+            time.sleep(POLL_SECONDS)
+        yield ends
 
 
 def score_chunk(attempt: Attempt) -> None:

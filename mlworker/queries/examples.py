@@ -1,18 +1,19 @@
 """The labels that the machine may learn from."""
 
-from collections import defaultdict
 from dataclasses import dataclass, field
 
-from django.db.models import Count, Min, Q, QuerySet
+from django.db.models import Min, OuterRef, Q, QuerySet, Subquery
 
-from annotation.models import Item, Project, PropositionType, Queue, Split, State
+from annotation.models import Item, Project, PropositionType, Split, State
+from annotation.queries.heldout import ROUTED
+from annotation.queries.item_counts import count_of, items_in
 from annotation.queries.outcomes import outcome_batches
 from annotation.queries.projects import active_types
 from mlworker.engine import duplicate_key
 
 # Labels from the queues stop adding to a retraining here, per type, so that its time is bounded.
 MOST_ROUTED_LABELS = 10_000
-ROUTED = [Queue.ANNOTATE, Queue.REVIEW]
+LEARNT_FROM = ("", Split.TRAINING, Split.HELDOUT)
 
 
 @dataclass
@@ -35,29 +36,18 @@ class Labels:
     type: PropositionType
     items: int
     positives: int
-    # How many of the items came from the annotate and review queues.
-    routed: int
 
 
 def label_counts(project: Project) -> list[Labels]:
     """From the index alone, so duplicates of eval's texts are still counted."""
-    final = project.items.filter(split__in=["", Split.TRAINING, Split.HELDOUT], state=State.FINAL)
-    columns = ("split", "queue", "state", "type", "label", "guideline_version")
-    groups = defaultdict(list)
-    for _, queue, _, type_id, *rest in final.values_list(*columns).annotate(Count("id")):
-        groups[type_id].append((queue, *rest))
-    counts = []
-    for each in active_types(project):
-        holding = [group for group in groups[each.pk] if group[2] >= each.holds_from_version]
-        counts.append(
-            Labels(
-                each,
-                items=sum(n for *_, n in holding),
-                positives=sum(n for _, label, _, n in holding if label),
-                routed=sum(n for queue, *_, n in holding if queue in ROUTED),
-            )
-        )
-    return counts
+
+    def count(label: bool) -> Subquery:
+        final = items_in(project, splits=LEARNT_FROM, states=[State.FINAL])
+        holding = final.filter(guideline_version__gte=OuterRef("holds_from_version"))
+        return count_of(holding.filter(type=OuterRef("pk"), label__in=[label]))
+
+    types = project.types.filter(is_retired=False).annotate(yes=count(True), no=count(False))
+    return [Labels(each, each.yes + each.no, each.yes) for each in types]
 
 
 def training_rows(project: Project) -> list[Row]:

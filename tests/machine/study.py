@@ -23,7 +23,9 @@ NOUNS = ["roads", "schools", "parks", "bridges", "houses", "shops", "trains", "f
 def texts(count, seed=0):
     rng = random.Random(seed)
     verbs = ["should", "want", "said", "like", "have"]
-    return [f"they {verbs[n % 5]} {' '.join(rng.sample(NOUNS, 4))}" for n in range(count)]
+    return [
+        f"they {verbs[n % 5]} {' '.join(rng.sample(NOUNS, 4))} {seed}x{n}" for n in range(count)
+    ]
 
 
 def truth(item):

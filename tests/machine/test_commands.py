@@ -56,7 +56,7 @@ def test_predict_names_what_is_wrong(project, tmp_path):
         predictions(project, tmp_path, "text\nHello\n")
     add(project, texts(110), labelled=True)
     train(project)
-    with pytest.raises(CommandError, match="new.csv, line 3"):
+    with pytest.raises(CommandError, match=r"new\.csv, line 3"):
         predictions(project, tmp_path, 'id,text\n1,Fine\n2,"Never closed\n3,Swallowed\n')
 
 

@@ -8,11 +8,13 @@ from annotation.actions.project_settings import change_settings
 from annotation.actions.settling import SETTLED_FIELDS, settle
 from annotation.actions.types import add_type
 from annotation.errors import Refusal
-from annotation.jobs.runner import run_to_end
+from annotation.jobs.attempt import Stopped
+from annotation.jobs.control import cancel_job, hand_back
+from annotation.jobs.runner import run_job, run_to_end
 from annotation.models import Dispute, Queue, Routing, Split, State
 from annotation.queries.audit import audit_reports
 from annotation.queries.machine import current_routings
-from mlworker.actions import routing
+from mlworker.actions import routing, scoring
 from mlworker.actions.routing import start_lowering_k, start_routing
 from mlworker.queries.choices import Choice
 from tests.machine.study import add, heldout, partly_labelled, route, texts, train, truth, work
@@ -114,16 +116,38 @@ def test_retraining_does_not_reopen_eval(project, first):
 def test_a_routing_that_fails_midway_changes_nothing(project, run, monkeypatch):
     move = routing._move
 
-    def failing(project, each):
+    def failing(project, each, items):
         if each.type.key == "future":
             raise OSError("No space left on device")
-        return move(project, each)
+        return move(project, each, items)
 
     monkeypatch.setattr(routing, "_move", failing)
     with pytest.raises(Refusal, match="No space left"):
         route(project, run)
     assert not Routing.objects.exists()
     assert not heldout(project).exclude(state=State.WAITING).exists()
+
+
+def test_a_large_routing_cannot_be_cancelled_halfway_and_resumes_after_a_crash(
+    project, run, monkeypatch
+):
+    monkeypatch.setattr(scoring, "CHUNK", 80)
+    job, move_chunk = start_routing(project, run), routing._move_chunk
+
+    def dying(job, items):
+        if heldout(project).filter(state=State.OPEN).exists():
+            raise Stopped
+        move_chunk(job, items)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(routing, "_move_chunk", dying)
+        run_job(job.pk)
+    assert heldout(project).filter(state=State.OPEN).count() == 80 * 4
+    cancel_job(job)
+    job.refresh_from_db()
+    hand_back(job, is_lost=True)
+    assert run_to_end(job) == {"moved": 200 * 4}
+    assert Routing.objects.count() == 4
 
 
 def test_bad_choices_are_refused_with_their_cause(project, run):
