@@ -19,7 +19,7 @@ pages = [
     path("evaluation/", evaluation.evaluation, name="skill-evaluation"),
     path("import/", imports.imports, name="skill-import"),
     path("import/piece/", imports.piece, name="skill-upload-piece"),
-    path("import/<int:import_id>/take-back/", imports.take_back, name="skill-take-back"),
+    path("import/<int:debate_import_id>/take-back/", imports.take_back, name="skill-take-back"),
     path("settings/", imports.league_settings, name="skill-settings"),
     path("settings/word-list/", imports.word_list, name="skill-word-list"),
 ]

@@ -11,7 +11,9 @@ from skill.queries.league import RATE_JOB
 from skill.synthetic.corpus import write_corpus
 from skill.synthetic.plan import Plan
 
-SAMPLE_LEAGUE = Plan(debates=900, debaters=120, years=4, words_per_turn=50, language_effect=1.2)
+SAMPLE_LEAGUE = Plan(
+    debates=900, debaters=150, years=4, words_per_turn=50, language_effect=1.5, talent_spread=0.3
+)
 
 
 def add_sample_league(project: Project, by: Member | None = None) -> None:

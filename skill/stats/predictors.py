@@ -116,7 +116,8 @@ def forecast(history: History, key: str) -> Forecasts:
         return Forecasts(forecasts)
     design, results = history.design(key), history.results
     decided = np.flatnonzero(history.decided)
-    weights, size, losses = None, FIRST_FIT, np.zeros(len(PENALTIES))
+    # Light penalties start behind, because on a few debates they fit noise.
+    weights, size, losses = None, FIRST_FIT, 10 / np.array(PENALTIES)
     while size <= len(decided):
         past = decided[:size]
         fits = np.array([design.fit(results, past, penalty) for penalty in PENALTIES])

@@ -5,12 +5,13 @@ from typing import Any
 
 from django import forms
 from django.contrib import messages
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from annotation.access import READERS, project_view
+from annotation.errors import Refusal
 from annotation.models import Member, Role
 from annotation.views.forms import posted, refusals_on
 from annotation.views.returning import back
@@ -163,7 +164,7 @@ def turn(request: HttpRequest, member: Member, proposition_id: int) -> HttpRespo
     """From a proposition back to the turn that it was taken from."""
     found = turn_of_proposition(get_object_or_404(member.project.propositions, pk=proposition_id))
     if found is None:
-        raise Http404("This proposition’s debate is not in the project.")
+        raise Refusal("This proposition’s debate is not in the project.")
     address = reverse("skill-debate", args=[member.project.slug, found[0].pk])
     return redirect(f"{address}#turn-{found[1]}")
 

@@ -22,6 +22,12 @@ from skill.stats.word_lists import LIST_NAMES, default_list
 from skill.views.pages import render_page
 
 IMPORTS_SHOWN = 10
+OPEN_LISTS = {
+    "hedges": "such as “perhaps” and “I think”",
+    "positive": "from the VADER lexicon",
+    "negative": "from the VADER lexicon",
+    "function_words": "such as “the” and “because”",
+}
 
 
 class OptionsForm(forms.Form):
@@ -99,8 +105,10 @@ def piece(request: HttpRequest, member: Member) -> JsonResponse:
 
 @require_POST
 @project_view(Role.ADMIN)
-def take_back(request: HttpRequest, member: Member, import_id: int) -> HttpResponse:
-    count = take_back_import(get_object_or_404(member.project.debate_imports, pk=import_id), member)
+def take_back(request: HttpRequest, member: Member, debate_import_id: int) -> HttpResponse:
+    count = take_back_import(
+        get_object_or_404(member.project.debate_imports, pk=debate_import_id), member
+    )
     messages.success(request, f"Debates deleted: {count:,}.")
     return redirect("skill-import", member.project.slug)
 
@@ -144,5 +152,5 @@ def _describe_list(league: League, name: str) -> dict[str, Any]:
         "title": LIST_NAMES[name],
         "is_own": is_own,
         "size": len(entries),
-        "examples": entries[:: max(1, len(entries) // 6)][:7],
+        "origin": f"starting with {', '.join(entries[:5])}" if is_own else OPEN_LISTS[name],
     }

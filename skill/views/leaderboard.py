@@ -28,7 +28,7 @@ RISING_FIRST = ("name", "skill_sd")
 class LeaderboardForm(forms.Form):
     search = forms.CharField(label="Name", required=False, max_length=200, widget=forms.SearchInput)
     category = forms.CharField(required=False, widget=forms.HiddenInput)
-    min_debates = forms.IntegerField(label="At least … debates", required=False, min_value=0)
+    min_debates = forms.IntegerField(label="Minimum debates", required=False, min_value=0)
     sort = forms.CharField(required=False, widget=forms.HiddenInput)
 
 
