@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any, TextIO
 
+import orjson
+
 from annotation.formats import limits
 from annotation.formats.sources import Source
 
@@ -16,7 +18,10 @@ TOO_DEEP = f"the JSON is nested more than {limits.MAX_NESTING} levels deep."
 
 # pandas and Python write a missing number as NaN, which is not JSON.
 _decode = json.JSONDecoder(parse_constant=lambda name: None).raw_decode
-to_json = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
+
+
+def to_json(value: object) -> str:
+    return orjson.dumps(value).decode()
 
 
 def looks_like_json(source: Source) -> bool:

@@ -26,6 +26,7 @@ from annotation.formats.tags import Tag, Tags
 MAX_ANNOTATOR = 150
 MAX_NOTE = 2000
 REMEMBERED_COMBINATIONS = 2000
+NAMES = ("id", "speaker", "group")
 FINAL = Label("", "")
 Cells = Mapping[str, str]
 
@@ -57,7 +58,7 @@ class Layout:
         self._is_plain = not self.column.keys() & {"annotator", "tags", "value"}
         self._deciding = [*self.label_columns.values(), *self.span_columns]
         self._remembered: dict[tuple[str, ...], tuple[Label, ...]] = {}
-        self._names = [(self.column.get(field), field) for field in ("id", "speaker", "group")]
+        self._names = [self.column.get(field) for field in NAMES]
 
     def doubled_field(self) -> list[str]:
         """Columns that were given the same meaning."""
@@ -68,9 +69,10 @@ class Layout:
 
     def record(self, file: str, line: int, cells: Cells) -> Record:
         text = cells[self.column["text"]] if "text" in self.column else ""
-        given_id, speaker, group = [
-            values.read_name(cells[name], field) if name else "" for name, field in self._names
-        ]
+        given_id, speaker, group = [cells[name].strip() if name else "" for name in self._names]
+        if len(given_id) + len(speaker) + len(group) > limits.MAX_NAME_CHARACTERS:
+            for what, name in zip(NAMES, (given_id, speaker, group), strict=True):
+                values.read_name(name, what)
         check_text(text)
         extra = {name: cell for name in self.kept if (cell := cells[name])}
         if not given_id:
@@ -107,7 +109,7 @@ class Layout:
         if self.reading.options.without_labels:
             return ()
         # Nearly all rows repeat a few combinations of yes and no.
-        combination = tuple([cells[name] for name in self._deciding])
+        combination = tuple(map(cells.__getitem__, self._deciding))
         if (labels := self._remembered.get(combination)) is None:
             labels = tuple(self._read_labels(text, cells, place(file, line)))
             is_repeatable = self._is_plain and not any(combination[len(self.label_columns) :])

@@ -111,4 +111,4 @@ class Source:
 
 def is_storable(text: str) -> bool:
     """False for a NUL, which PostgreSQL refuses, or half a surrogate pair, which UTF-8 does."""
-    return UNSTORABLE.search(text) is None
+    return "\0" not in text if text.isascii() else UNSTORABLE.search(text) is None

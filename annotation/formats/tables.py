@@ -172,7 +172,8 @@ def _parse(source: Source, encoding: str, delimiter: str, spaced: bool) -> Itera
         line = 1
         try:
             for cells in reader:
-                yield line, [unescape_cell(cell) if cell[:1] == "'" else cell for cell in cells]
+                is_escaped = "\0'" in "\0" + "\0".join(cells)
+                yield line, list(map(unescape_cell, cells)) if is_escaped else cells
                 line = reader.line_num + 1
         except csv.Error as error:
             raise source.refusal(_explain(error, reader.line_num > line), line) from None

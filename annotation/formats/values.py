@@ -1,10 +1,10 @@
 """Cells as people fill them in."""
 
+import json
 import math
 from datetime import UTC, datetime
 
 from annotation.formats import limits
-from annotation.formats.json_objects import to_json
 from annotation.formats.records import CREDIBILITIES, NO, UNSURE, WITHDRAWN, YES, BadLine
 
 MISSING = frozenset({"", "#n/a", "n/a", "na", "nan", "null", "none", "-"})
@@ -23,7 +23,7 @@ def as_text(value: object) -> str:
         return value
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
-    return "" if value is None else to_json(value)
+    return "" if value is None else json.dumps(value, ensure_ascii=False)
 
 
 def quoted(text: str) -> str:

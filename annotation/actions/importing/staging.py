@@ -13,7 +13,10 @@ from annotation.formats.json_objects import to_json
 from annotation.formats.records import Label, Record
 
 BATCH = 900
+# Few enough that their objects are freed before the garbage collector has looked at them.
+LOADED_AT_ONCE = 100
 REMEMBERED_SETS = 5000
+CACHE_KILOBYTES = 48_000
 
 TABLES = {
     "staged_row": """
@@ -57,7 +60,7 @@ class Stage:
     def load(self, records: Iterable[Record]) -> Iterator[int]:
         """Copy the records in, giving their number so far after each batch."""
         numbered = enumerate(records, 1)
-        while batch := [StagedRow(n, record) for n, record in islice(numbered, BATCH * 4)]:
+        while batch := [StagedRow(n, record) for n, record in islice(numbered, LOADED_AT_ONCE)]:
             self.put(batch)
             self.records = batch[-1].n
             insert(
@@ -108,19 +111,20 @@ class Stage:
         self.columns.update(extra)
         if (label_set := self._sets.get(labels)) is None:
             label_set = self._new_set(key, labels)
-        return (
-            *(row.n, self.files.setdefault(file, len(self.files)), line, key, text, speaker, group),
-            *(to_json(dict(extra)) if extra else "{}", int(from_map), label_set),
-            *(row.stored_id or 0, int(row.has_new_details)),
-        )
+        number, cells = self.files.setdefault(file, len(self.files)), to_json(dict(extra))
+        # No None or bool: sqlite3 binds them several times slower than a number.
+        marks = (int(from_map), label_set, row.stored_id or 0, int(row.has_new_details))
+        return (row.n, number, line, key, text, speaker, group, cells, *marks)
 
     def _new_set(self, key: str, labels: tuple[Label, ...]) -> int:
         self._last_set += 1
         self._new_sets.append((self._last_set, pickle.dumps(labels)))
         if any(label.is_adjudication for label in labels):
             self.needing_checks.add(key)
-        elif len(self._sets) < REMEMBERED_SETS and not any(label.spans for label in labels):
-            self._sets[labels] = self._last_set
+            return self._last_set
+        if len(self._sets) > REMEMBERED_SETS:
+            self._sets = {(): 0}
+        self._sets[labels] = self._last_set
         return self._last_set
 
 
@@ -130,10 +134,26 @@ def new_stage() -> Iterator[Stage]:
     for name, columns in TABLES.items():
         execute(f"CREATE TEMPORARY TABLE {name} ({columns})")
     try:
-        yield Stage()
+        with _large_cache():
+            yield Stage()
     finally:
         if not connection.needs_rollback:
             _drop_tables()
+
+
+@contextmanager
+def _large_cache() -> Iterator[None]:
+    """With its usual 2 MB, SQLite writes the same pages of an index out again and again."""
+    if connection.vendor != "sqlite":
+        yield
+        return
+    [(usual,)] = fetch("PRAGMA cache_size")
+    execute(f"PRAGMA cache_size = -{CACHE_KILOBYTES}")
+    try:
+        yield
+    finally:
+        if not connection.needs_rollback:
+            execute(f"PRAGMA cache_size = {usual}")
 
 
 def _drop_tables() -> None:

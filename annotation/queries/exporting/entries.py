@@ -1,19 +1,19 @@
 """Propositions with their final labels."""
 
-import json
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from operator import itemgetter
 from typing import Any
 
+import orjson
 from django.db import connection
 
 from annotation.formats.columns import PROVENANCE
 from annotation.formats.dataset import Entry, Final
 from annotation.formats.marks import as_marks
 from annotation.formats.records import LinkTo
-from annotation.models import Adjudication, Link, Origin, Project, Proposition, State
+from annotation.models import Adjudication, Link, Origin, Project, State
 from annotation.outcome import Outcome, derive
 from annotation.queries.exporting.names import Names
 from annotation.queries.exporting.selection import Selection
@@ -26,10 +26,13 @@ REMEMBERED_FINALS = 20_000
 ITEMS = """
     SELECT i.id, i.proposition_id, i.type_id, i.probability, j.id,
         i.state, i.wanted, i.min_guideline_version, i.queue, i.run_id, i.routing_id,
-        j.member_id, j.value, j.spans, j.credibility, j.guideline_version, j.is_raised,
-        j.queue, j.routing_id
+        j.member_id, j.value, j.spans, j.credibility, j.guideline_version,
+        CAST(j.is_raised AS integer), j.queue, j.routing_id
     FROM annotation_item i LEFT JOIN annotation_judgment j ON j.item_id = i.id
     WHERE i.proposition_id IN ({ids}) ORDER BY i.proposition_id, i.type_id, j.id"""
+PROPOSITIONS = """
+    SELECT id, external_id, text, speaker, "group", split, extra
+    FROM annotation_proposition WHERE id IN ({ids}) ORDER BY id"""
 Row = tuple[Any, ...]
 
 
@@ -79,9 +82,8 @@ class Entries:
 
     def _entries(self, ids: Sequence[int]) -> Iterator[tuple[int, Entry]]:
         finals, links = self._finals(ids), self._links(ids)
-        rows = Proposition.objects.filter(pk__in=ids).order_by("id")
-        for pk, *own in rows.values_list("id", "external_id", *Entry._fields[1:6]):
-            yield pk, Entry._make((*own, links.get(pk, ()), finals[pk]))
+        for pk, *own, extra in _rows(PROPOSITIONS, ids):
+            yield pk, Entry._make((*own, orjson.loads(extra), links.get(pk, ()), finals[pk]))
 
     def _links(self, ids: Sequence[int]) -> dict[int, list[LinkTo]]:
         links = defaultdict(list)
@@ -96,11 +98,8 @@ class Entries:
         positions = {each.pk: position for position, each in enumerate(self.types)}
         finals = {pk: [WAITING] * len(positions) for pk in ids}
         # Adjudications first: the judgments that they name are then sure to be read too.
-        adjudications = newest_adjudications(ids)
-        with connection.cursor() as cursor:
-            cursor.execute(ITEMS.format(ids=", ".join(map(str, ids))))
-            found = cursor.fetchall()
-        for item_id, group in groupby(found, itemgetter(0)):
+        adjudications = _newest_adjudications(ids)
+        for item_id, group in groupby(_rows(ITEMS, ids), itemgetter(0)):
             rows = list(group)
             _, pk, type_id, probability = rows[0][:4]
             if type_id in positions:
@@ -125,7 +124,7 @@ class Entries:
     def _derive(self, rows: Sequence[Row], adjudication: AdjudicationRow | None) -> Final:
         probability, _, _, wanted, min_version, queue, run_id, routing_id = rows[0][3:11]
         judgments = [
-            JudgmentRow(row[4], *row[11:13], row[13] and json.loads(row[13]), *row[14:])
+            JudgmentRow(row[4], *row[11:13], row[13] and orjson.loads(row[13]), *row[14:])
             for row in rows
             if row[4] is not None
         ]
@@ -166,7 +165,15 @@ class Entries:
         }
 
 
-def newest_adjudications(proposition_ids: Sequence[int]) -> dict[int, AdjudicationRow]:
-    rows = Adjudication.objects.filter(item__proposition_id__in=proposition_ids)
+def _rows(sql: str, ids: Sequence[int]) -> list[Row]:
+    """Preparing each id as a parameter would take as long as reading its row."""
+    with connection.cursor() as cursor:
+        cursor.execute(sql.format(ids=", ".join(map(str, ids))))
+        return cursor.fetchall()
+
+
+def _newest_adjudications(proposition_ids: Sequence[int]) -> dict[int, AdjudicationRow]:
+    ends = (proposition_ids[0], proposition_ids[-1])
+    rows = Adjudication.objects.filter(item__proposition__id__range=ends)
     found = sorted(rows.values_list("item_id", *AdjudicationRow._fields))
     return {row[0]: AdjudicationRow._make(row[1:]) for row in found}
