@@ -7,6 +7,7 @@ from typing import IO, BinaryIO
 
 import xlsxwriter
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
+from xlsxwriter.worksheet import Worksheet
 
 from annotation.errors import Refusal
 from annotation.formats import limits
@@ -15,6 +16,7 @@ from annotation.formats.sources import Source
 OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 EXCEL_ROWS = 1_048_576
 EXCEL_CELL_CHARACTERS = 32_767
+NEEDS_ESCAPE = re.compile(r"_(?=x[0-9A-Fa-f]{4})|[\x00-\x08\x0b-\x1f\ufffe\uffff]")
 FILLED_CELL = re.compile(rb'[<:]c\s[^<>]*?\br="([A-Z]{1,3})(\d{1,9})"[^<>/]*>')
 
 
@@ -87,12 +89,19 @@ def _as_text(value: object) -> str:
     return str(value)
 
 
+class _Worksheet(Worksheet):
+    @staticmethod
+    def _escape_control_characters(data: str) -> str:
+        """The library's own misses a text that spells two escapes with one underscore between."""
+        return NEEDS_ESCAPE.sub(lambda found: f"_x{ord(found[0]):04X}_", data)
+
+
 def write_workbook(
     file: BinaryIO, header: Sequence[str], rows: Iterable[Sequence[str | float | None]]
 ) -> None:
     """One sheet in which every string is a text cell, whatever it looks like."""
     with xlsxwriter.Workbook(file, {"constant_memory": True, "use_zip64": True}) as workbook:
-        sheet = workbook.add_worksheet("Data")
+        sheet = workbook.add_worksheet("Data", _Worksheet)
         sheet.freeze_panes(1, 0)
         bold = workbook.add_format({"bold": True})
         for column, name in enumerate(header):

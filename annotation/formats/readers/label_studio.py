@@ -31,24 +31,28 @@ def _record(parser: Parser, line: int, task: Json) -> Record:
     annotations = objects_in(task.get("annotations") or task.get("completions"))
     annotations = [each for each in annotations if not each.get("was_cancelled")]
     where = f"{place(parser.source.name, line)}, task {values.as_text(task.get('id'))[:20]}"
-    for result in (r for each in annotations for r in objects_in(each.get("result"))):
-        if (kind := values.as_text(result.get("type"))) not in ("choices", "labels"):
-            parser.report.warn(
-                "Results other than choices and labels are not supported.", values.quoted(kind)
-            )
-    record = objects.record(parser, line, _task_data(parser, task))
+    kinds = {
+        values.as_text(r.get("type")) for a in annotations for r in objects_in(a.get("result"))
+    }
+    unsupported = list(map(values.quoted, sorted(kinds - {"choices", "labels"})))
+    for kind in unsupported:
+        parser.report.warn("Results other than choices and labels are not supported.", kind)
+    record = objects.record(parser, line, _task_data(parser, task, unsupported))
     labels = [label for each in annotations for label in _labels(parser, record.text, each, where)]
     return record._replace(labels=tuple(labels))
 
 
-def _task_data(parser: Parser, task: Json) -> Json:
+def _task_data(parser: Parser, task: Json, unsupported: list[str]) -> Json:
     """Columns of the data that look like labels are only what the annotators were shown."""
     data = dict(mapping(task.get("data")))
     extra = mapping(data.pop("extra")) if isinstance(data.get("extra"), dict) else {}
     fields = map_columns(list(data), parser.reading.types, parser.options.columns)
     if "text" not in fields.values() and data:
         parser.reading.columns.update(dict.fromkeys(data, KEEP) | parser.reading.columns)
-        raise BadLine(f"the task has no text, only {', '.join(map(values.quoted, data))}.")
+        also = (
+            f" Results of type {', '.join(unsupported)} are not supported." if unsupported else ""
+        )
+        raise BadLine(f"the task has no text, only {', '.join(map(values.quoted, data))}.{also}")
     shown = {name: data.pop(name) for name, f in fields.items() if f not in (*DESCRIBING, KEEP)}
     if "id" not in fields.values() and "id" not in data:
         data["id"] = task.get("id")
