@@ -57,7 +57,7 @@ def evaluate(
         "calibration": lambda: calibrations(history, forecasts),
         "skill_gain": lambda: skill_gain(history, forecasts),
         "types_gain": lambda: types_gain(history, forecasts),
-        "language_gain": lambda: language_gain(experiment),
+        "language_gain": lambda: language_gain(history, forecasts),
         "tested": lambda: tested(experiment),
         "periods": lambda: periods(experiment),
         "winners": lambda: analyses.winners_against_losers(experiment),
@@ -107,11 +107,12 @@ def types_gain(history: History, forecasts: Mapping[str, Floats]) -> Gain:
     return gain(forecasts["full_types"][rows], forecasts["full"][rows], history.results[rows])
 
 
-def language_gain(experiment: Experiment) -> Gain:
+def language_gain(history: History, forecasts: Mapping[str, Floats]) -> Gain:
     """Against Elo with a fitted weight, so that merely rescaling Elo is not taken for language."""
-    experiment.require_text()
-    full, elo = experiment.forecasts("full"), experiment.forecasts("elo_fitted")
-    return gain(full, elo, experiment.results)
+    profiled = history.decided & history.profiles.both_known
+    require(int(profiled.sum()), LEAST_DEBATES, "debates between debaters with earlier texts")
+    rows = history.decided
+    return gain(forecasts["full"][rows], forecasts["elo_fitted"][rows], history.results[rows])
 
 
 def tested(experiment: Experiment) -> Comparison:

@@ -2,6 +2,9 @@
 
 Final Elo fits the last debates best, so the paper's rate falls even where nobody improves. The
 same fall with the debates in shuffled order shows how much of it is that bias.
+
+That rate can also miss debaters who all improve alike: they lose upsets early and win them late,
+and it counts both. So the upsets that they lost are tested too.
 """
 
 from collections.abc import Callable, Sequence
@@ -30,7 +33,7 @@ SIGNIFICANCE = 0.05
 
 
 @dataclass(frozen=True)
-class Upsets:
+class Trend:
     rates: list[Estimate]
     # The first quintile's rate less the last one's, and the paper's paired t-test of it.
     fall: Estimate
@@ -39,6 +42,13 @@ class Upsets:
     shuffled_rates: list[Estimate]
     shuffled_fall: Estimate
     shuffled_p: float
+
+
+@dataclass(frozen=True)
+class Upsets:
+    # The paper's rate counts a debater's upsets whether they won or lost them.
+    won_or_lost: Trend
+    lost: Trend
     debaters_improve: bool
 
 
@@ -52,22 +62,28 @@ def upset_test(
     rated = np.isfinite(results)
     sides, results = sides_of(matches)[rated], results[rated]
     rates = _rates(sides, results)
-    require(len(rates), LEAST_DEBATERS, f"debaters with {LEAST_CAREER} or more debates")
-    random, shuffled = np.random.default_rng(seed), np.empty((shuffles, QUINTILES))
+    require(rates.shape[1], LEAST_DEBATERS, f"debaters with {LEAST_CAREER} or more debates")
+    random, shuffled = np.random.default_rng(seed), np.empty((2, shuffles, QUINTILES))
     for number in range(shuffles):
         order = random.permutation(len(sides))
-        shuffled[number] = _rates(sides[order], results[order]).mean(axis=0)
+        shuffled[:, number] = _rates(sides[order], results[order]).mean(axis=1)
         report(number / shuffles)
-    falls, shuffled_falls = rates[:, 0] - rates[:, -1], shuffled[:, 0] - shuffled[:, -1]
-    shuffled_p = float(1 + (shuffled_falls >= falls.mean()).sum()) / (1 + shuffles)
+    won_or_lost, lost = map(_trend, rates, shuffled)
+    # Two looks at the same debates, so each gets half of the level.
     return Upsets(
+        won_or_lost, lost, min(won_or_lost.shuffled_p, lost.shuffled_p) <= SIGNIFICANCE / 2
+    )
+
+
+def _trend(rates: Floats, shuffled: Floats) -> Trend:
+    falls, shuffled_falls = rates[:, 0] - rates[:, -1], shuffled[:, 0] - shuffled[:, -1]
+    return Trend(
         rates=[mean_estimate(column) for column in rates.T],
         fall=mean_estimate(falls),
         paper_p=paired_p(falls),
         shuffled_rates=[_spread(column) for column in shuffled.T],
         shuffled_fall=_spread(shuffled_falls),
-        shuffled_p=shuffled_p,
-        debaters_improve=shuffled_p <= SIGNIFICANCE,
+        shuffled_p=float(1 + (shuffled_falls >= falls.mean()).sum()) / (1 + len(shuffled)),
     )
 
 
@@ -77,7 +93,7 @@ def _spread(values: Floats) -> Estimate:
 
 
 def _rates(sides: Indices, results: Floats) -> Floats:
-    """The share of upsets in each quintile, with one row for each debater with a long career."""
+    """Of upsets, and of upsets lost: their share by debater with a long career, and quintile."""
     final = _final_elo(sides, results)[sides]
     chances = win_probability(final[:, 0] - final[:, 1])
     is_upset = np.where(results == 1, chances, 1 - chances) < UPSET_BELOW
@@ -86,15 +102,17 @@ def _rates(sides: Indices, results: Floats) -> Floats:
     counted = decided[:, None] & (careers >= LEAST_CAREER)
     _, debaters = np.unique(sides[counted], return_inverse=True)
     cells = debaters * QUINTILES + earlier[counted] * QUINTILES // careers[counted]
-    upsets = np.bincount(cells, np.broadcast_to(is_upset[:, None], counted.shape)[counted])
-    return (upsets / np.bincount(cells)).reshape(-1, QUINTILES)
+    upsets = np.column_stack([is_upset, is_upset])
+    lost = upsets & np.column_stack([results == 0, results == 1])
+    shares = [np.bincount(cells, each[counted]) / np.bincount(cells) for each in (upsets, lost)]
+    return np.array(shares).reshape(2, len(shares[0]) // QUINTILES, QUINTILES)
 
 
 def _final_elo(sides: Indices, results: Floats) -> Floats:
     """`rate_elo` without its record of each debate, which would triple the time of a shuffle."""
     ratings = [START] * (sides.max(initial=-1) + 1)
     for first, second, result in zip(*sides.T.tolist(), results.tolist(), strict=True):
-        taken = K * (result - win_probability(ratings[first] - ratings[second]))
+        taken = K * (result - 1 / (1 + 10 ** ((ratings[second] - ratings[first]) / 400)))
         ratings[first] += taken
         ratings[second] -= taken
     return np.array(ratings)

@@ -26,7 +26,9 @@ def play_league(plan: Plan) -> League:
     strengths = random.normal(0, plan.talent_spread, plan.debaters) + plan.language_effect * styles
     sides = _pair(plan, random)
     earlier, careers = career_places(sides, np.ones(len(sides), dtype=bool))
-    form = strengths[sides] + plan.improvement * earlier / careers
+    # If all gained the same at a steady pace, the gaps between them would never change.
+    gains = plan.improvement * random.uniform(0, 2, plan.debaters)
+    form = strengths[sides] + gains[sides] * (1 - (1 - earlier / careers) ** 3)
     chances = expit(form[:, 0] - form[:, 1] + plan.instigator_advantage)
     results = random.random(len(sides)) < chances
     days = (FIRST_DAY.replace(year=FIRST_DAY.year + plan.years) - FIRST_DAY).days
@@ -44,8 +46,8 @@ def _pair(plan: Plan, random: np.random.Generator) -> Indices:
     activity = np.minimum(activity, np.quantile(activity, 0.999))
     lengths = 1 + random.multinomial(2 * plan.debates - plan.debaters, activity / activity.sum())
     seats = np.repeat(np.arange(plan.debaters), lengths)
-    starts = random.random(plan.debaters)
-    times = starts[seats] + random.random(len(seats)) * 0.8
+    starts, spans = random.random(plan.debaters), random.uniform(0.3, 1, plan.debaters)
+    times = starts[seats] + spans[seats] * random.random(len(seats))
     sides = random.permuted(seats[np.argsort(times)].reshape(-1, 2), axis=1)
     alone = sides[:, 0] == sides[:, 1]
     sides[alone, 1] += random.integers(1, plan.debaters, alone.sum())

@@ -14,7 +14,7 @@ class Plan:
     talent_spread: float = 0.8
     # What one standard deviation of style is worth. Style shows as more links and fewer hedges.
     language_effect: float = 0.0
-    # How much stronger every debater is at the end of their career than at its start.
+    # How much the average debater gains over their career, most of it early.
     improvement: float = 0.0
     instigator_advantage: float = -0.35
     # The share of debates that the paper's filters drop.

@@ -22,7 +22,7 @@ GAINS = {
     ),
     "language_gain": (
         "Does language add to Elo?",
-        "The full model against Elo with a fitted weight, on the test debates.",
+        "The full model against Elo with a fitted weight, on the same debates.",
     ),
     "types_gain": (
         "Do the types add to that?",
@@ -88,7 +88,8 @@ def _analyses(data: Data, feature: str) -> dict[str, Any]:
         "History", "What is lost if Elo and the profile stop at each debater’s tenth debate."
     )
     categories = draw.breakdown("Category", "The largest categories.")
-    upsets = figure("Upsets over a career", data["upsets"], draw.upsets)
+    upsets = data["upsets"]
+    trends = {"won_or_lost": "Upsets won or lost: the paper’s rate", "lost": "Upsets lost"}
     return {
         "winners": figure("Winners against losers", data["winners"], draw.winners),
         "ablation": figure("Each feature left out", data["ablation"], draw.ablation),
@@ -103,5 +104,7 @@ def _analyses(data: Data, feature: str) -> dict[str, Any]:
             f"{FEATURES[feature]} over a career", data["careers"], draw.careers(feature)
         ),
         "upsets": upsets,
-        "paper_p": draw.p_value(upsets.data["paper_p"]) if upsets.data else "",
+        "upset_figures": [figure("Upsets over a career", upsets, draw.upsets)]
+        if is_thin(upsets)
+        else [figure(title, upsets[key], draw.upsets) for key, title in trends.items()],
     }

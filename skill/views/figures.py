@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from annotation.charts import Chart, Reference, Series, bar_chart, line_chart
+from annotation.charts.chart import show
 from skill.stats.catalogue import PREDICTORS
 from skill.stats.features import FEATURES
 
@@ -19,14 +20,13 @@ class Figure:
     # Without a chart, the caption says what the data lacks.
     caption: str
     chart: Chart | None = None
-    data: Data = None
 
 
 def figure(title: str, data: Data, draw: Callable[[str, Data], tuple[Chart, str]]) -> Figure:
     if is_thin(data):
         return Figure(title, data["too_thin"])
     chart, caption = draw(title, data)
-    return Figure(title, caption, chart, data)
+    return Figure(title, caption, chart)
 
 
 def is_thin(data: Data) -> bool:
@@ -181,11 +181,19 @@ def upsets(title: str, data: Data) -> tuple[Chart, str]:
         y_label="Upsets",
         y_format=".1%",
     )
+    fall, shuffled = data["fall"], data["shuffled_fall"]
     return chart, (
-        f"{data['fall']['n']:,} debaters with ten or more debates. An upset is a win by a side "
-        "that final Elo gives under 45%. Whiskers show the 95% interval, and for the shuffled "
-        f"order the range of 95% of {data['shuffled_fall']['n']} shuffles."
+        f"{fall['n']:,} debaters with ten or more debates. From the first fifth to the last, the "
+        f"rate falls by {_points(fall)}; the paper’s paired t-test gives p "
+        f"{'=' * (data['paper_p'] >= 0.001)} {p_value(data['paper_p'])}. In {shuffled['n']} "
+        f"shuffles it falls by {_points(shuffled)}, and against those p = "
+        f"{data['shuffled_p']:.3f}. Ranges and whiskers are 95%."
     )
+
+
+def _points(estimate: Data) -> str:
+    value, low, high = (show(100 * estimate[key], ".1f") for key in ("value", "low", "high"))
+    return f"{value} points ({low} to {high})"
 
 
 def p_value(p: float) -> str:
