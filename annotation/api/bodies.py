@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping
 from typing import IO, Any
 
+from django.http import QueryDict
 from rest_framework import fields, parsers, serializers
 from rest_framework.exceptions import ParseError
 
@@ -54,7 +55,7 @@ def check_shape(field: fields.Field, value: Any, where: str = "The body") -> Non
     if isinstance(value, float) and not math.isfinite(value):
         raise ParseError(f"{where} is too large a number.")
     if isinstance(field, serializers.Serializer):
-        check_names(field, value)
+        _check_names(field, value)
         for name, inner in value.items():
             check_shape(field.fields[name], inner, name)
     elif isinstance(value, list | dict) and (child := getattr(field, "child", None)):
@@ -62,7 +63,23 @@ def check_shape(field: fields.Field, value: Any, where: str = "The body") -> Non
             check_shape(child, inner, f"Each of {where}")
 
 
-def check_names(serializer: serializers.Serializer, given: Mapping[str, Any], *more: str) -> None:
+def check_form(serializer: serializers.Serializer, given: QueryDict, *more: str) -> None:
+    """The same for a query string or a form, where an empty value would pass as an absent one."""
+    _check_names(serializer, given, *more)
+    for name, values in given.lists():
+        field = serializer.fields.get(name)
+        if len(values) > 1 and not isinstance(field, fields.ListField):
+            raise ParseError(f"{name} is given more than once.")
+        if "" in values and not getattr(getattr(field, "child", field), "allow_blank", False):
+            raise ParseError(f"{name} is empty. Give it a value, or leave it out.")
+        if isinstance(field, fields.BooleanField) and str(values[0]).lower() not in (
+            "true",
+            "false",
+        ):
+            raise ParseError(f"{name} must be true or false.")
+
+
+def _check_names(serializer: serializers.Serializer, given: Mapping[str, Any], *more: str) -> None:
     known = [*(name for name, field in serializer.fields.items() if not field.read_only), *more]
     for name in given:
         if name not in known:

@@ -1,6 +1,7 @@
 """Every error has one shape: a `detail` that names the cause."""
 
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 from django.core.exceptions import SuspiciousOperation
@@ -11,6 +12,8 @@ from rest_framework.response import Response
 from annotation.errors import Refusal
 
 MOST_FAULTS_NAMED = 10
+# Values that the schema allows and that cannot be used. They are refused, and not malformed.
+UNUSABLE = {"null_characters_not_allowed", "surrogate_characters_not_allowed", "blank", "empty"}
 
 
 class ErrorSerializer(serializers.Serializer):
@@ -29,7 +32,11 @@ def reply_to_error(error: Exception, context: dict[str, Any]) -> Response | None
     if isinstance(error, Refusal):
         error = Refused(str(error))
     elif isinstance(error, exceptions.ValidationError):
-        error = exceptions.ParseError(" ".join([*_faults(error.detail, "")][:MOST_FAULTS_NAMED]))
+        faults = list(islice(_faults(error.detail, ""), MOST_FAULTS_NAMED))
+        kind = (
+            Refused if all(each.code in UNUSABLE for _, each in faults) else exceptions.ParseError
+        )
+        error = kind(" ".join(f"{where}: {each}" if where else each for where, each in faults))
     elif isinstance(error, SuspiciousOperation):  # Django's limits on fields and files
         error = TooLarge(str(error))
     response = views.exception_handler(error, context)
@@ -39,7 +46,7 @@ def reply_to_error(error: Exception, context: dict[str, Any]) -> Response | None
     return response
 
 
-def _faults(detail: Any, where: str) -> Iterator[str]:
+def _faults(detail: Any, where: str) -> Iterator[tuple[str, Any]]:
     if isinstance(detail, dict):
         for key, inner in detail.items():
             yield from _faults(inner, where if key == "non_field_errors" else f"{where}.{key}")
@@ -47,7 +54,7 @@ def _faults(detail: Any, where: str) -> Iterator[str]:
         for place, inner in enumerate(detail):
             yield from _faults(inner, where if isinstance(inner, str) else f"{where}.{place}")
     else:
-        yield f"{where[1:]}: {detail}" if where else str(detail)
+        yield where[1:], detail
 
 
 def no_such_route(request: HttpRequest) -> JsonResponse:

@@ -12,6 +12,7 @@ from annotation.api.routes import ADMINS, Routes
 from annotation.formats.options import OFFSETS, UNITS, ImportOptions
 from annotation.formats.report import Rejection
 from annotation.models import CorpusImport, Job, Member, Upload
+from annotation.queries.imports import imports_of
 
 routes = Routes("Import")
 
@@ -126,7 +127,7 @@ def confirm_upload(member: Member, upload_id: int) -> Job:
 @routes.get("imports/", ADMINS, reply=ImportSerializer, paged=True)
 def list_imports(member: Member) -> QuerySet[CorpusImport]:
     """List the imports, newest first."""
-    return member.project.imports.select_related("created_by").defer("rejected").order_by("-id")
+    return imports_of(member.project)
 
 
 @routes.get("imports/<int:import_id>/", ADMINS, reply=ImportReportSerializer)

@@ -19,6 +19,7 @@ from typing import Any
 
 from django.http import HttpResponseBase
 from django.urls import URLPattern, path
+from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework import pagination, parsers, serializers
 from rest_framework.request import Request
@@ -26,7 +27,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from annotation import access
-from annotation.api.bodies import LimitedJSONParser, check_names, check_shape
+from annotation.api.bodies import LimitedJSONParser, check_form, check_shape
 from annotation.api.errors import ErrorSerializer, TooLarge
 from annotation.api.fields import serializer_for
 from annotation.formats.limits import MAX_FILE_BYTES, MEGABYTE
@@ -34,6 +35,7 @@ from annotation.models import Role
 
 ANY_ACCOUNT: tuple[Role, ...] = ()
 ADMINS = (Role.ADMIN,)
+JSON = "application/json"
 
 Handler = Callable[..., Any]
 
@@ -93,7 +95,7 @@ class Operation:
     def _query(self, request: Request) -> Any:
         query = serializer_for(self.query, data=request.query_params)
         paging = PageQuerySerializer(data=request.query_params)
-        check_names(query, request.query_params, *(paging.fields if self.paged else ()))
+        check_form(query, request.query_params, *(paging.fields if self.paged else ()))
         paging.is_valid(raise_exception=True)
         query.is_valid(raise_exception=True)
         return query.validated_data
@@ -105,7 +107,7 @@ class Operation:
         is_empty = request.stream is None
         body = serializer_for(self.body, data={} if is_empty else request.data)
         if self.upload:
-            check_names(body, body.initial_data)
+            check_form(body, body.initial_data)
         else:
             check_shape(body, body.initial_data)
         body.is_valid(raise_exception=True)
@@ -118,7 +120,7 @@ class Operation:
             return self.answer(request, arguments)
 
         summary, _, more = (inspect.getdoc(self.handler) or "").partition("\n\n")
-        media_type = "multipart/form-data" if self.upload else "application/json"
+        media_type = "multipart/form-data" if self.upload else JSON
         return extend_schema(
             operation_id=self.handler.__name__,
             summary=summary.rstrip("."),
@@ -131,7 +133,9 @@ class Operation:
 
     def _successes(self) -> dict[Any, Any]:
         if self.download:
-            return {(200, media_type): bytes for media_type in self.download}
+            return {
+                (200, each): OpenApiTypes.ANY if each == JSON else bytes for each in self.download
+            }
         if self.reply is None:
             return {204: None}
         return {self.status: serializer_for(self.reply, many=self.paged)}

@@ -14,7 +14,7 @@ from annotation.queries import machine
 from annotation.queries.audit import AuditReport, audit_reports
 from annotation.queries.heldout import Heldout, heldout_by_type
 from annotation.stats import thresholds
-from mlworker.actions import routing, runs, training
+from mlworker.actions import routing, runs, scoring, training
 from mlworker.queries.choices import Choice
 from mlworker.queries.learning import LearningCurve, learning_curve
 
@@ -79,14 +79,6 @@ class RoutingSerializer(serializers.ModelSerializer):
         read_only_fields = fields
 
 
-class HeldoutSerializer(serializers.Serializer):
-    type = TypeKey()
-    total = serializers.IntegerField()
-    waiting = serializers.IntegerField()
-    to_annotate = serializers.IntegerField()
-    to_review = serializers.IntegerField()
-
-
 class LearningSerializer(serializers.Serializer):
     curve = serializer_for(LearningCurve, allow_null=True)
 
@@ -131,6 +123,12 @@ def get_curve(member: Member, run_id: int, key: str, query: dict[str, Any]) -> l
     return thresholds.curve(tally_of(result, query["ensemble"]))
 
 
+@routes.post("runs/<int:run_id>/score/", ADMINS, reply=JobSerializer, status=202)
+def score_with_run(member: Member, run_id: int) -> Job:
+    """Score what was imported since a run was trained."""
+    return scoring.start_scoring(_run(member, run_id), member)
+
+
 @routes.post("runs/<int:run_id>/prune/", ADMINS)
 def prune_run(member: Member, run_id: int) -> None:
     """Delete a run's files. Its figures and predictions stay."""
@@ -172,7 +170,7 @@ def apply_k(member: Member, body: dict[str, Any]) -> Job:
     return routing.start_routing(member.project, run, choices, member)
 
 
-@routes.get("heldout/", ADMINS, reply=HeldoutSerializer, paged=True)
+@routes.get("heldout/", ADMINS, reply=Heldout, paged=True)
 def list_heldout(member: Member) -> list[Heldout]:
     """See the size of each type's two queues."""
     return list(heldout_by_type(member.project).values())

@@ -72,7 +72,7 @@ def test_each_account_has_its_own_rate_limit(client, first, monkeypatch):
         ('{"overlap": "3"}', 400, "overlap must be a whole number"),
         ('{"overlap": 0}', 400, "overlap: Ensure this value"),
         ('{"audit_share": 1e999}', 400, "too large"),
-        ('{"name": "a\\u0000"}', 400, "name: Null characters"),
+        ('{"name": "a\\u0000"}', 422, "name: Null characters"),
         ('{"name": "Another study", "overlap": 3}', 422, "already a project called"),
     ],
     ids=lambda value: str(value)[:24],
@@ -100,7 +100,9 @@ def test_lists_come_in_pages(client, project):
     assert ids == [["p0", "p1"], ["p2", "p3"], ["p4"]]
 
 
-@pytest.mark.parametrize("query", ["page_size=1001", "page=0", "serch=x", "search=%00"])
+@pytest.mark.parametrize(
+    "query", ["page_size=1001", "page=0", "serch=x", "split=", "page=1&page=2"]
+)
 def test_a_bad_query_is_refused(client, query):
     assert client.get(f"{STUDY}propositions/?{query}").status_code == 400
 

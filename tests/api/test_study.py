@@ -71,7 +71,7 @@ def test_a_study_runs_from_upload_to_release(admin, first, adjudicator, research
     assert admin.get(f"runs/{run}/curves/normative/")["results"][0]["coverage"] == 0
     admin.patch("settings/", check_share=0, audit_share=0, review_page_size=50)
     finish(admin, admin.post("routings/", run=run, choices=[{"type": "normative", "k": 0.4}]))
-    to_review = admin.get("heldout/")["results"][0]["to_review"]
+    to_review = admin.get("heldout/")["results"][0]["review"]["open"]
 
     label(annotator, "annotate")
     [page] = annotator.post("review-pages/")["pages"]

@@ -1,4 +1,5 @@
 from annotation.actions.sample import start_sample
+from annotation.api.schema import openapi_document
 from annotation.jobs.attempt import Attempt
 from annotation.jobs.runner import run_to_end
 from annotation.models import Job, Judgment, Role
@@ -7,6 +8,16 @@ from annotation.queries.machine import current_routings
 from annotation.sample.corpus import model_answer, sample_records
 from annotation.spans import checked_spans
 from argumark.sample import load_sample
+from tests.api.client import CheckedClient
+
+
+def addresses_with_no_arguments():
+    """Of the API's routes that read JSON. The sample is the fullest project to try them on."""
+    for path, operations in openapi_document()["paths"].items():
+        parameters = operations.get("get", {}).get("parameters", ())
+        required = [each["name"] for each in parameters if each.get("required")]
+        if required == ["slug"] and not path.endswith("/export/"):
+            yield path.partition("{slug}/")[2]
 
 
 def test_the_file_has_distinct_texts_whole_spans_and_links_within_it():
@@ -45,6 +56,10 @@ def test_one_click_gives_a_newcomer_work_in_every_queue(client_of, admin):
     assert all(0.6 < each.alpha < 0.95 for each in project_agreement(project).values())
     assert client.get("/p/sample/analyses/claims/").context["analysis"].pairs > 50
     assert project.debates.count() > 100
+
+    api = CheckedClient(job.created_by)
+    for address in addresses_with_no_arguments():
+        assert api.get(address), address
 
     # As after a crash at the last moment.
     before = Judgment.objects.count(), project.runs.count(), project.debates.count()
