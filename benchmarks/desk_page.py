@@ -66,9 +66,15 @@ def measure(page: Page, address: str, key: str, selector: str, keys: int) -> lis
     page.locator(selector).wait_for()
     page.wait_for_load_state("networkidle")
     weight = page.evaluate(BYTES_LOADED) / 1000
+    browser = page.context.new_cdp_session(page)
+    browser.send("Performance.enable", {"timeDomain": "threadTicks"})
     waits = measuring.time_keys(page, key, selector, keys, PAUSE_MS)
     page.locator("#save-state[data-state=saved]").wait_for()
-    return [f"{figure:.0f}" for figure in (waits.median, waits.p95, weight)]
+    metrics = {
+        each["name"]: each["value"] for each in browser.send("Performance.getMetrics")["metrics"]
+    }
+    cpu_ms = 1000 * metrics["TaskDuration"] / (keys + measuring.WARM_UP)
+    return [f"{figure:.0f}" for figure in (waits.median, waits.p95, cpu_ms, weight)]
 
 
 def main() -> None:
@@ -86,7 +92,11 @@ def main() -> None:
             with measuring.signed_in_page(site.url, cookies) as page:
                 rows.append([name, *measure(page, *how, options.keys)])
     print(f"{options.keys} keys a page, on {measuring.hardware()}.\n")
-    print(measuring.table(["page", "median, ms", "p95, ms", "cold weight, KB"], rows))
+    print(
+        measuring.table(
+            ["page", "median, ms", "p95, ms", "page's CPU per key, ms", "cold weight, KB"], rows
+        )
+    )
 
 
 if __name__ == "__main__":
