@@ -67,6 +67,8 @@ class TypeResult(models.Model):
     # By ensemble: a `thresholds.Tally` of those labels, and `count_below` of the heldout scores.
     tallies = models.JSONField(default=dict)
     heldout_below = models.JSONField(default=dict)
+    # [proposition's external id, mean] of the positives that score lowest, and so decide k.
+    lowest_positives = models.JSONField(default=list)
     # The project's own seconds per item at the time, where enough were recorded.
     annotate_seconds = models.FloatField(null=True)
     review_seconds = models.FloatField(null=True)

@@ -14,6 +14,7 @@ from mlworker.queries.examples import Row
 
 # A pace rests on the newest answers, and on no fewer than these.
 FEWEST_TIMED, MOST_TIMED = 30, 2000
+LOWEST_KEPT = 8
 
 
 def type_result(
@@ -38,6 +39,9 @@ def type_result(
             ensemble: asdict(Tally.of(truth, getattr(scores, ensemble)[measured]))
             for ensemble in Ensemble.values
         }
+        positives = np.flatnonzero(measured & scores.labels)
+        lowest = positives[np.argsort(scores.mean[positives], kind="stable")[:LOWEST_KEPT]]
+        result.lowest_positives = [[rows[scores.rows[n]].id, float(scores.mean[n])] for n in lowest]
         if 0 < result.positives < result.items:
             _measure(result, truth, scores.mean[measured])
     return result

@@ -21,10 +21,8 @@ from mlworker.engine.runs import written_whole
 from mlworker.queries.examples import Row, label_counts, training_rows
 
 MAX_MODEL_NAME = 500
-# For the progress bar: training on a proposition takes about as long as scoring this many, and
-# these shares of training go by before the first fold and after the last.
-SCORED_PER_TRAINED = 6
-PREPARING, FINISHING = 0.08, 0.04
+# For the progress bar: training on a proposition takes about as long as scoring this many.
+SCORED_PER_TRAINED = 2.5
 
 
 @transaction.atomic
@@ -64,7 +62,6 @@ def train(attempt: Attempt) -> dict[str, Any]:
     share = len(rows) / (len(rows) + to_score / SCORED_PER_TRAINED)
     if run.finished_at is None:
         _train_folds(attempt, run, rows, share)
-        attempt.report(share * (1 - FINISHING), "Calibrating the folds")
         _store_results(attempt, run, rows)
     if attempt.arguments["score"]:
         score_project(attempt, run, start=share, end=1.0)
@@ -125,6 +122,7 @@ def _stored_rows(run: ModelRun) -> list[Row]:
 def _train_folds(attempt: Attempt, run: ModelRun, rows: Sequence[Row], share: float) -> None:
     """Returns only when every fold is there."""
     keys = [each.key for each in active_types(run.project)]
+    preparing, folds, _ = (share * step for step in engine.recipe_for(run.model).step_shares)
     plan = engine.prepare_run(
         run.folder,
         [_example(row) for row in rows],
@@ -132,12 +130,13 @@ def _train_folds(attempt: Attempt, run: ModelRun, rows: Sequence[Row], share: fl
         model=run.model,
         seed=run.seed,
         folds=run.folds,
-        progress=lambda done: attempt.report(done * PREPARING * share, "Preparing the model"),
+        progress=lambda done: attempt.report(done * preparing, "Preparing the model"),
     )
     if missing := sorted(set(range(plan.folds)) - set(engine.finished_folds(run.folder))):
-        attempt.report(PREPARING * share, "Waiting for the folds")
+        attempt.report(preparing, "Waiting for the folds")
         parts = [{"run": run.pk, "fold": fold} for fold in missing]
-        attempt.hand_to_parts(TRAIN_FOLD, parts, (1 - PREPARING - FINISHING) * share)
+        attempt.hand_to_parts(TRAIN_FOLD, parts, folds)
+    attempt.report(preparing + folds, "Calibrating the folds")
 
 
 def _example(row: Row) -> engine.Example:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from annotation.models import TypeResult
+from annotation.models import Proposition, TypeResult
 from annotation.queries.heldout import Heldout
 from annotation.queries.machine import dev_tally, eval_tally, pace_of, reviewed_share
 from annotation.stats.effort import hours_saved
@@ -52,3 +52,10 @@ def trade_off(result: TypeResult, choice: Choice, heldout: Heldout) -> TradeOff:
         eval=Evidence(gold, point_at(gold, step)) if gold.items else None,
         sizes=sizes,
     )
+
+
+def lowest_positives(result: TypeResult) -> list[tuple[Proposition, float]]:
+    """The positives that hold k down, lowest first. A wrong label is most often among them."""
+    scores = dict(result.lowest_positives)
+    found = result.run.project.propositions.filter(external_id__in=scores)
+    return sorted(((each, scores[each.external_id]) for each in found), key=lambda pair: pair[1])

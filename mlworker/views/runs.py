@@ -26,7 +26,7 @@ from mlworker.actions.routing import start_routing
 from mlworker.actions.runs import prune_run
 from mlworker.actions.scoring import start_scoring
 from mlworker.queries.choices import Choice, proposed_choices, standing_choices
-from mlworker.queries.tradeoff import trade_off
+from mlworker.queries.tradeoff import lowest_positives, trade_off
 from mlworker.views.charts import trade_off_chart
 from mlworker.views.forms import ChoiceForm, TargetForm
 from mlworker.views.machine import jobs_to_show
@@ -47,16 +47,14 @@ def run_page(request: HttpRequest, member: Member, run_id: int) -> HttpResponse:
     choices = proposed_choices(project, run) if shows_proposal else standing_choices(run)
     chosen = {choice.type: choice for choice in choices}
     heldout = heldout_by_type(project)
-    learnt = [result for result in results_of(run) if result.is_learnt]
+    learnt = {result.type_id: result for result in results_of(run) if result.is_learnt}
     context = {
         "run": run,
         "form": form,
         "jobs": jobs_to_show(project),
         "reports": type_reports(run),
-        "cards": [_card(each, chosen[each.type.key], heldout[each.type_id]) for each in learnt],
-        "unlearnt": [
-            each.type for pk, each in heldout.items() if pk not in {r.type_id for r in learnt}
-        ],
+        "cards": [_card(each, chosen[each.type.key], heldout[pk]) for pk, each in learnt.items()],
+        "unlearnt": [each.type for pk, each in heldout.items() if pk not in learnt],
         "unanswered": sum(each.unanswered for each in heldout.values()),
         "is_rerouting": bool(current_routings(project)),
     }
@@ -141,6 +139,7 @@ def _card(
         "form": ChoiceForm.showing(choice),
         "report": type_report(result, result.run.project),
         "at": found,
+        "lowest": lowest_positives(result),
         "rows": [("Dev", found.dev), *([("Eval", found.eval)] if found.eval else [])],
         "chart": trade_off_chart(f"{result.type.name}, on {name}", drawn.tally, choice.k),
         "caption": f"The {drawn.tally.items:,} final labels, against a copy in which every "

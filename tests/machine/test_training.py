@@ -6,6 +6,7 @@ from itertools import pairwise
 import pytest
 from django.utils import timezone
 
+from annotation.actions.adjudications import Decision, adjudicate
 from annotation.actions.splits import SplitPlan, split_corpus
 from annotation.errors import Refusal
 from annotation.jobs.control import cancel_job, retry_job
@@ -18,6 +19,7 @@ from mlworker import engine
 from mlworker.actions import scoring
 from mlworker.actions.training import start_training
 from mlworker.queries.examples import training_rows
+from mlworker.queries.tradeoff import lowest_positives
 from tests.machine.study import add, heldout, partly_labelled, route, texts, train, truth, work
 from tests.study import open_blind
 
@@ -35,6 +37,14 @@ def test_an_unsplit_project_trains_on_every_label_and_stays_unsplit(project):
     assert reports["normative"].auc > 0.99
     assert reports["normative"].coverage > 0.7
     assert project.split_at is None
+
+
+def test_a_mislabelled_positive_is_shown_as_what_holds_k_down(project, adjudicator):
+    add(project, texts(110), labelled=True)
+    wrong = project.items.get(type__key="desire", proposition__external_id="p3")
+    adjudicate(adjudicator, wrong.pk, Decision("yes"))
+    result = train(project).results.get(type=wrong.type)
+    assert lowest_positives(result)[0][0] == wrong.proposition
 
 
 def test_a_partly_labelled_corpus_goes_straight_to_training(project):
