@@ -93,6 +93,6 @@ def _offer(project: Project, routing: Routing, found: Estimate) -> float | None:
         label=True,
         routing=routing,
     )
-    scores = list(positives.values_list("probability", flat=True)[:MOST_SCORES])
+    scores = [p or 0.0 for p in positives.values_list("probability", flat=True)[:MOST_SCORES]]
     k = lower_k(routing.k, scores, found.reach, project.recall_target)
     return k if k < routing.k else None

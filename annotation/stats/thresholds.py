@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from annotation.stats.agreement import agreement
+from annotation.stats.agreement import Votes, agreement
 from annotation.stats.intervals import lower_limit, trials_to_show
 
 MAX_K = 0.49
@@ -86,7 +86,7 @@ class Proposal:
 
 def point_at(tally: Tally, step: int) -> Point:
     missed, kept = tally.yes[step], tally.positives - tally.yes[step]
-    votes = {(2, 0): tally.no[-1], (1, 1): missed, (0, 2): kept}
+    votes: dict[Votes, int] = {(2, 0): tally.no[-1], (1, 1): missed, (0, 2): kept}
     return Point(
         k=STEPS[step],
         coverage=tally.coverage(step),

@@ -6,7 +6,7 @@ from dataclasses import asdict
 from statistics import fmean
 from typing import Any
 
-from django.db.models import Q, Sum
+from django.db.models import Q, QuerySet, Sum
 
 from annotation.models import Adjudication, Judgment, Project, Queue, Split
 from annotation.queries.audit import audit_reports
@@ -94,7 +94,7 @@ def _coverage(project: Project, key: str) -> float:
 def _hours_spent(project: Project) -> dict[str, float]:
     """From the seconds that the study itself recorded."""
     judgments = Judgment.objects.filter(item__project=project)
-    parts = {
+    parts: dict[str, QuerySet[Any]] = {
         "stage_1": judgments.filter(queue__in=[Queue.TRAINING, Queue.EVAL]),
         "annotate": judgments.filter(queue=Queue.ANNOTATE),
         "review": judgments.filter(queue=Queue.REVIEW),
