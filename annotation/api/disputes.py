@@ -26,9 +26,9 @@ ADJUDICATORS = (Role.ADJUDICATOR,)
 
 class DisputesQuery(serializers.Serializer):
     type = Text(help_text="A type's key.")
-    split = serializers.ChoiceField(Split, required=False)
-    cause = serializers.ChoiceField(Dispute, required=False)
-    order = serializers.ChoiceField(Order, default=Order.CONFIDENT.value)
+    split = serializers.ChoiceField(Split.values, required=False)
+    cause = serializers.ChoiceField(Dispute.values, required=False)
+    order = serializers.ChoiceField(Order.values, default=Order.CONFIDENT.value)
     decided = serializers.BooleanField(default=False, help_text="Your own decisions instead.")
 
 

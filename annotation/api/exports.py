@@ -21,7 +21,7 @@ routes = Routes("Export and releases")
 MEDIA_TYPES = list(dict.fromkeys(each.content_type for each in FORMATS.values()))
 
 
-def _any_of(choices: Any) -> serializers.ListField:
+def _any_of(choices: list[str]) -> serializers.ListField:
     child = serializers.ChoiceField(choices)
     return serializers.ListField(
         child=child, default=list, help_text="Repeatable. By default, all."
@@ -30,9 +30,9 @@ def _any_of(choices: Any) -> serializers.ListField:
 
 class ExportQuery(serializers.Serializer):
     format = serializers.ChoiceField(list(FORMATS), default="jsonl")
-    splits = _any_of(Split)
-    origins = _any_of(Origin)
-    queues = _any_of(Queue)
+    splits = _any_of(Split.values)
+    origins = _any_of(Origin.values)
+    queues = _any_of(Queue.values)
     only_finished = serializers.BooleanField(default=False)
     pseudonyms = serializers.BooleanField(default=False)
     offsets = serializers.ChoiceField(

@@ -59,7 +59,7 @@ class ExampleSerializer(serializers.Serializer):
 
 
 class SplitsSerializer(serializers.Serializer):
-    splits = serializers.ListField(child=serializers.ChoiceField(Split), min_length=1)
+    splits = serializers.ListField(child=serializers.ChoiceField(Split.values), min_length=1)
 
 
 class QueuedAgainSerializer(serializers.Serializer):

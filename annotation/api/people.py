@@ -16,13 +16,13 @@ routes = Routes("People")
 
 
 class RolesSerializer(serializers.Serializer):
-    roles = serializers.ListField(child=serializers.ChoiceField(Role), min_length=1)
+    roles = serializers.ListField(child=serializers.ChoiceField(Role.values), min_length=1)
 
 
 class MemberSerializer(PersonSerializer):
     """Someone who has left has no roles. An annotator from a file has no username."""
 
-    roles = serializers.ListField(child=serializers.ChoiceField(Role))
+    roles = serializers.ListField(child=serializers.ChoiceField(Role.values))
     username = serializers.CharField(source="user.username", allow_null=True)
     is_paused = serializers.BooleanField()
 

@@ -22,7 +22,7 @@ class ProjectSerializer(serializers.Serializer):
     slug = serializers.CharField(source="project.slug")
     name = serializers.CharField(source="project.name")
     is_sample = serializers.BooleanField(source="project.is_sample")
-    roles = serializers.ListField(child=serializers.ChoiceField(Role), help_text="Your own.")
+    roles = serializers.ListField(child=serializers.ChoiceField(Role.values), help_text="Your own.")
 
 
 class NewProjectSerializer(serializers.Serializer):

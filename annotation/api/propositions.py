@@ -22,7 +22,7 @@ routes = Routes("Propositions")
 class PropositionsQuery(serializers.Serializer):
     search = Text(max_length=MAX_SEARCH, help_text="A part of the text, or a whole id.")
     speaker = Text(max_length=MAX_SEARCH, help_text="A part of the speaker's name or group.")
-    split = serializers.ChoiceField(Split, required=False)
+    split = serializers.ChoiceField(Split.values, required=False)
     type = Text(help_text="A type's key.")
     status = serializers.ChoiceField(list(STATUSES), required=False)
 

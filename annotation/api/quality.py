@@ -29,7 +29,7 @@ class AgreementByTypeSerializer(serializers.Serializer):
 
 
 class SplitQuery(serializers.Serializer):
-    split = serializers.ChoiceField(Split, required=False)
+    split = serializers.ChoiceField(Split.values, required=False)
 
 
 class FigureTableSerializer(serializers.Serializer):

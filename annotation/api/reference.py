@@ -78,7 +78,7 @@ def _kind(schema: Schema) -> str:
         kind = f"map to {_kind(values)}"
     else:
         formats = {"binary": "file", "date-time": "date and time", "date": "date"}
-        kind = formats.get(schema.get("format", ""), schema.get("type", "any"))
+        kind = formats.get(schema.get("format", "")) or schema.get("type", "any")
     return kind + " or null" * schema.get("nullable", False)
 
 

@@ -89,7 +89,7 @@ class Operation:
         if not self.paged:
             return Response(reply.to_representation(result), self.status)
         pages = Pages()
-        rows = pages.paginate_queryset(result, request)
+        rows: Any = pages.paginate_queryset(result, request)
         return pages.get_paginated_response(reply.to_representation(rows))
 
     def _query(self, request: Request) -> Any:

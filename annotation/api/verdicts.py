@@ -13,9 +13,9 @@ def token_field() -> Text:
 
 
 class NewVerdictSerializer(serializers.Serializer):
-    value = serializers.ChoiceField(Value, help_text="`withdrawn` undoes your last one.")
+    value = serializers.ChoiceField(Value.values, help_text="`withdrawn` undoes your last one.")
     spans = serializers.ListField(child=SpanSerializer(), required=False, max_length=MAX_SPANS)
-    credibility = serializers.ChoiceField(Credibility, required=False)
+    credibility = serializers.ChoiceField(Credibility.values, required=False)
     seconds = serializers.FloatField(min_value=0, required=False)
 
 
@@ -32,15 +32,15 @@ class AnswerSerializer(NewAnswerSerializer):
 
 class VerdictSerializer(serializers.Serializer):
     id = serializers.IntegerField()
-    value = serializers.ChoiceField(Value)
+    value = serializers.ChoiceField(Value.values)
     spans = SpanSerializer(many=True, allow_null=True)
-    credibility = serializers.ChoiceField(Credibility, allow_blank=True)
+    credibility = serializers.ChoiceField(Credibility.values, allow_blank=True)
     seconds = serializers.FloatField(allow_null=True)
     guideline_version = serializers.IntegerField()
     created_at = serializers.DateTimeField()
 
 
 class JudgmentSerializer(VerdictSerializer):
-    queue = serializers.ChoiceField(Queue)
+    queue = serializers.ChoiceField(Queue.values)
     note = serializers.CharField()
     is_raised = serializers.BooleanField()

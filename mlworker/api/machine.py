@@ -55,14 +55,14 @@ class BorrowingSerializer(serializers.Serializer):
 
 
 class CurveQuery(serializers.Serializer):
-    ensemble = serializers.ChoiceField(Ensemble, default=Ensemble.MEAN.value)
+    ensemble = serializers.ChoiceField(Ensemble.values, default=Ensemble.MEAN.value)
     labels = serializers.ChoiceField(["dev", "eval"], default="dev")
 
 
 class ChoiceSerializer(serializers.Serializer):
     type = serializers.CharField()
     k = serializers.FloatField(min_value=0, max_value=0.5, help_text="Below 0.5.")
-    ensemble = serializers.ChoiceField(Ensemble, default=Ensemble.MEAN.value)
+    ensemble = serializers.ChoiceField(Ensemble.values, default=Ensemble.MEAN.value)
 
 
 class NewRoutingSerializer(serializers.Serializer):

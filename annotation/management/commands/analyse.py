@@ -1,5 +1,5 @@
 from argparse import ArgumentParser
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
 
@@ -90,7 +90,7 @@ def _test(test: ChiSquared) -> str:
     return figures + " (small counts: p is rough)" * test.counts_too_small
 
 
-def _table(cells: Mapping[str, Mapping[str, str]]) -> Sequence[str]:
+def _table(cells: Mapping[str, Mapping[str, str]]) -> list[str]:
     rows = [["", *next(iter(cells.values()))], *([name, *r.values()] for name, r in cells.items())]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return [

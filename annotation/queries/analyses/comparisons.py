@@ -85,13 +85,13 @@ def group_choice(
 def _commonest(project: Project, labels: Labels, name: str) -> Choice:
     """The column's values with the most labelled propositions that are not left out."""
     column = column_of(project, name)
-    counted = labels.is_labelled.any(axis=0) & ~_left_out(project, labels.size)
+    counted = labels.has_any & ~_left_out(project, labels.size)
     return Choice(name, list(column.among(counted).sizes)[:DEFAULT_COMPARED])
 
 
 def compare(project: Project, labels: Labels, choice: Choice) -> Comparison:
     chosen = _chosen(project, choice, labels.size)
-    is_labelled = labels.is_labelled.any(axis=0)
+    is_labelled = labels.has_any
     left_out = _left_out(project, labels.size) & is_labelled
     taken, overlapping = np.zeros((2, labels.size), dtype=bool)
     rows = {}

@@ -1,6 +1,7 @@
 """Every final label of a project, as the analyses count it."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from django.core.cache import cache
@@ -30,6 +31,15 @@ class Labels:
     @property
     def names(self) -> dict[str, str]:
         return {each.key: each.name for each in self.types}
+
+    @property
+    def has_any(self) -> Mask:
+        """The propositions with a final label for some type."""
+        return np.logical_or.reduce(self.is_labelled)
+
+    @property
+    def has_all(self) -> Mask:
+        return np.logical_and.reduce(self.is_labelled)
 
     @property
     def is_empty(self) -> bool:
@@ -64,7 +74,7 @@ def labels_of(project: Project) -> Labels:
     if kept_basis == basis:
         labels = Labels(types, *arrays)
         for model, last in ((Judgment, seen.judgment), (Adjudication, seen.adjudication)):
-            newer = model.objects.filter(member__in=members, id__gt=last)
+            newer: Any = model.objects.filter(member__in=members, id__gt=last)
             _read(labels, Item.objects.filter(pk__in=newer.values("item")))
     else:
         arrays = np.zeros((3, len(types), size), dtype=bool)

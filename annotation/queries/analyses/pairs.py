@@ -37,8 +37,8 @@ class SupportPairs:
 def support_pairs(project: Project, labels: Labels, finished_only: bool = False) -> SupportPairs:
     every = _support_links(project, corpus_version(project))
     pairs = every[:, (every[1:] < labels.size).all(axis=0)]
-    is_started = labels.is_labelled.any(axis=0)[pairs[1:]].all(axis=0)
-    is_finished = labels.is_labelled.all(axis=0)[pairs[1:]].all(axis=0)
+    is_started = labels.has_any[pairs[1:]].all(axis=0)
+    is_finished = labels.has_all[pairs[1:]].all(axis=0)
     ids, claims, premises = pairs[:, is_started & is_finished if finished_only else is_started]
     main = main_types(labels.is_yes, labels.keys)
     unfinished = int((is_started & ~is_finished).sum())

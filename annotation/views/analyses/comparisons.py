@@ -108,7 +108,7 @@ def _context(
     analysis: Any,
     link: figures.Linker,
 ) -> dict[str, Any]:
-    column = column_of(project, choice.column).among(comparison.labels.is_labelled.any(axis=0))
+    column = column_of(project, choice.column).among(comparison.labels.has_any)
     words = request.GET.get("find", "")
     found = column.matching(words)
     offered = dict.fromkeys([*choice.values, *found[:MOST_OFFERED]])

@@ -1,0 +1,10 @@
+"""For `argumark shell`: load the sample for a new account, and print that account's token."""
+
+from annotation.actions.sample import start_sample
+from annotation.actions.tokens import create_token
+from annotation.jobs.runner import run_to_end
+from annotation.models import User
+
+user = User.objects.create_user("fuzzer")
+run_to_end(start_sample(user))
+print(create_token(user, "Schemathesis"))
