@@ -23,7 +23,7 @@ class ArgumarkCommand(BaseCommand):
             raise CommandError(str(refusal)) from refusal
 
     def print_json(self, document: Any) -> None:
-        self.stdout.write(json.dumps(document, ensure_ascii=False, allow_nan=False))
+        self.stdout.write(json.dumps(document, allow_nan=False))
 
     def run_job(self, job: Job) -> Any:
         """Do the job here, with or without a server, and return its result."""
