@@ -63,7 +63,8 @@ def prepare_environment(extra: str) -> None:
 def _create_environment() -> None:
     if (ENVIRONMENT / "bin" / "uv").exists() and PYTHON.exists():
         return
-    if not succeeds(sys.executable, "-m", "venv", "--clear", ENVIRONMENT):
+    afresh = [] if PYTHON.exists() else ["--clear"]  # the Python that it was made from is gone
+    if not succeeds(sys.executable, "-m", "venv", *afresh, ENVIRONMENT):
         sys.exit("Python could not make an environment. On Debian or Ubuntu, install python3-venv.")
     if not succeeds(PYTHON, "-m", "pip", "install", "--quiet", pinned("uv")):
         sys.exit("The installer could not be downloaded. Check the network, and run this again.")

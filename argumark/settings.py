@@ -2,6 +2,7 @@
 
 import os
 import secrets
+from importlib.util import find_spec
 from pathlib import Path
 from urllib.parse import quote, urlsplit
 
@@ -11,6 +12,7 @@ from csp.constants import NONE, SELF
 from django.core.exceptions import ImproperlyConfigured
 from filelock import FileLock
 
+from annotation.jobs.failures import one_line_for_outages
 from argumark.api_settings import REST_FRAMEWORK, SPECTACULAR_SETTINGS  # noqa: F401
 from argumark.job_kinds import JOB_KINDS  # noqa: F401
 
@@ -173,6 +175,8 @@ USE_I18N = False
 TIME_ZONE = "UTC"
 
 REDIS_URL = _address("REDIS_URL", "redis://host:6379/0", "rediss", "redis+socket")
+if REDIS_URL and not find_spec("redis"):
+    raise ImproperlyConfigured('REDIS_URL needs the team extra: pip install ".[team]" in a clone.')
 if REDIS_URL:
     CELERY_BROKER_URL = REDIS_URL
     # A page that starts a job must not hang on a broker that is down.
@@ -184,6 +188,7 @@ if REDIS_URL:
 else:
     CELERY_BROKER_URL = f"sqla+sqlite:///{quote(str(ARGUMARK_HOME))}/broker.sqlite3"
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None  # a worker waits for as long as it takes
+CELERY_WORKER_CANCEL_LONG_RUNNING_TASKS_ON_CONNECTION_LOSS = True  # none is; this ends a warning
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
@@ -191,7 +196,14 @@ CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "handlers": {"stderr": {"class": "logging.StreamHandler"}},
+    "formatters": {"timed": {"format": "%(asctime)s %(message)s", "datefmt": "%Y-%m-%d %H:%M:%S"}},
+    "handlers": {
+        "stderr": {
+            "class": "logging.StreamHandler",
+            "formatter": "timed",
+            "filters": [one_line_for_outages],
+        }
+    },
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {"django.request": {"level": "ERROR"}},
 }

@@ -1,6 +1,7 @@
 """Telling apart the ways in which a job, or a request, can fail."""
 
 import errno
+import logging
 
 from django.db import InterfaceError, OperationalError
 
@@ -24,6 +25,15 @@ def is_disk_full(error: BaseException) -> bool:
 def is_outage(error: BaseException) -> bool:
     """The database restarted, was busy or broke a deadlock: another try may well work."""
     return isinstance(error, OperationalError | InterfaceError) and not is_disk_full(error)
+
+
+def one_line_for_outages(record: logging.LogRecord) -> bool:
+    """A log filter. An outage fails every request alike, and its tracebacks would bury the rest."""
+    error = record.exc_info[1] if record.exc_info else None
+    if error is not None and (is_outage(error) or is_disk_full(error)):
+        record.msg, record.args = f"{record.getMessage()}: {' '.join(str(error).split())}", None
+        record.exc_info = None
+    return True
 
 
 def reason_for(error: Exception) -> str:

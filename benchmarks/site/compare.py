@@ -34,7 +34,7 @@ def main() -> None:
     sizes, answers, pause = sorted(options.sizes), options.answers, options.pause_ms
     pairs: list[Pair] = []
     with tempfile.TemporaryDirectory(prefix="argumark-benchmark-") as folder:
-        ours = product.Product(Path(folder), options.corpus, options.answered)
+        ours = product.Product(Path(folder), options.corpus, options.answered, makes_up_scores=True)
         note("Label Studio: first start")
         theirs = label_studio.LabelStudio(options.label_studio, Path(folder, "label-studio"))
         for size in sizes:

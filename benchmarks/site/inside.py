@@ -8,6 +8,7 @@ from django.test import Client
 from django.test.utils import CaptureQueriesContext
 
 from annotation.actions.assignments import claim
+from annotation.actions.items import ensure_items
 from annotation.actions.judgments import Answer, record_judgments
 from annotation.actions.ledger import update_ledger
 from annotation.models import Assignment, Project, Queue, Split
@@ -16,6 +17,25 @@ from tests.live_study import Annotator
 
 PROPOSITIONS_AT_A_TIME = 200
 DISAGREEMENT = 0.02
+# Most scores are near 0, and one in twenty is over a half, much as a model's are.
+MADE_UP_SCORES = """
+    INSERT INTO annotation_prediction (run_id, item_id, mean, max)
+    SELECT %(run)s, id, power(draw, 14), power(draw, 12) FROM (
+        SELECT id, (rank / (type_id + 1)) %% 1000 / 1000.0 AS draw FROM annotation_item i
+        WHERE split IN ('eval', 'heldout') AND NOT EXISTS (
+            SELECT 1 FROM annotation_prediction p WHERE p.run_id = %(run)s AND p.item_id = i.id
+        )
+    ) unscored
+"""
+
+
+def make_up_scores(run: int) -> None:
+    project = Project.objects.get()
+    ensure_items(project, project.propositions.all())
+    with connection.cursor() as cursor:
+        cursor.execute(MADE_UP_SCORES, {"run": run})
+        if connection.vendor == "postgresql":
+            cursor.execute("ANALYZE")  # autovacuum would have, in the time that scoring takes
 
 
 def answer_share(share: float) -> None:

@@ -24,6 +24,7 @@ def main() -> None:
     parser.add_argument("--sizes", type=int, nargs="+", default=[50_000, 1_000_000])
     parser.add_argument("--answers", type=int, default=160, help="timed at each size")
     parser.add_argument("--answered", type=float, default=0.02, help="share of heldout")
+    parser.add_argument("--made-up-scores", action="store_true", help="leave scoring out")
     options = parser.parse_args()
     results = []
     with tempfile.TemporaryDirectory() as folder, PostgreSQL() as database, Redis() as broker:
@@ -31,7 +32,9 @@ def main() -> None:
         def servers() -> dict[str, str]:
             return {"DATABASE_URL": database.new_database(), "REDIS_URL": broker.url()}
 
-        product = Product(Path(folder), options.corpus, options.answered, servers)
+        product = Product(
+            Path(folder), options.corpus, options.answered, options.made_up_scores, servers
+        )
         for size in sorted(options.sizes):
             note(f"{size:,} propositions")
             results.append(product.measure(size, options.answers))

@@ -56,6 +56,8 @@ class Product:
     source: Path
     # The share of heldout that simulated annotators have answered when pages are timed.
     answered: float
+    # Saves the model's own time, where that is not being measured.
+    makes_up_scores: bool
     # The settings that give each new site its database and broker.
     servers: Callable[[], dict[str, str]] = dict
 
@@ -111,8 +113,13 @@ class Product:
         study.result(study.start_import(corpus), HOUR)
         with measured(server) as figures.costs["split"]:
             study.post("split/")
-        with measured(server) as figures.costs["train and score"]:
-            run = study.result(study.post("runs/", model="linear"), 2 * HOUR)["run"]
+        if self.makes_up_scores:
+            trained = study.site.run("train", study.slug, "--model=linear", "--no-score", "--json")
+            run = json.loads(trained.stdout)["run"]
+            _inside(study, f"make_up_scores({run})")
+        else:
+            with measured(server) as figures.costs["train `linear` and score"]:
+                run = study.result(study.post("runs/", model="linear"), 2 * HOUR)["run"]
         with measured(server) as figures.costs["route"]:
             study.result(study.post("routings/", run=run), HOUR)
         note("Argumark: simulated annotators")

@@ -1,8 +1,8 @@
-from contextlib import contextmanager
+import shutil
 
 import pytest
+from django.conf import settings
 from django.core.files.base import ContentFile
-from django.db import transaction
 from django.test import override_settings
 
 from annotation.actions.invitations import invite
@@ -10,14 +10,8 @@ from annotation.actions.releases import start_release
 from annotation.actions.sample import start_sample
 from annotation.actions.uploads import receive_upload
 from annotation.jobs.runner import run_to_end
-from annotation.models import User
-
-
-@contextmanager
-def undone():
-    with transaction.atomic():
-        yield
-        transaction.set_rollback(True)
+from annotation.models import Member, User
+from tests.access.walking import undone
 
 
 @pytest.fixture(scope="module")
@@ -32,3 +26,11 @@ def sample_site(django_db_setup, django_db_blocker, tmp_path_factory):
         receive_upload(owner, [ContentFile(b"id,text\nnew,We must act.\n", "new.csv")])
         invite(owner, ["annotator"])
         yield owner, home
+
+
+@pytest.fixture
+def owner(sample_site, db):
+    """The sample's own admin, with a copy of its files in this test's data folder."""
+    member, home = sample_site
+    shutil.copytree(home, settings.ARGUMARK_HOME, dirs_exist_ok=True)
+    return Member.objects.get(pk=member.pk)

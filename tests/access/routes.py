@@ -1,6 +1,6 @@
 """Who may use each route. Written apart from the code, so that a slip there shows here.
 
-A page is named by its route, and an API operation by its id. A route that is missing fails the test.
+A page is named by its route, and an API operation by its id. A missing one fails the test.
 """
 
 ROLES = frozenset({"admin", "annotator", "adjudicator", "researcher"})
@@ -37,6 +37,8 @@ PAGES = _by_route(
             analyses analyses-groups analyses-propositions analyses-claims analyses-pairs
             analyses-builder group-add group-change
             export export-download releases release release-download machine-audit
+            skill skill-csv skill-names skill-debater skill-head-to-head skill-debates skill-debate
+            skill-turn skill-evaluation
         """,
         # A researcher may also stop and restart the jobs that they started; this one is not.
         ADMIN: """
@@ -48,6 +50,8 @@ PAGES = _by_route(
             rounds round open-eval add-example
             machine machine-borrow machine-unaided machine-end-stage machine-lower-k machine-runs
             machine-run machine-at-k machine-apply machine-score machine-prune
+            skill-merge skill-add-debate skill-send skill-correct-debate skill-delete-debate
+            skill-import skill-upload-piece skill-take-back skill-settings skill-word-list
         """,
     }
 )
@@ -55,7 +59,7 @@ PAGES = _by_route(
 OPERATIONS = _by_route(
     {
         ANY_ACCOUNT: "list_projects",
-        ANY_ADMIN: "create_project",
+        ANY_ADMIN: "create_project load_sample",
         ROLES: "get_project list_types list_guidelines get_guideline",
         ANNOTATOR: """
             list_queues claim answer skip get_context get_proposal list_own_answers
@@ -68,6 +72,9 @@ OPERATIONS = _by_route(
             compare_speakers compare_groups list_propositions_of_cell claims_by_premises
             list_pairs_of_cell list_columns list_column_values
             list_groups add_to_group leave_group_out delete_group
+            export list_releases make_release get_release download_release
+            list_debates get_debate get_league list_ratings get_debater_profile list_forecasts
+            forecast_head_to_head get_evaluation
         """,
         ADMIN: """
             split get_settings update_settings list_jobs cancel_job retry_job
@@ -76,7 +83,11 @@ OPERATIONS = _by_route(
             add_type change_type publish_guideline queue_again add_example
             list_rounds open_round list_disagreements open_eval end_stage_one
             list_runs train get_run get_curve prune_run list_borrowable_runs borrow_run
-            get_learning_curve list_routings apply_k list_heldout lower_k
+            get_learning_curve list_routings apply_k list_heldout lower_k score_with_run
+            list_uploads upload_corpus get_upload set_upload_options discard_upload confirm_upload
+            list_imports get_import take_back_import
+            add_debate correct_debate delete_debate import_debates send_debates_to_annotation
+            merge_debaters change_league
         """,
     }
 )

@@ -1,14 +1,9 @@
 """Every page and API operation, as every kind of visitor, on real records."""
 
 import re
-import shutil
-from copy import deepcopy
-from dataclasses import dataclass
 
 import pytest
-from django.conf import settings
 from django.test import Client
-from django.urls import URLResolver, get_resolver
 
 from annotation.actions.assignments import Hand, claim
 from annotation.actions.judgments import Answer, record_judgment
@@ -17,71 +12,15 @@ from annotation.actions.review_pages import deal_pages
 from annotation.actions.tokens import create_token
 from annotation.models import Item, Queue, Role, User
 from annotation.queries.projects import active_types
-from tests.access.conftest import undone
+from tests.access.markup import INLINE_OR_FOREIGN, add_markup
 from tests.access.routes import ANYONE, OPERATIONS, PAGES
+from tests.access.walking import Visit, routes
+from tests.crawling import crawl
 from tests.study import join
-
-PARAMETER = re.compile(r"<(?:\w+:)?(\w+)>")
-# Where the right is checked after the body, a body that passes.
-BODIES = {"create_project": '{"name": "New"}'}
-
-
-@dataclass(frozen=True)
-class Route:
-    name: str
-    method: str
-    pattern: str
-    is_operation: bool
-
-    @property
-    def audience(self):
-        table = OPERATIONS if self.is_operation else PAGES
-        return table.get(f"{self.name}:{self.method}", table.get(self.name))
-
-    def address(self, values):
-        return "/" + PARAMETER.sub(lambda found: str(values[found[1]]), self.pattern)
-
-
-def routes(patterns=None, prefix=""):
-    for each in get_resolver().url_patterns if patterns is None else patterns:
-        pattern = prefix + str(each.pattern)
-        if isinstance(each, URLResolver):
-            yield from routes(each.url_patterns, pattern)
-        elif operations := getattr(getattr(each.callback, "cls", None), "operations", None):
-            for verb, operation in operations.items():
-                yield Route(operation.handler.__name__, verb.upper(), pattern, True)
-        elif pattern != "api/v1/":  # the API's own "no such route"
-            yield from (Route(each.name, method, pattern, False) for method in ("GET", "POST"))
-
-
-class Visit:
-    """One visitor. Each request is undone, so that none changes what the next one finds."""
-
-    def __init__(self, user, values):
-        self.browser, self.script = (Client(raise_request_exception=False) for _ in range(2))
-        self.values = dict(values)
-        if user is not None:
-            self.browser.force_login(user)
-            self.script.defaults["HTTP_AUTHORIZATION"] = f"Bearer {create_token(user, 'Test')}"
-            self.values["token_id"] = user.tokens.get().pk
-
-    def outcome(self, route, **values):
-        address, cookies = route.address(self.values | values), deepcopy(self.browser.cookies)
-        with undone():
-            if route.is_operation:
-                body = "" if route.method == "GET" else BODIES.get(route.name, "{}")
-                reply = self.script.generic(route.method, address, body, "application/json")
-            else:
-                reply = self.browser.generic(route.method, address)
-        self.browser.cookies = cookies  # signing out is undone too
-        is_sent_to_sign_in = reply.headers.get("Location", "").startswith("/sign-in/?next=")
-        return 401 if is_sent_to_sign_in else reply.status_code
 
 
 @pytest.fixture
-def visits(sample_site, db, outsider):
-    owner, home = sample_site
-    shutil.copytree(home, settings.ARGUMARK_HOME, dirs_exist_ok=True)
+def visits(owner, outsider):
     project = owner.project
     users = {role: join(project, role, role).user for role in Role.values}
     users["former member"] = join(project, "former").user
@@ -116,6 +55,9 @@ def _records(owner, annotator):
         "upload_id": project.uploads.earliest("id").pk,
         "release_id": project.releases.earliest("id").pk,
         "invitation_id": project.invitations.earliest("id").pk,
+        "debate_id": project.debates.earliest("id").pk,
+        "debater_id": project.debaters.earliest("id").pk,
+        "debate_import_id": project.debate_imports.earliest("id").pk,
         "group_id": project.groups.create(name="A group").pk,
     }
 
@@ -173,3 +115,27 @@ def test_a_session_opens_no_operation_and_a_post_needs_its_csrf_token(visits):
     posts = [each for each in routes() if each.method == "POST" and not each.is_operation]
     statuses = {each.name: forged.post(each.address(admin.values)).status_code for each in posts}
     assert {name: status for name, status in statuses.items() if status not in (403, 405)} == {}
+
+
+def test_markup_stays_text_under_a_strict_content_policy(owner, client_of):
+    owner.user.is_superuser = True
+    owner.user.save()
+    create_token(owner.user, "Script")
+    add_markup()
+    client = client_of(owner)
+
+    def fetch(address):
+        reply = client.get(address, follow=True)
+        assert reply.status_code == 200, address
+        if "text/html" not in reply.headers["Content-Type"]:
+            return None
+        policy = reply.headers["Content-Security-Policy"]
+        assert "default-src 'self'" in policy, address
+        assert "unsafe" not in policy, address
+        return reply.content.decode()
+
+    pages = dict(crawl(fetch, ["/"], most_of_one_path=3))
+    assert sum("&lt;img src=x" in page for page in pages.values()) > 40
+    assert [address for address, page in pages.items() if "<img src=x" in page] == []
+    found = {address: INLINE_OR_FOREIGN.search(page) for address, page in pages.items()}
+    assert {address: match[0] for address, match in found.items() if match} == {}
