@@ -1,6 +1,6 @@
 """How good is the machine annotator on rows that it has not seen?
 
-    python benchmarks/machine_quality.py TRAIN.csv CORPUS.csv [--model NAME] [--seeds 0 1 2]
+    python -m benchmarks.machine_quality TRAIN.csv CORPUS.csv [--model NAME] [--seeds 0 1 2]
 
 Trains on the first file, lets the product choose k from those rows alone, and tests on the rows
 of the second file that are not in the first. Figures are in percent: the mean over the seeds and,

@@ -1,9 +1,11 @@
 """The machine annotator's speed and memory, beside the paper's literal recipe.
 
-    python benchmarks/machine_speed.py TRAIN.csv CORPUS.csv [--model NAME]
-    python benchmarks/machine_speed.py TRAIN.csv CORPUS.csv --memory [--model NAME]
+    python -m benchmarks.machine_speed TRAIN.csv CORPUS.csv [--model NAME]
+    python -m benchmarks.machine_speed TRAIN.csv CORPUS.csv --memory [--model NAME]
 
-Times are CPU seconds on one thread. The model is trained and scores in full, loading included.
+Times are CPU seconds on one thread. The model is trained in full, loading included, and scores
+the rows of the second file that are not in the first. Neither side's scoring counts loading.
+
 The paper's recipe (20 BERT-base models, float32, three epochs, unsorted batches of 16 padded to
 their longest text) would take hours, so some of its batches are timed and scaled up. They are the
 batches at evenly spaced quantiles of length, so that a few stand for all.
@@ -76,8 +78,9 @@ def train(folder: Path, examples: list[engine.Example], model: str) -> float:
 def score(folder: Path, texts: list[str], count: int) -> float:
     """Texts per second. Repeats are numbered, so that no two are the same text."""
     rounds = (f"{text} {n or ''}".strip() for n in itertools.count() for text in texts)
+    scorer = engine.Scorer(folder)
     started = time.process_time()
-    for _ in engine.Scorer(folder).score(itertools.islice(rounds, count)):
+    for _ in scorer.score(itertools.islice(rounds, count)):
         pass
     return count / (time.process_time() - started)
 

@@ -38,7 +38,7 @@ class Network(nn.Module):
         self.encoder.get_input_embeddings().requires_grad_(self.per_type)
         self.types = 1 if self.per_type else len(run.types)
         self.head = nn.Linear(self.encoder.config.hidden_size, self.types + 2 * run.learns_spans)
-        nn.init.constant_(self.head.bias, -2.0)
+        nn.init.constant_(self.head.bias, 0.0 if self.per_type else -3.0)
         self.to(devices.device()).eval()
 
     def forward(self, windows: Sequence[Window]) -> Tensor:
@@ -156,7 +156,8 @@ def _loss(network: Network, lessons: list[Lesson]) -> Tensor:
     windows = [lesson.window for lesson in lessons]
     outputs = network(windows)
     own = tokens.body_mask(windows).to(outputs.device)
-    logits = outputs[..., : network.types].masked_fill(~own[..., None], tokens.MASKED).amax(dim=1)
+    logits = outputs[..., : network.types].masked_fill(~own[..., None], tokens.MASKED)
+    logits = logits.amax(dim=1) if network.per_type else tokens.soft_maximum(logits)
     labels = torch.from_numpy(np.stack([lesson.labels for lesson in lessons]))
     loss = tokens.known_loss(logits, labels).sum()
     if outputs.shape[-1] > network.types:

@@ -1,6 +1,7 @@
 """Trains heads on the middle layers of encoders that stay as they were pretrained.
 
 Every fold shares the encoders, so a text passes through them once, in training and in scoring.
+The first encoder reads every text, and the others only those that it leaves in doubt.
 """
 
 import json
@@ -24,6 +25,7 @@ from mlworker.engine.windows import Cuts, by_length, cut, window_size
 
 BATCH_TOKENS = 512  # Few enough to stay in the processor's cache.
 BATCH_TOKENS_ON_GPU = 8192
+CLEARLY_NO = -2.2  # A text whose logits are all below this is not in doubt.
 LAYERS = "layers.json"
 STATES = "states.npy"  # every token of every example, standardised
 SCALE = "scale.safetensors"
@@ -104,7 +106,7 @@ def fit(
 ) -> np.ndarray:
     held = np.equal(run.fold_of, fold)
     encoders = len(run.recipe.encoders)
-    logits = np.zeros((held.sum(), len(run.types)), dtype=np.float32)
+    logits = np.zeros((encoders, held.sum(), len(run.types)), dtype=np.float32)
     for number in range(encoders):
         studies = _studies(encoder_folder(plan, number), run, examples)
         taught = [studies[row] for row in np.flatnonzero(~held)]
@@ -114,8 +116,12 @@ def fit(
         save_file(vars(trained), _heads_file(target, number))
         for position, row in enumerate(np.flatnonzero(held)):
             outputs = trained(torch.tensor(studies[row].states).float()).mean(dim=1)
-            logits[position] += outputs.amax(dim=0)[: len(run.types)].numpy() / encoders
-    return logits
+            logits[number, position] = outputs.amax(dim=0)[: len(run.types)].numpy()
+    return np.where(_in_doubt(logits[0])[:, None], logits.mean(axis=0), logits[0])
+
+
+def _in_doubt(logits: np.ndarray) -> np.ndarray:
+    return logits.max(axis=-1) > CLEARLY_NO
 
 
 def _heads_file(fold: Path, number: int) -> Path:
@@ -166,8 +172,16 @@ class FrozenReader:
         self._types = len(run.types)
 
     def read(self, texts: Sequence[str]) -> list[Reading]:
-        by_member = [member.read(texts) for member in self._members]
-        return [tokens.reading_of(parts, self._types) for parts in zip(*by_member, strict=True)]
+        first, *others = self._members
+        by_text = [[outputs] for outputs in first.read(texts)]
+        logits = np.array([outputs.text_logits(self._types).mean(axis=0) for (outputs,) in by_text])
+        doubtful = np.flatnonzero(_in_doubt(logits))
+        for member in others if len(doubtful) else ():
+            for row, outputs in zip(
+                doubtful, member.read([texts[i] for i in doubtful]), strict=True
+            ):
+                by_text[row].append(outputs)
+        return [tokens.reading_of(outputs, self._types) for outputs in by_text]
 
 
 def load(plan: Path, folds: Sequence[Path], run: Run) -> FrozenReader:

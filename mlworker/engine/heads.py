@@ -7,20 +7,19 @@ import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.functional import gelu
-from torch.nn.utils.rnn import pad_sequence
 
 from mlworker.engine.recipes import Recipe
 from mlworker.engine.records import Progress
-from mlworker.engine.tokens import MASKED, known_loss
+from mlworker.engine.tokens import MASKED, known_loss, soft_maximum
 
 MEMBERS = 2  # heads per fold and encoder, alike but for their starting weights
 HIDDEN = 64
+USUAL_WIDTH = 768
+LEARNING_RATE = 2e-3
 DROPOUT = 0.2
 WEIGHT_DECAY = 5.0
 POSITIVE_WEIGHT = 3.0
 SPAN_WEIGHT = 0.05
-# Training takes a soft maximum over tokens, so that the runner-up words learn as well.
-SOFTNESS = 0.5
 FEWEST_STEPS = 200  # A small corpus gets more epochs.
 WARM_UP_STEPS = 10
 
@@ -59,8 +58,10 @@ def learn(
     studies: Sequence[Study], recipe: Recipe, rng: np.random.Generator, progress: Progress
 ) -> Heads:
     heads = _untrained(studies[0], rng)
+    # A narrow encoder needs larger steps to move a hidden unit as far.
+    boost = (USUAL_WIDTH / heads.inner.shape[-1]) ** 0.5
     groups = [
-        {"params": [heads.inner, heads.outer], "weight_decay": WEIGHT_DECAY},
+        {"params": [heads.inner, heads.outer], "weight_decay": WEIGHT_DECAY / boost},
         {"params": [heads.inner_bias, heads.outer_bias], "weight_decay": 0.0},
     ]
     optimizer = torch.optim.AdamW(groups, fused=True)
@@ -68,7 +69,7 @@ def learn(
     for step, batch in enumerate(steps):
         pace = min((step + 1) / WARM_UP_STEPS, 1 - step / len(steps))
         for group in optimizer.param_groups:
-            group["lr"] = pace * (recipe.learning_rate or 0)
+            group["lr"] = pace * boost * (recipe.learning_rate or LEARNING_RATE)
         _loss(heads, [studies[i] for i in batch], rng).backward()
         optimizer.step()
         optimizer.zero_grad()
@@ -102,14 +103,16 @@ def _batches(
 
 def _loss(heads: Heads, batch: Sequence[Study], rng: np.random.Generator) -> Tensor:
     states = torch.from_numpy(np.concatenate([study.states for study in batch])).float()
-    kept = torch.from_numpy(rng.random(states.shape, dtype=np.float32) >= DROPOUT)
-    outputs = heads(states * kept / (1 - DROPOUT))
+    kept = rng.integers(256, size=states.shape, dtype=np.uint8) >= 256 * DROPOUT
+    outputs = heads(states.mul_(torch.from_numpy(kept.astype(np.float32))).div_(1 - DROPOUT))
 
     labels = torch.from_numpy(np.stack([study.labels for study in batch]))[:, None]
     spans = torch.from_numpy(np.concatenate([study.spans for study in batch]))[:, None]
     barred = torch.from_numpy(np.concatenate([study.barred for study in batch]))[:, None]
     type_logits, span_logits = outputs.split([labels.shape[-1], spans.shape[-1]], dim=-1)
-    by_text = type_logits.masked_fill(barred, MASKED).split([len(s.states) for s in batch])
-    logits = (pad_sequence(by_text, True, MASKED) / SOFTNESS).logsumexp(dim=1) * SOFTNESS
-    type_loss = known_loss(logits, labels, POSITIVE_WEIGHT).sum()
+    lengths = torch.tensor([len(study.states) for study in batch])
+    own = torch.arange(int(lengths.max())) < lengths[:, None]
+    by_text = torch.full((*own.shape, *type_logits.shape[1:]), MASKED)
+    by_text[own] = type_logits.masked_fill(barred, MASKED)
+    type_loss = known_loss(soft_maximum(by_text), labels, POSITIVE_WEIGHT).sum()
     return (type_loss + SPAN_WEIGHT * known_loss(span_logits, spans).sum()) / len(batch)

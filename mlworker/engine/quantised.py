@@ -24,8 +24,8 @@ class QuantisedLinear(nn.Module):
         rows = inputs.reshape(-1, inputs.shape[-1])
         largest = torch.maximum(rows.amax(dim=1, keepdim=True), -rows.amin(dim=1, keepdim=True))
         step = largest.clamp(min=1e-12) / (ZERO - 1)
-        # The added half makes the cast, which truncates, round.
-        integers = (rows / step).add_(ZERO + 0.5).to(torch.uint8)
+        # Flipping the top bit adds ZERO, and is quicker than casting floats to unsigned bytes.
+        integers = (rows * (1 / step)).round_().to(torch.int8).view(torch.uint8).bitwise_xor_(ZERO)
         products = torch.ops.onednn.qlinear_pointwise(
             *(integers, 1.0, ZERO, self.packed, self.scales, self.zeros, None),
             *(1.0, 0, torch.float32, "none", [], ""),

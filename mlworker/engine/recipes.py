@@ -30,17 +30,17 @@ class Recipe:
 
 
 def _frozen(summary: str, encoders: dict[str, list[int] | None]) -> Recipe:
-    return Recipe(summary, "frozen", encoders, epochs=12, batch_size=32, learning_rate=2e-3)
+    return Recipe(summary, "frozen", encoders, epochs=12, batch_size=32)
 
 
 BERT = "google-bert/bert-base-uncased"
 
 PRESETS = {
     "default": _frozen(
-        "MPNet and DistilBERT together: the best for English, in a minute or two.",
+        "DistilBERT and MPNet together: the best for English, in a minute or two.",
         {
-            "sentence-transformers/all-mpnet-base-v2": [5, 6, 7],
             "distilbert/distilbert-base-uncased": [3, 4],
+            "sentence-transformers/all-mpnet-base-v2": [5, 6, 7],
         },
     ),
     "fast": _frozen(

@@ -11,7 +11,7 @@ from mlworker.engine.records import Prediction, Reading, Score
 from mlworker.engine.words import Words
 
 # Enough texts that sorting them by length leaves little padding, and no more.
-CHUNK_TEXTS = 2048
+CHUNK_TEXTS = 4096
 CHUNK_CHARACTERS = 400_000
 
 

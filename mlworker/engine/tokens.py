@@ -16,6 +16,7 @@ from mlworker.engine.windows import Cuts, Window
 from mlworker.engine.words import inside
 
 MASKED = -1e4
+SOFTNESS = 0.5
 
 
 class Outputs(NamedTuple):
@@ -23,6 +24,10 @@ class Outputs(NamedTuple):
 
     offsets: np.ndarray  # tokens x 2
     logits: np.ndarray  # tokens x folds x columns
+
+    def text_logits(self, types: int) -> np.ndarray:
+        """Folds x types."""
+        return self.logits[..., :types].max(axis=0)
 
 
 def span_targets(example: Example, offsets: np.ndarray) -> np.ndarray:
@@ -46,6 +51,11 @@ def body_mask(windows: Sequence[Window]) -> Tensor:
     return (positions >= bounds[:, :1]) & (positions < bounds[:, 1:])
 
 
+def soft_maximum(logits: Tensor) -> Tensor:
+    """Over the second axis, the tokens. Used in training, so that runners-up learn as well."""
+    return (logits / SOFTNESS).logsumexp(dim=1) * SOFTNESS
+
+
 def known_loss(logits: Tensor, targets: Tensor, positive_weight: float = 1.0) -> Tensor:
     """Cross entropy, element by element, and zero where the target is NaN."""
     targets = targets.to(logits).expand_as(logits)
@@ -60,7 +70,7 @@ def by_text(cuts: Cuts, logits: np.ndarray) -> list[Outputs]:
 
 def reading_of(by_encoder: Sequence[Outputs], types: int) -> Reading:
     """The mean of the encoders' logits for a text, with all their tokens in the text's order."""
-    logits = np.mean([outputs.logits[..., :types].max(axis=0) for outputs in by_encoder], axis=0)
+    logits = np.mean([outputs.text_logits(types) for outputs in by_encoder], axis=0)
     offsets = np.concatenate([outputs.offsets for outputs in by_encoder])
     order = np.argsort(offsets[:, 0], kind="stable")
     mean = np.concatenate([outputs.logits.mean(axis=1) for outputs in by_encoder])[order]

@@ -6,9 +6,10 @@ from mlworker.engine import Example, Span
 
 TYPES = ["duty", "report"]
 PEOPLE = ["ann", "bob", "the mayor", "our teacher", "my aunt", "the council"]
+SOURCES = ["experts", "critics", "local papers"]
 DEEDS = ["fix", "paint", "sell", "open", "close", "clean", "move"]
 THINGS = ["roads", "schools", "parks", "bridges", "houses", "shops", "trains", "farms"]
-WORDS = [*PEOPLE, *DEEDS, *THINGS, "often"]
+WORDS = [*PEOPLE, *SOURCES, *DEEDS, *THINGS, "often"]
 
 
 def corpus(size=120, seed=0):
@@ -22,6 +23,6 @@ def _example(rng, duty, report):
     labels = {"duty": duty, "report": report}
     if not report:
         return Example(clause, labels)
-    source = rng.choice(PEOPLE)
+    source = rng.choice(SOURCES)
     text = f"{source} said {clause}"
     return Example(text, labels, Span(0, len(source)), Span(len(text) - len(clause), len(text)))
