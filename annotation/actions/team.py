@@ -1,9 +1,10 @@
 """Pausing a person, and moving work between people."""
 
+from bisect import bisect_right
 from collections.abc import Sequence
 
 from django.db import transaction
-from django.db.models import BigIntegerField, Case, QuerySet, When
+from django.db.models import Q, QuerySet
 
 from annotation.actions.assignments import release
 from annotation.errors import Refusal
@@ -12,6 +13,7 @@ from annotation.queries.item_counts import items_in
 from annotation.queries.projects import annotators
 
 OWNED_QUEUES = (Queue.ANNOTATE, Queue.REVIEW)
+CHUNK = 5000
 
 
 @transaction.atomic
@@ -24,45 +26,51 @@ def set_paused(member: Member, is_paused: bool) -> None:
         release(member.assignments.all())
 
 
-@transaction.atomic
 def hand_on(member: Member, to: Sequence[Member] = ()) -> int:
     """Divide a person's open items among these colleagues, or all. Returns how many moved."""
     project = member.project
-    project.lock()
     others = [each for each in annotators(project) if each != member]
     if unable := [each.name for each in to if each not in others]:
         raise Refusal(f"{unable[0]} cannot take this work. Choose another active annotator.")
     if not others:
         raise Refusal("Nobody can take this work. Invite another annotator, or resume one.")
-    release(member.assignments.all())
-    owned = items_in(project, states=[State.OPEN]).filter(owner=member)
-    return _divide(owned, to or others)
+    moved = _divide(project, Q(owner=member), to or others)
+    with transaction.atomic():
+        project.lock()
+        release(member.assignments.all())
+    return moved
 
 
-@transaction.atomic
 def share_evenly(project: Project) -> int:
     """Divide all unstarted one-person items afresh, as when someone joins. Returns how many."""
-    project.lock()
     team = annotators(project)
     if not team:
         raise Refusal("Nobody can take this work. Invite an annotator, or resume one.")
-    unstarted = items_in(project, states=[State.OPEN]).filter(wanted=1, held=0)
-    return _divide(unstarted, team)
+    return _divide(project, Q(wanted=1, held=0), team)
 
 
-def _divide(items: QuerySet[Item], team: Sequence[Member]) -> int:
-    """Cut each queue into equal runs of rank, which keeps a proposition's items together.
+def _divide(project: Project, movable: Q, team: Sequence[Member]) -> int:
+    """In short transactions, so that people go on saving answers. Safe to run again."""
+    moved = 0
+    for queue in OWNED_QUEUES:
+        items = items_in(project, queues=[queue], states=[State.OPEN]).filter(movable)
+        for member, ids in zip(team, _runs(items, len(team)), strict=True):
+            for start in range(0, len(ids), CHUNK):
+                with transaction.atomic():
+                    project.lock()
+                    chunk = Item.objects.filter(pk__in=ids[start : start + CHUNK])
+                    moved += chunk.filter(movable, state=State.OPEN).update(owner=member)
+    return moved
+
+
+def _runs(items: QuerySet[Item], count: int) -> list[list[int]]:
+    """Ids in equal runs of rank, which keeps a proposition's items together.
 
     Drawing lots as routing does would not do: what is left is no longer a random sample.
     """
-    moved = 0
-    for queue in OWNED_QUEUES:
-        in_queue = items.filter(queue=queue)
-        if ranks := sorted(in_queue.values_list("rank", flat=True)):
-            runs = (
-                When(rank__lt=ranks[len(ranks) * number // len(team)], then=member.pk)
-                for number, member in enumerate(team[:-1], start=1)
-            )
-            owner = Case(*runs, default=team[-1].pk, output_field=BigIntegerField())
-            moved += in_queue.update(owner=owner)
-    return moved
+    rows = sorted(items.values_list("rank", "id"))
+    cuts = [rows[len(rows) * number // count][0] for number in range(1, count)] if rows else []
+    runs: list[list[int]] = [[] for _ in range(count)]
+    for rank, item_id in rows:
+        runs[bisect_right(cuts, rank)].append(item_id)
+    return runs

@@ -98,7 +98,7 @@ class _Pace:
         self.today = timezone.now().date()
         self.timed = _by_person(ledger.timed, type_ids)
         self.milliseconds = _by_person(ledger.milliseconds, type_ids)
-        self.everyone = {
+        self.everyone: dict[str, float | None] = {
             queue: self._mean([key for key in self.timed if key[1] == queue]) for queue in QUEUES
         }
         self.overall = self._mean(list(self.timed))
@@ -170,7 +170,7 @@ def _open_work(
 ) -> tuple[ByPersonAndQueue, dict[str, tuple[int, int]]]:
     """Owned items by owner and queue; and by queue, shared items and the answers they want."""
     owned: ByPersonAndQueue = Counter()
-    shared = {}
+    shared: dict[str, tuple[int, int]] = {}
     for queue in QUEUES:
         items = items_in(project, queues=[queue], states=[State.OPEN])
         items = items.filter(type__in=type_ids, label=None)
