@@ -1,7 +1,7 @@
 """What a threshold k costs and saves, and which k to propose. Items with p < k are covered."""
 
 import math
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Self
@@ -57,12 +57,17 @@ class Tally:
     def expected_recall(self, step: int) -> float:
         """The share of unseen positives at or above this step.
 
-        An unseen positive is as likely to fall in any of the gaps between the known ones, and the
-        gap that holds k is counted as lost.
+        An unseen positive is as likely to fall in any of the gaps between the known ones. The gap
+        that holds k is lost in the measure that its items are covered. Positives grow denser as
+        scores rise, so that errs on the safe side.
         """
         if step == 0:
             return 1.0
-        return (self.positives - self.yes[step]) / (self.positives + 1)
+        missed = self.yes[step]
+        opens = self.coverage(max(bisect_left(self.yes, missed) - 1, 0))
+        closes = self.coverage(bisect_right(self.yes, missed, hi=len(STEPS)) - 1)
+        part = (self.coverage(step) - opens) / (closes - opens) if closes > opens else 0.0
+        return 1 - (missed + part) / (self.positives + 1)
 
 
 @dataclass(frozen=True)
@@ -123,6 +128,8 @@ def labels_for(wanted: int, positives: int, items: int) -> int:
 
 
 def _step_for(tally: Tally, target: float) -> int:
+    if tally.positives < positives_wanted(target)[0]:
+        return 0
     highest = max(step for step in range(len(STEPS)) if tally.expected_recall(step) >= target)
     floor = tally.coverage(highest) - SAFETY_COVERAGE
     return min(step for step in range(highest + 1) if tally.coverage(step) >= floor)
