@@ -17,7 +17,9 @@ def heldout_items(project, texts, keys):
     propositions = project.propositions.filter(pk__gte=min(ids))
     propositions.update(split=Split.HELDOUT)
     ensure_items(project, propositions)
-    return project.items.filter(proposition_id__gte=min(ids), type__key__in=keys)
+    # A join here makes PostgreSQL's updates quadratic while its statistics say "empty".
+    types = list(project.types.filter(key__in=keys))
+    return project.items.filter(proposition_id__gte=min(ids), type__in=types)
 
 
 def route(owner, texts, queue=Queue.ANNOTATE, keys=("normative",), probability=0.1, **predicted):

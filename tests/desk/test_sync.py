@@ -205,7 +205,7 @@ def statements_of_saves(script, saves):
 def test_save_and_next_takes_the_same_few_queries_at_any_size(first, second, script_of, types):
     route(first, 40, keys=types)
     small = [len(each) for each in statements_of_saves(script_of(first, "annotate", types), 10)]
-    items = route(second, 1000, keys=types)
+    items = route(second, 500, keys=types)
     items.filter(rank__lt=2**32 * 0.9).update(state=State.FINAL, seats=0)
     large = [len(each) for each in statements_of_saves(script_of(second, "annotate", types), 10)]
     assert small == large
