@@ -53,7 +53,7 @@ def improvement(effect: float, leagues: int) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--text-leagues", type=int, default=10)
+    parser.add_argument("--text-leagues", type=int, default=5)
     parser.add_argument("--result-leagues", type=int, default=20)
     given = parser.parse_args()
     for size in (0.0, 1.0, 2.0) if given.result_leagues else ():

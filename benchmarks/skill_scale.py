@@ -94,6 +94,7 @@ def main() -> None:
             write_results(path, round(80_000 * given.share), debaters)
         else:
             size = [f"--debates={round(78_000 * given.share)}", f"--debaters={debaters}"]
+            size += ["--words-per-turn=355"]
             effects = ["--language-effect=0.5", "--improvement=1", "--dropped-share=0.62"]
             measure("synthetic-league", str(path), *size, *effects, "--years=10")
         print(f"{path.name}: {path.stat().st_size / 1e6:,.0f} MB")

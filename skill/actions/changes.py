@@ -45,7 +45,7 @@ def start_labelling(project: Project, by: Member | None = None) -> Job | None:
 
 
 def start_rating(project: Project, *, evaluate: bool = False) -> Job | None:
-    """A job for a caller who runs it at once. None if nothing is out of date."""
+    """None if nothing is out of date."""
     league = league_of(project)
     if league.is_current and not (evaluate and league.revision and not is_evaluated(league)):
         return None

@@ -18,6 +18,7 @@ from skill.actions.storing import (
     latest_moment,
     moment_of,
     transcript_of,
+    unify_categories,
 )
 from skill.formats.records import BadDebate, DebateRecord, Outcome, Turn, name_key
 from skill.formats.results import state_winner
@@ -67,6 +68,7 @@ def add_debate(
     record = _record(details, turns, external_id or f"e{secrets.token_hex(6)}")
     if project.debates.filter(external_id=record.id).exists():
         raise Refusal(f"There is already a debate with the id “{record.id}”.")
+    unify_categories(project, [record])
     if transcript := transcript_of(record):
         transcript.save()
     debate = project.debates.create(
@@ -90,6 +92,7 @@ def correct_debate(debate: Debate, details: DebateDetails, by: Member | None = N
     record.time = debate.time if record.date == debate.date else None
     record.points, record.is_synthetic = debate.points, debate.is_synthetic
     record.lacks_ballot = debate.lacks_ballot and record.scores == debate.scores
+    unify_categories(debate.project, [record])
     Debate.objects.filter(pk=debate.pk).update(
         **facts_of(record, _debaters(debate.project, record)),
         moment=moment_of(record) or debate.moment,

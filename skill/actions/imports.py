@@ -31,6 +31,7 @@ from skill.actions.storing import (
     latest_moment,
     moment_of,
     transcript_of,
+    unify_categories,
 )
 from skill.formats.dates import DateOrder
 from skill.formats.files import DebateFile
@@ -223,6 +224,7 @@ class _Import:
     def _write(self, project: Project, accepted: Sequence[tuple[_Staged, int | None]]) -> None:
         names = self._names([debate for debate, _ in accepted])
         self._warn_of_spellings(names)
+        unify_categories(project, (debate.record for debate, _ in accepted))
         debaters, latest = ensure_debaters(project, names), latest_moment(project)
         new_rows, columns = [], []
         for debate, pk in accepted:

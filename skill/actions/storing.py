@@ -33,6 +33,14 @@ def ensure_debaters(project: Project, names: Iterable[str]) -> dict[str, int]:
     return ids | known_debaters(project, new.values())
 
 
+def unify_categories(project: Project, records: Iterable[DebateRecord]) -> None:
+    """Categories that differ only in letter case take the spelling that came first."""
+    stored = project.debates.values_list("category", flat=True).distinct()
+    spellings = {name_key(category): category for category in stored}
+    for record in records:
+        record.category = spellings.setdefault(name_key(record.category), record.category)
+
+
 def transcript_of(record: DebateRecord, **fields: Any) -> Transcript | None:
     if not record.turns and not record.votes:
         return None

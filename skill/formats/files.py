@@ -5,7 +5,7 @@ import json
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
@@ -86,7 +86,7 @@ class DebateFile:
         return bool(KEYED_OBJECTS.match(text)) and '"participant_1_name"' in text
 
     def _rows(self) -> Iterator[tuple[int, Json, str]]:
-        if looks_like_json(self.source):
+        if looks_like_json(self.source) or self.source.name.lower().endswith((".json", ".jsonl")):
             for number, (line, values) in enumerate(read_objects(self.source)):
                 if is_debate_org(values):
                     yield line, values, ""
@@ -118,6 +118,7 @@ class DebateFile:
         return (str(values.get("date") or "").strip() for _, values, _ in self._rows())
 
 
+_to_json = json.JSONEncoder(default=str, check_circular=False).encode
 _columns = lru_cache(maxsize=64)(columns_of)
 
 
@@ -145,11 +146,11 @@ def _bytes_in_file(debate: DebateRecord) -> int:
 
 
 def digest_of(debate: DebateRecord) -> str:
-    facts = {each.name: getattr(debate, each.name) for each in fields(debate)}
+    facts = {name: getattr(debate, name) for name in debate.__slots__}
     names = {side: name_key(facts[side]) for side in ("instigator", "contender")}
     # Without its empty fields, so that a field which is added later changes no digest.
     return _hash({name: value for name, value in (facts | names).items() if value})
 
 
 def _hash(values: Any) -> str:
-    return hashlib.sha256(json.dumps(values, default=str).encode()).hexdigest()[:32]
+    return hashlib.sha256(_to_json(values).encode()).hexdigest()[:32]

@@ -4,6 +4,7 @@ import datetime as dt
 import unicodedata
 from dataclasses import dataclass, field
 from enum import StrEnum
+from functools import lru_cache
 from typing import NamedTuple
 
 from annotation.formats.limits import MAX_NAME_CHARACTERS
@@ -159,12 +160,13 @@ def storable(text: str) -> str:
 
 
 def clean_name(text: str, what: str = "the name", most: int = MAX_NAME_CHARACTERS) -> str:
-    name = unicodedata.normalize("NFC", " ".join(storable(text).split()))
+    name = text and unicodedata.normalize("NFC", " ".join(storable(text).split()))
     if len(name) > most:
         raise BadDebate(f"{what} is longer than {most:,} characters.")
     return name
 
 
+@lru_cache(maxsize=65_536)
 def name_key(name: str) -> str:
     """Spellings that differ only in case or spacing are one debater."""
     return unicodedata.normalize("NFC", " ".join(storable(name).split()).casefold())

@@ -1,6 +1,7 @@
 """A row of a results table, or an object of JSON Lines, as a debate."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -35,6 +36,8 @@ BLANKS = {"", "-", "–", "—", "n/a", "#n/a", "na", "nan", "null", "none"}
 # Tournament software writes a panel's decision as "2-1 NEG".
 PANEL = re.compile(r"(\d\d?) ?- ?(\d\d?) (.+)")
 NUMBER = re.compile(r"[-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d+)?")
+# pandas writes the id 7 as 7.0 once its column has a gap.
+WHOLE_WITH_POINT = re.compile(r"^(\d+)\.0$")
 MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 
 
@@ -49,11 +52,13 @@ def columns_of(header: Iterable[str]) -> dict[str, str]:
 
 
 def as_text(value: Any, what: str) -> str:
+    if isinstance(value, str):
+        return value.strip()
     if isinstance(value, dict | list):
         raise BadDebate(f"{what} must be text, not a list or an object.")
     if isinstance(value, float) and value.is_integer():
         value = int(value)
-    return "" if value is None else str(value).strip()
+    return "" if value is None else str(value)
 
 
 def read_result(values: Mapping[str, Any], dates: DateReader) -> DebateRecord:
@@ -62,7 +67,7 @@ def read_result(values: Mapping[str, Any], dates: DateReader) -> DebateRecord:
     debate = DebateRecord(
         instigator=cells["instigator"],
         contender=cells["contender"],
-        id=cells["id"],
+        id=WHOLE_WITH_POINT.sub(r"\1", cells["id"]),
         scores=_scores(cells["instigator_score"], cells["contender_score"]),
         event=cells["event"],
         round=cells["round"],
@@ -90,7 +95,9 @@ def state_winner(debate: DebateRecord, winner: str) -> None:
     elif key in TIES:
         debate.stated = Outcome.TIE
     elif key not in BLANKS:
-        raise BadDebate(f"the winner “{winner[:200]}” is not a participant: {_either(debate)}")
+        raise BadDebate(
+            f"the winner “{' '.join(winner[:200].split())}” is not a participant: {_either(debate)}"
+        )
 
 
 def _side(debate: DebateRecord, key: str) -> int | None:
@@ -113,7 +120,7 @@ def _scores(*cells: str) -> Scores | None:
 
 
 def _number(cell: str) -> float:
-    text = cell.replace("−", "-")
+    text = unicodedata.normalize("NFKC", cell).replace("−", "-")
     if len(text) > 30 or not NUMBER.fullmatch(text):
         raise BadDebate(f"the score “{cell[:30]}” is not a number.")
     if MAYBE_THOUSANDS.fullmatch(text):

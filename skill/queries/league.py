@@ -1,8 +1,10 @@
 """A project's league as a whole."""
 
 from dataclasses import dataclass
+from datetime import timedelta
 
 from django.db.models import Count, Q, QuerySet
+from django.utils import timezone
 
 from annotation.models import Job, Project
 from skill.formats.records import DROPPED, Outcome
@@ -12,6 +14,7 @@ IMPORT_JOB = "import-debates"
 RATE_JOB = "rate-debaters"
 SEND_JOB = "send-sentences"
 LABEL_JOB = "type-sentences"
+FAILURE_SHOWN_FOR = timedelta(hours=1)
 
 
 @dataclass(frozen=True)
@@ -46,10 +49,20 @@ def unlabelled_debates(project: Project, model_run_id: int) -> QuerySet[SentDeba
 
 
 def unfinished_jobs(project: Project, *kinds: str) -> list[Job]:
-    """The latest job of each kind, unless it ended well."""
-    jobs = project.jobs.order_by("-id")
-    latest = (jobs.filter(kind=kind).first() for kind in kinds)
-    return [job for job in latest if job and job.status != Job.Status.DONE]
+    """Of each kind, the job that is under way, or else the latest if it failed or was cancelled."""
+    found = []
+    for kind in kinds:
+        jobs = project.jobs.filter(kind=kind).order_by("id")
+        job = jobs.filter(status__in=Job.ACTIVE).first() or jobs.last()
+        if job and job.status != Job.Status.DONE and not _is_old_news(job):
+            found.append(job)
+    return found
+
+
+def _is_old_news(job: Job) -> bool:
+    """Figures stay wrong until a rating or labelling job is tried again, so those never age."""
+    has_aged = job.finished_at is not None and job.finished_at < timezone.now() - FAILURE_SHOWN_FOR
+    return has_aged and job.kind in (IMPORT_JOB, SEND_JOB)
 
 
 def funnel(league: League) -> Funnel:

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from functools import lru_cache
+from itertools import chain
 from typing import NamedTuple
 
 from annotation.formats.sentences import split_sentences
@@ -44,7 +45,7 @@ PARTS_OF_SPEECH = {
     "PR": "pronouns",
     "WP": "pronouns",
 }
-LINK = re.compile(r"""(?:https?://|\bwww\.)[^\s<>"\[\]()]*[^\s<>"\[\]().,;:!?\\]""", re.I)
+LINK = re.compile(r"""(?:https?://|www\.(?<!\wwww\.))[^\s<>"\[\]()]*[^\s<>"\[\]().,;:!?\\]""")
 INSIDE_LINK = re.compile(r"(?:https?://)?(?:www\.)?debate\.org(?:/|$)", re.I)
 QUESTION = re.compile(r"[?？][?？!]*")
 QUOTATION = re.compile(r'["“][^"“”\n]+["”]|^>.*\w', re.M)
@@ -67,12 +68,9 @@ class _Speech:
     def __init__(self, texts: Sequence[str], lists: WordLists) -> None:
         self.links = sum(len(_outside_links(text)) for text in texts)
         self.text = _without_links("\n\n".join(texts))
-        self.spellings: Counter[str] = Counter()
-        self.sentences: list[list[str]] = []
-        for sentence in split_sentences(self.text):
-            if words := WORD.findall(sentence):
-                self.spellings.update(words)
-                self.sentences.append(plain(" ".join(words)).split(" "))
+        spelt = list(filter(None, map(WORD.findall, split_sentences(self.text))))
+        self.spellings = Counter(chain.from_iterable(spelt))
+        self.sentences = [plain(" ".join(words)).split(" ") for words in spelt]
         self.terms = count_terms(self.sentences, lists.function_words)
 
 
@@ -124,9 +122,11 @@ def _count(speech: _Speech, terms: set[str], lists: WordLists) -> list[float]:
         part_of_speech, syllables = _describe(spelling)
         counts[part_of_speech] += uses
         counts["syllables"] += uses * syllables
+    # The empty word between sentences keeps a phrase from matching across them.
+    flow = list(chain.from_iterable([*words, ""] for words in speech.sentences))
+    counts["positive"] = len(list(lists.positive.find(flow)))
+    counts["negative"] = len(list(lists.negative.find(flow)))
     for words in speech.sentences:
-        counts["positive"] += len(list(lists.positive.find(words)))
-        counts["negative"] += len(list(lists.negative.find(words)))
         if hedges := len(list(lists.hedges.find(words))):
             counts["hedges"] += hedges
             counts["hedged_fightin_words"] += any(find_terms(words, terms))

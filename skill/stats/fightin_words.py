@@ -18,10 +18,9 @@ def count_terms(sentences: Iterable[Words], function_words: WordList) -> Counter
     """Unigrams and bigrams, without function words and numbers."""
     terms = []
     for words in sentences:
-        skipped = {place for span in function_words.find(words) for place in range(*span)}
         previous = ""
-        for place, word in enumerate(words):
-            if place in skipped or word.isdigit():
+        for word, is_function_word in zip(words, function_words.covered(words), strict=True):
+            if is_function_word or word.isdigit():
                 previous = ""
                 continue
             terms.append(word)

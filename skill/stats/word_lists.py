@@ -2,10 +2,11 @@
 
 import hashlib
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
+from itertools import compress, count
 
 WORD = re.compile(r"[^\W_]+(?:['’-][^\W_]+)*")
 LIST_NAMES = {
@@ -35,16 +36,23 @@ class WordList:
             lengths = self._lengths.setdefault(phrase[0], [])
             if len(phrase) not in lengths:
                 lengths.append(len(phrase))
+        self._is_simple = not self._stems and all(len(each) == 1 for each in self._phrases)
+        self._may_start: Callable[[str], bool] = bool if self._stems else self._lengths.__contains__
 
     def find(self, words: Sequence[str]) -> Iterator[tuple[int, int]]:
         """The start and end of each match in `plain` words. The longest wins; none overlap."""
         end = 0
-        for start, word in enumerate(words):
-            if start >= end and (self._stems or word in self._lengths):
-                length = self._length_at(words, start)
-                if length:
-                    end = start + length
-                    yield start, end
+        for start in compress(count(), map(self._may_start, words)):
+            if start >= end and (length := self._length_at(words, start)):
+                end = start + length
+                yield start, end
+
+    def covered(self, words: Sequence[str]) -> Iterable[bool]:
+        """For each word, whether it is part of a match."""
+        if self._is_simple:
+            return map(self._may_start, words)
+        places = {place for span in self.find(words) for place in range(*span)}
+        return map(places.__contains__, range(len(words)))
 
     def _length_at(self, words: Sequence[str], start: int) -> int:
         word = words[start]

@@ -155,6 +155,7 @@ def send(request: HttpRequest, member: Member) -> HttpResponse:
     else:
         ids = [int(pk) for pk in request.POST.getlist("debate") if pk.isdecimal() and len(pk) < 19]
     send_to_annotation(member.project, ids, member)
+    messages.success(request, "Their sentences will appear under Propositions.")
     return back(request, "skill-debates", member.project.slug)
 
 

@@ -12,7 +12,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from annotation.errors import Refusal
-from skill.actions.changes import start_labelling
+from skill.actions.changes import start_labelling, start_rating
 from skill.models import League
 from skill.queries.league import LABEL_JOB, RATE_JOB, SEND_JOB, unfinished_jobs
 
@@ -27,6 +27,8 @@ def render_page(
     kinds = [SEND_JOB, LABEL_JOB]
     if not league.is_current or context.get("is_evaluating"):
         kinds.append(RATE_JOB)
+        if not unfinished_jobs(project, RATE_JOB):  # a command rates, but does not evaluate
+            start_rating(project, evaluate=True)
     shared = {
         "league": league,
         "summary": league.run.summary if league.run else {},

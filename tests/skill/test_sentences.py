@@ -1,0 +1,60 @@
+import pytest
+from django.urls import reverse
+
+from annotation.errors import Refusal
+from skill.actions.sentences import send_to_annotation
+from skill.queries.debaters import debater_named, type_shares
+from skill.queries.league import league_of
+from tests.machine.study import partly_labelled, train
+from tests.skill.leagues import load, ratings, spoken, work_off
+
+DEMANDS = "They should build roads. " * 9 + "They have parks. " * 3
+WISHES = "They want trains. " * 6 + "They have farms. " * 6
+
+
+@pytest.fixture
+def debate(project):
+    load(project, spoken("d1", "Ada", "Ben", DEMANDS, WISHES + "\n\nhttps://example.org"))
+    return project.debates.get()
+
+
+def test_sentences_become_propositions_that_lead_back_to_their_turn(debate, admin, client_of):
+    client = client_of(admin)
+    for _ in range(2):
+        client.post(reverse("skill-send", args=["study"]) + "?status=text", {"all": ""})
+        work_off(debate.project)
+    assert debate.project.propositions.count() == 24
+    sentence = debate.project.propositions.latest("id")
+    assert (sentence.text, sentence.speaker) == ("They have farms.", "Ben")
+    way_back = reverse("skill-turn", args=["study", sentence.pk])
+    assert way_back in client.get(reverse("proposition", args=["study", sentence.pk])).text
+    assert (
+        client.get(way_back).url == reverse("skill-debate", args=["study", debate.pk]) + "#turn-2"
+    )
+
+
+def test_only_this_projects_debates_with_text_can_be_sent(debate, outsider):
+    load(outsider.project)
+    with pytest.raises(Refusal, match="at least one debate that has text"):
+        send_to_annotation(outsider.project, [debate.pk, outsider.project.debates.first().pk])
+
+
+def test_a_machine_trained_later_gives_each_debater_their_shares(debate, admin, client_of):
+    project, ada = debate.project, debater_named(debate.project, "Ada")
+    send_to_annotation(project, [debate.pk])
+    work_off(project)
+    page = reverse("skill-debater", args=["study", ada.pk])
+    assert "once the project has a trained machine" in client_of(admin).get(page).text
+
+    partly_labelled(project)
+    train(project)
+    ratings(project)
+    league = league_of(project)
+    shares = {
+        name: {each.key: each.share for each in type_shares(league, debater).shares}
+        for name, debater in (("Ada", ada), ("Ben", debater_named(project, "Ben")))
+    }
+    assert (shares["Ada"]["normative"], shares["Ada"]["desire"]) == (0.75, 0)
+    assert (shares["Ben"]["normative"], shares["Ben"]["desire"]) == (0, 0.5)
+    assert "full_types" in league.run.summary["predictors"]
+    assert "75.0%" in client_of(admin).get(page).text
