@@ -9,6 +9,8 @@ from annotation.spans import Span, checked_spans
 
 # Between the parts of a span that is in several pieces, when it is written as text.
 GAP = " … "
+# What people add around words that they copy.
+AROUND = " .,\"'“”‘’"
 
 
 def checked(text: str, marks: Iterable[Mark]) -> tuple[Mark, ...]:
@@ -33,8 +35,9 @@ def words_of(text: str, marks: Iterable[Mark], label: str) -> str:
 
 def locate(text: str, label: str, words: str, outside: Sequence[Mark] = ()) -> list[Mark]:
     """Where the words are, whatever their case and spacing. Empty if they are not there."""
-    if whole := _best_match(text, label, words, outside):
-        return [whole]
+    for spelling in (words, words.strip(AROUND)):
+        if whole := _best_match(text, label, spelling, outside):
+            return [whole]
     parts = [_best_match(text, label, part, outside) for part in words.split(GAP)]
     return [part for part in parts if part] if all(parts) else []
 

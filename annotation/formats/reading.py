@@ -20,6 +20,8 @@ class Reading:
     formats: Counter[str] = field(default_factory=Counter)
     columns: dict[str, str] = field(default_factory=dict)
     kept_names: set[str] = field(default_factory=set)
+    # Each annotator's name as it was first spelled, by `values.person_key`.
+    annotators: dict[str, str] = field(default_factory=dict)
     examples: dict[str, str] = field(default_factory=dict)
     label_names: Counter[str] = field(default_factory=Counter)
     # Those that were given a yes or no of their own, and so imply nothing by their absence.

@@ -2,7 +2,11 @@
 
 import json
 import math
+import unicodedata
+from contextlib import suppress
 from datetime import UTC, datetime
+
+from dateutil import parser
 
 from annotation.formats import limits
 from annotation.formats.records import CREDIBILITIES, NO, UNSURE, WITHDRAWN, YES, BadLine
@@ -14,6 +18,7 @@ ANSWERS = {
     **dict.fromkeys(("maybe", "unsure", "?"), UNSURE),
     WITHDRAWN: WITHDRAWN,
 }
+TIME_EXAMPLE = "2024-05-31T14:30:00"
 QUEUES = ("training", "eval", "annotate", "review", "imported")
 
 
@@ -77,11 +82,28 @@ def read_seconds(cell: str) -> float | None:
 
 
 def read_time(cell: str) -> datetime | None:
-    """A time with no zone is taken as UTC."""
+    """A time with no zone is taken as UTC. One that could be two days is never guessed."""
     if cell.strip().casefold() in MISSING:
         return None
     try:
-        moment = datetime.fromisoformat(cell.strip())
+        moment = _parse_time(unicodedata.normalize("NFKC", cell).strip()[:60])
         return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
-    except (ValueError, OverflowError):
-        raise BadLine(f"{quoted(cell)} is not a time like 2024-05-31T14:30:00.") from None
+    except (ValueError, ArithmeticError):
+        raise BadLine(f"{quoted(cell)} is not a time like {TIME_EXAMPLE}.") from None
+
+
+def _parse_time(text: str) -> datetime:
+    with suppress(ValueError):
+        return datetime.fromisoformat(text)
+    # The parser fills in what is missing, which shows as a difference between two defaults.
+    moment, check = (parser.parse(text, default=datetime(2000 + n, n, n)) for n in (1, 2))
+    if moment != check:
+        raise ValueError(text)
+    if not text[:4].isdigit() and moment != parser.parse(text, dayfirst=True):
+        raise BadLine(f"{quoted(text)} could be day first or month first. Write {TIME_EXAMPLE}.")
+    return moment
+
+
+def person_key(name: str) -> str:
+    """The same for `Al`, `AL` and `al.`, who would otherwise count as three annotators."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split()).rstrip(".")

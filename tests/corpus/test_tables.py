@@ -252,3 +252,15 @@ def test_records_from_code_are_held_to_the_same_rules(project):
     assert spans_of(rows_of(project)["1"]) == [("source", "Rene\u0301")]
     with pytest.raises(Refusal, match="made up, line 1: it has no text"):
         add_records(project, [Record("2", " ")], "made up")
+
+
+def test_an_annotator_s_name_and_times_may_be_spelled_as_a_spreadsheet_leaves_them(project):
+    result = load(
+        project,
+        "id;text;annotator;future;seconds;answered_at\n1;A;Al;yes;4,5;15.03.2024 10:30\n"
+        "2;B;AL ;no;;3/15/2024 10:30 AM\n3;C;Al;no;;04/03/2024 10:30\n4;D;Al;no;;10:30\n",
+    )
+    assert [each.line for each in result.rejected] == [4, 5]
+    assert "day first or month first" in result.rejected[0].reason
+    found = {(j.member.name, j.seconds, f"{j.created_at:%F %R}") for j in Judgment.objects.all()}
+    assert found == {("Al", 4.5, "2024-03-15 10:30"), ("Al", None, "2024-03-15 10:30")}

@@ -7,7 +7,7 @@ from typing import Any
 from django.db import connection
 from django.db.models import Max
 
-from annotation.actions.importing.staging import Stage, execute, fetch, insert
+from annotation.actions.importing.staging import Stage, analyse, execute, fetch, insert
 from annotation.actions.ledger import outdate_ledger
 from annotation.actions.settling import settle
 from annotation.actions.verdicts import MAX_SECONDS
@@ -43,8 +43,7 @@ def prepare(stage: Stage) -> None:
         insert("staged_item", [row for each in sets for row in _item_rows(*each)])
     execute("CREATE UNIQUE INDEX staged_labels ON staged_label (label_set, position)")
     execute("CREATE INDEX staged_items ON staged_item (label_set)")
-    if connection.vendor == "postgresql":
-        execute("ANALYZE staged_row, staged_label, staged_item, staged_link")
+    analyse("staged_row", "staged_label", "staged_item", rows=stage.records)
 
 
 def _label_rows(label_set: int, labels: Sequence[Label]) -> Iterator[tuple[Any, ...]]:
@@ -86,17 +85,22 @@ def apply(corpus_import: CorpusImport) -> dict[str, int]:
     }
     last_item = Item.objects.aggregate(last=Max("id"))["last"] or 0
     added = _add_propositions(given)
+    analyse("annotation_proposition", "annotation_propositiontype", rows=added)
     _fill_in_details(given)
     _add_members(project)
-    _add_items(given)
-    labels, adjudications = _add_judgments(given), _add_adjudications(given)
+    analyse("annotation_item", rows=_add_items(given))
+    labels = _add_judgments(given)
+    analyse("annotation_judgment", rows=labels)
+    adjudications = _add_adjudications(given)
     if labels and fetch("SELECT 1 FROM staged_row WHERE stored_id > 0 LIMIT 1"):
         judged = corpus_import.judgments.filter(item_id__lte=last_item)
         settle(Item.objects.filter(pk__in=judged.values("item_id")))
         outdate_ledger(project)
     if adjudications:
         settle(Item.objects.filter(pk__in=corpus_import.adjudications.values("item_id")))
-    return {"added": added, "labels": labels + adjudications, "links": _add_links(given)}
+    links = _add_links(given)
+    analyse("annotation_link", rows=links)
+    return {"added": added, "labels": labels + adjudications, "links": links}
 
 
 def _add_propositions(given: dict[str, Any]) -> int:
@@ -138,8 +142,8 @@ def _add_members(project: Project) -> None:
     insert("staged_member", rows)
 
 
-def _add_items(given: dict[str, Any]) -> None:
-    execute(
+def _add_items(given: dict[str, Any]) -> int:
+    targets = execute(
         """INSERT INTO staged_target
         SELECT r.n, p.id, p.split, r.label_set
         FROM staged_row r CROSS JOIN annotation_proposition p
@@ -147,9 +151,8 @@ def _add_items(given: dict[str, Any]) -> None:
         ORDER BY r.n""",
         given,
     )
-    if connection.vendor == "postgresql":
-        execute("ANALYZE staged_target")
-    execute(
+    analyse("staged_target", "staged_member", rows=targets)
+    return execute(
         f"""INSERT INTO annotation_item (
             project_id, proposition_id, type_id, split, rank,
             state, answered, label, origin, dispute, guideline_version

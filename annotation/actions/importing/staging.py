@@ -17,6 +17,7 @@ BATCH = 900
 LOADED_AT_ONCE = 100
 REMEMBERED_SETS = 5000
 CACHE_KILOBYTES = 48_000
+WORTH_ANALYSING = 200
 
 TABLES = {
     "staged_row": """
@@ -75,6 +76,7 @@ class Stage:
         execute("CREATE INDEX staged_ids ON staged_row (external_id)")
         execute("CREATE INDEX staged_premises ON staged_link (file, premise)")
         execute("CREATE INDEX staged_claims ON staged_link (file, claim)")
+        analyse("staged_row", "staged_set", "staged_link", rows=self.records)
 
     def put(self, rows: Sequence[StagedRow]) -> None:
         insert("staged_row", [self._columns_of(row) for row in rows])
@@ -159,6 +161,12 @@ def _large_cache() -> Iterator[None]:
 def _drop_tables() -> None:
     for name in TABLES:
         execute(f"DROP TABLE IF EXISTS {name}")
+
+
+def analyse(*tables: str, rows: int) -> None:
+    """After adding many rows. Planned as for an empty table, a join would take quadratic time."""
+    if connection.vendor == "postgresql" and rows >= WORTH_ANALYSING:
+        execute(f"ANALYZE (SKIP_LOCKED) {', '.join(tables)}")
 
 
 def execute(sql: str, parameters: Any = None) -> int:

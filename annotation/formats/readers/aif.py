@@ -58,6 +58,7 @@ def _record(
 class _Graph:
     def __init__(self, value: Json) -> None:
         self.nodes = {as_text(node.get("nodeID")): node for node in objects_in(value.get("nodes"))}
+        self._types = {key: as_text(n.get("type")).strip().upper() for key, n in self.nodes.items()}
         self.before: dict[str, list[str]] = defaultdict(list)
         self.after: dict[str, list[str]] = defaultdict(list)
         for edge in objects_in(value.get("edges")):
@@ -77,7 +78,7 @@ class _Graph:
         self._locutions: dict[str, str] = {}
 
     def of_type(self, ids: Iterable[str], kind: str) -> list[str]:
-        return [each for each in ids if self.nodes.get(each, {}).get("type") == kind]
+        return [each for each in ids if self._types.get(each) == kind]
 
     def links(self, parser: Parser, line: int) -> dict[str, list[LinkTo]]:
         links = defaultdict(list)

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 
+from annotation.formats.values import person_key
 from annotation.models import Project, Routing
 
 
@@ -45,9 +46,10 @@ class Names:
             name = member.name
             if self.pseudonyms:
                 name = f"{'simulated' if member.is_simulated else 'annotator'}-{number}"
-            seen[name] += 1
+            key = person_key(name)
+            seen[key] += 1
             # Two people with one name must not become one when the file is imported.
-            yield member.pk, name if seen[name] == 1 else f"{name} ({seen[name]})"
+            yield member.pk, name if seen[key] == 1 else f"{name} ({seen[key]})"
 
 
 def public_model_name(model: str) -> str:
