@@ -114,6 +114,7 @@ class Redis(Server):
 
 
 if __name__ == "__main__":
-    with PostgreSQL("fsync=off") as database, Redis() as broker:
+    # Autovacuum cannot see a test's uncommitted rows, and has queries planned for empty tables.
+    with PostgreSQL("fsync=off", "autovacuum=off") as database, Redis() as broker:
         addresses = {"DATABASE_URL": database.url(), "REDIS_URL": broker.url()}
         sys.exit(subprocess.run(sys.argv[1:], env=os.environ | addresses).returncode)

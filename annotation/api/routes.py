@@ -17,7 +17,7 @@ from dataclasses import dataclass
 from functools import partialmethod
 from typing import Any
 
-from django.http import HttpResponseBase
+from django.http import HttpResponseBase, QueryDict
 from django.urls import URLPattern, path
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
@@ -104,8 +104,8 @@ class Operation:
         if self.upload and int(request.META.get("CONTENT_LENGTH") or 0) > MAX_FILE_BYTES:
             raise TooLarge(f"An upload takes at most {MAX_FILE_BYTES // MEGABYTE} MB.")
         request.parsers = [parsers.MultiPartParser() if self.upload else LimitedJSONParser()]
-        is_empty = request.stream is None
-        body = serializer_for(self.body, data={} if is_empty else request.data)
+        nothing: Any = QueryDict() if self.upload else {}
+        body = serializer_for(self.body, data=nothing if request.stream is None else request.data)
         if self.upload:
             check_form(body, body.initial_data)
         else:

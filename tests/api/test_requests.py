@@ -125,3 +125,8 @@ def test_the_reference_opens_a_route_under_the_content_policy(page_of, first):
     page.get_by_text("Take items to label").click()
     assert page.locator("#claim").get_by_text("assignments[].lease_until").is_visible()
     assert violations(page) == []
+
+
+def test_an_upload_with_no_body_asks_for_files(client):
+    response = client.post(STUDY + "uploads/")
+    assert (response.status_code, response.json()["detail"][:6]) == (400, "files:")
