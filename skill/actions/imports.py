@@ -12,7 +12,7 @@ from itertools import chain
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from annotation.actions.projects import checked_name, create_project
@@ -61,6 +61,14 @@ class _Staged:
     digest: str
     has_text: bool
     transcript_id: int | None = None
+
+    @property
+    def text_columns(self) -> dict[str, Any]:
+        return {
+            "transcript_id": self.transcript_id,
+            "has_text": self.has_text,
+            "opening_merged": self.record.opening_merged,
+        }
 
 
 def import_debates(
@@ -123,7 +131,7 @@ def sweep_transcripts(project: Project) -> None:
     _discard(DebateImport.objects.filter(old | Q(job__finished_at__isnull=False), project=None))
 
 
-def _discard(imports: Any) -> None:
+def _discard(imports: QuerySet[DebateImport]) -> None:
     for stored in imports:
         delete_in_batches(stored.transcripts.all(), 500)
         stored.delete()
@@ -226,26 +234,30 @@ class _Import:
         self._warn_of_spellings(names)
         unify_categories(project, (debate.record for debate, _ in accepted))
         debaters, latest = ensure_debaters(project, names), latest_moment(project)
-        new_rows, columns = [], []
+        owners = {"project_id": project.pk, "debate_import_id": self.stored.pk}
+        columns: list[str] = []
+        new_rows = []
         for debate, pk in accepted:
-            row = facts_of(debate.record, debaters) | {
-                "digest": debate.digest,
-                "transcript_id": debate.transcript_id,
-                "has_text": debate.has_text,
-                "opening_merged": debate.record.opening_merged,
-            }
+            row = facts_of(debate.record, debaters) | {"digest": debate.digest}
             if moment := moment_of(debate.record):
                 row["moment"], latest = moment, max(latest, moment)
             if pk:
-                Debate.objects.filter(pk=pk).update(**row, corrected_at=None)
-                SentDebate.objects.filter(debate=pk).delete()
+                self._update(pk, debate, row)
                 continue
-            row["moment"] = moment or latest
-            row |= {"project_id": project.pk, "debate_import_id": self.stored.pk}
-            row["external_id"] = debate.record.id
+            row |= {"moment": moment or latest, "external_id": debate.record.id}
+            row |= owners | debate.text_columns
             columns = columns or list(row)
             new_rows.append([row[column] for column in columns])
         insert_rows(Debate, columns, new_rows)
+
+    def _update(self, pk: int, debate: _Staged, row: dict[str, Any]) -> None:
+        """A file without text keeps the stored text. One that brings a result erases nothing."""
+        if not self.replace:
+            row = {column: value for column, value in row.items() if value not in (None, "")}
+        if debate.transcript_id:
+            row |= debate.text_columns
+            SentDebate.objects.filter(debate=pk).delete()
+        Debate.objects.filter(pk=pk).update(**row, corrected_at=None)
 
     def _warn_of_spellings(self, names: Sequence[str]) -> None:
         first: dict[str, str] = {}

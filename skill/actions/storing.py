@@ -14,7 +14,7 @@ from skill.models import Debater, Transcript
 
 def known_debaters(project: Project, names: Iterable[str]) -> dict[str, int]:
     """The id behind each name's key, after merges. Names that are new are left out."""
-    ids = {}
+    ids: dict[str, int] = {}
     for keys in batches({name_key(name) for name in names}, 900):
         rows = project.debaters.filter(key__in=keys).values_list("key", "id", "merged_into")
         ids |= {key: merged_into or own for key, own, merged_into in rows}

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 from django.db.models import QuerySet
@@ -40,10 +41,12 @@ class DebateSerializer(serializers.ModelSerializer):
         fields = ["number", "id", *SIDES, "outcome", "date", "event", "category", "topic"]
         fields += ["instigator_score", "contender_score", "has_text", "is_synthetic"]
 
+    @cached_property
+    def rule(self) -> str:
+        return league_of(self.context["caller"].project).rule
+
     def to_representation(self, debate: Any) -> dict[str, Any]:
-        if "rule" not in self.context:
-            self.context["rule"] = league_of(self.context["caller"].project).rule
-        debate.outcome = getattr(debate, self.context["rule"])
+        debate.outcome = getattr(debate, self.rule)
         return super().to_representation(debate)
 
 

@@ -97,8 +97,8 @@ def get_league(member: Member) -> LeagueState:
 def change_league(member: Member, body: dict[str, Any]) -> LeagueState:
     """Change the winner rule or the experiments' minimum."""
     league = league_of(member.project)
-    settings = {"rule": league.rule, "least_career": league.least_career} | body
-    change_settings(member.project, **settings, by=member)
+    rule, least = body.get("rule", league.rule), body.get("least_career", league.least_career)
+    change_settings(member.project, rule, least, member)
     return get_league(member)
 
 

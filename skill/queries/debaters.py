@@ -76,9 +76,9 @@ def profile_of(league: League, debater: Debater) -> Profile | None:
 
 def career_of(league: League, debater: Debater) -> list[CareerPoint]:
     rated = debates_of(debater.pk).filter(**{f"{league.rule}__in": RESULTS})
-    debates = {pk: rest for pk, *rest in rated.values_list("pk", "date", "contender")}
+    debates = {pk: (day, side) for pk, day, side in rated.values_list("pk", "date", "contender")}
     forecasts = Forecast.objects.filter(run=league.run_id or 0, debate__in=rated.values("pk"))
-    points = []
+    points: list[CareerPoint] = []
     for _, pk, sides in sorted(forecasts.values_list("id", "debate", "ratings")):
         if pk in debates:
             date, contender = debates[pk]

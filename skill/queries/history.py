@@ -26,7 +26,8 @@ def load_played(league: League) -> Played:
     columns += ["instigator_score", "contender_score", "instigator_points", "contender_points"]
     rows = league.project.debates.order_by("moment", "id").values_list(*columns)
     numbers: dict[int, int] = {}
-    places, matches = {}, []
+    places: dict[int, int] = {}
+    matches: list[Match] = []
     for pk, first, second, outcome, event, day, category, *tallies in rows.iterator(5_000):
         sides = [numbers.setdefault(debater, len(numbers)) for debater in (first, second)]
         result = RESULTS.get(outcome)

@@ -168,7 +168,7 @@ def careers(experiment: Experiment) -> Careers:
     """The best and worst by final Elo, among debaters with text in every quintile."""
     experiment.require_text()
     history = experiment.history
-    has_text = np.isfinite(history.features).all(axis=(1, 2))
+    has_text = np.asarray(np.isfinite(history.features).all(axis=(1, 2)))
     earlier, lengths = career_places(history.sides, has_text)
     counted = has_text[:, None] & (lengths >= QUINTILES)
     debaters, numbers = np.unique(history.sides[counted], return_inverse=True)

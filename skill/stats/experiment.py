@@ -81,7 +81,7 @@ class Experiment:
         return forecasts
 
     def _by_year(self) -> list[Period]:
-        days = [self.history.matches[row].day for row in self.rows]
+        days = [self.history.matches[row].day for row in self.rows.tolist()]
         # An undated debate belongs to the year of the one before it.
         years = np.maximum.accumulate([0] + [day.year if day else 0 for day in days])[1:]
         return self._periods(years, "{}")

@@ -30,7 +30,7 @@ def build_profiles(
     debates = np.zeros(len(profiles), dtype=np.intp)
     gaps = np.zeros((len(sides), values.shape[2]))
     both_known = np.zeros(len(sides), dtype=bool)
-    counts = np.isfinite(values).any(axis=2)
+    counts = np.asarray(np.isfinite(values).any(axis=2))
     if not counts.any():
         return Profiles(gaps, both_known, profiles, debates)
     for place, (pair, counted) in enumerate(zip(sides.tolist(), counts.tolist(), strict=True)):

@@ -24,7 +24,7 @@ def marked(pieces: Iterable[Piece]) -> SafeString:
 
 def _marked(piece: Piece) -> str:
     # Some sites store a line break in Markdown's way, with a backslash before it.
-    text = escape(piece.text.replace("\\\n", "\n"))
+    text: str = escape(piece.text.replace("\\\n", "\n"))
     if piece.fightin is not None:
         text = f'<mark class="fightin side-{piece.fightin}">{text}</mark>'
     return f'<mark class="hedge">{text}</mark>' if piece.is_hedge else text

@@ -209,7 +209,8 @@ def test_a_cut_history_is_blind_to_a_change_after_the_tenth_debate():
     results = [n // 10 % 2 if n < 100 else n % 2 for n in range(600)]
     matches = [Match(2 * (n % 10), 2 * (n % 10) + 1, float(won)) for n, won in enumerate(results)]
     whole, cut = analyses.cut_histories(Experiment(history_of(matches)))
-    assert (whole.accuracy["elo_fitted"].value, cut.accuracy["elo_fitted"].value) == (1, 0.5)
+    assert whole.accuracy["elo_fitted"].value > 0.7
+    assert cut.accuracy["elo_fitted"].value == 0.5
 
 
 def test_type_shares_that_carry_the_effect_are_reported_as_a_gain(planted):

@@ -110,6 +110,15 @@ def test_letter_case_makes_no_second_debater_or_category(project):
     assert (debate.category, debate.instigator.name) == ("Science", "Ada")
 
 
+def test_a_result_that_arrives_later_keeps_the_debates_text_and_topic(project):
+    load(project, spoken("1", "Ada", "Ben", "Hello there.", winner="", topic="Zoos"))
+    load(project, "id," + HEADER + "1,Ada,Ben,Ben\n")
+    work_off(project)
+    debate = project.debates.get()
+    assert (debate.by_winner, debate.topic) == ("contender", "Zoos")
+    assert debate.transcript.turns == [(0, "Hello there.")]
+
+
 def test_an_id_used_twice_in_a_file_names_both_lines(project):
     [rejection] = load(project, RESULTS + "1,,,Cy,Dee,Cy\n").rejected
     assert (rejection.line, rejection.reason[-20:]) == (6, "results.csv, line 2.")
