@@ -14,7 +14,7 @@ from annotation.formats.sources import Source
 from annotation.models import Project
 from annotation.queries.imports import types_of
 
-RECORDS_CHECKED = 20_000
+RECORDS_CHECKED = 10_000
 ROWS_SHOWN, SPAN_ROWS_SHOWN, REJECTIONS_SHOWN = 6, 3, 100
 LONGEST_SHOWN = 400
 

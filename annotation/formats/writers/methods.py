@@ -32,7 +32,7 @@ def _corpus(study: Study) -> Iterator[str]:
     if study.is_sample:
         yield "Its propositions are model-written and model-labelled, as a sample."
     if imported := sum(each.origins["imported"] for each in study.types):
-        yield f"Of its final labels, {imported:,} were imported as they stood."
+        yield f"It includes {counted(imported, 'final label')} imported from files."
     if study.split_seed is not None:
         sizes = (f"{name} ({size:,})" for name, size in study.splits.items())
         yield f"The corpus was split with seed {study.split_seed} into {_listed(sizes)}."
