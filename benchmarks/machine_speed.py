@@ -4,7 +4,7 @@
     python -m benchmarks.machine_speed TRAIN.csv CORPUS.csv --memory [--model NAME]
 
 Times are CPU seconds on one thread. The model is trained in full, loading included, and scores
-the rows of the second file that are not in the first. Neither side's scoring counts loading.
+the second file. Neither side's scoring counts loading.
 
 The paper's recipe (20 BERT-base models, float32, three epochs, unsorted batches of 16 padded to
 their longest text) would take hours, so some of its batches are timed and scaled up. They are the
@@ -103,9 +103,8 @@ def main() -> None:
     parser.add_argument("--model", default="default")
     parser.add_argument("--memory", action="store_true", help="score 10,000 and 100,000 texts")
     options = parser.parse_args()
-    labelled = read_corpus(options.train)
-    examples = list(labelled.values())
-    test = [e.text for key, e in read_corpus(options.corpus).items() if key not in labelled]
+    examples = list(read_corpus(options.train).values())
+    test = [example.text for example in read_corpus(options.corpus).values()]
     where = devices.device()
     print(
         f"{where}, bfloat16 {devices.has_bfloat16(where)}, int8 {devices.prefers_integers(where)}"

@@ -11,6 +11,8 @@ from scipy.optimize import minimize
 from scipy.special import expit, logit
 
 PROBES = 400
+# A miss costs more than a false alarm, and F1 peaks below an even chance: 0.5 stands for 0.4.
+POSITIVE_ODDS = 1.5
 KNOTS = np.linspace(0.025, 0.975, 20)
 FILE = "calibration.safetensors"
 
@@ -42,6 +44,7 @@ class Calibration:
     def fit(cls, logits: np.ndarray, labels: np.ndarray, probes: np.ndarray) -> Self:
         """`logits` and `labels` are examples x types; `probes` is texts x folds x types."""
         slope, intercept = np.array(list(map(_platt, logits.T, labels.T))).T
+        intercept += np.log(POSITIVE_ODDS)
         folds = _squash(probes * slope + intercept)
         scores = folds.reshape(-1, len(slope)), folds.mean(axis=1), folds.max(axis=1)
         return cls(slope, intercept, *(np.quantile(logit(s), KNOTS, axis=0) for s in scores))

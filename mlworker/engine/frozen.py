@@ -47,7 +47,7 @@ class Encoder:
         size = BATCH_TOKENS if self.model.device.type == "cpu" else BATCH_TOKENS_ON_GPU
         for batch in by_length(cuts.windows, size, padding=False):
             windows = [cuts.windows[i] for i in batch]
-            with torch.no_grad(), devices.fast_precision(self.model.device):
+            with torch.inference_mode(), devices.fast_precision(self.model.device):
                 inputs = pretrained.inputs(self.model, windows)
                 hidden = self.model(**inputs, output_hidden_states=True).hidden_states
             states = sum(layer_norm(hidden[n].float(), hidden[n].shape[-1:]) for n in self.layers)
@@ -134,9 +134,7 @@ def _studies(folder: Path, run: Run, examples: Sequence[Example]) -> list[Study]
     states = np.split(np.asarray(np.load(folder / STATES, mmap_mode="r")), edges)
     offsets = np.split(layout["offsets"].numpy(), edges)
     labels = label_matrix(examples, run.types)
-    with_spans = np.array([bool(example.source or example.content) for example in examples])
-    # The type that takes spans is the one that every example with spans has.
-    takes_spans = (labels[with_spans] == 1).all(axis=0) & run.learns_spans
+    takes_spans = (np.arange(len(run.types)) == run.span_type) & run.learns_spans
     studies = []
     for row, example in enumerate(examples):
         spans = tokens.span_targets(example, offsets[row])

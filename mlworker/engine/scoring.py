@@ -40,9 +40,10 @@ class Scorer:
             else words.evidence(reading.evidence)
         )
         scores = map(Score, folds.mean(axis=0).tolist(), folds.max(axis=0).tolist(), evidence)
-        source, content = (
-            (None, None) if reading.span_logits is None else words.spans(reading.span_logits)
-        )
+        source = content = None
+        if reading.span_logits is not None and reading.evidence is not None:
+            cues = reading.evidence[:, self.run.span_type]
+            source, content = words.spans(reading.span_logits, cues)
         return Prediction(dict(zip(self.run.types, scores, strict=True)), source, content)
 
 

@@ -46,6 +46,7 @@ def prepare_run(
                 types=list(types),
                 fold_of=assign_folds(examples, types, folds, seed),
                 learns_spans=with_spans >= MIN_PER_CLASS and not recipe.per_type,
+                span_type=_span_type(examples, types),
                 recipe=recipe,
                 versions={"python": platform.python_version()}
                 | {library: version(library) for library in LIBRARIES},
@@ -124,6 +125,12 @@ def train(
     out_of_fold = finish_run(folder)
     progress(1.0)
     return out_of_fold
+
+
+def _span_type(examples: Sequence[Example], types: Sequence[str]) -> int:
+    """The type whose positives agree best with the examples that have spans."""
+    with_spans = np.array([bool(example.source or example.content) for example in examples])
+    return int(((label_matrix(examples, types) == 1) == with_spans[:, None]).sum(axis=0).argmax())
 
 
 def _check(examples: Sequence[Example], types: Sequence[str], folds: int, seed: int) -> None:

@@ -13,6 +13,11 @@ WORD = regex.compile(rf"(?V1)(?=[{_UNSPACED}])\X|[\w--[{_UNSPACED}]]+(?:['’][\
 EVIDENCE_WORDS = 3
 EVIDENCE_MARGIN = 1.5  # in logits below the strongest word
 
+# A source is known to be there, so its words need less than an even chance.
+SOURCE_BONUS = 1.0
+# A word such as "said" between two spans speaks for them, by its logit above the floor.
+LINK_WEIGHT, LINK_FLOOR = 0.5, -4.0
+
 
 def find_words(text: str) -> np.ndarray:
     """Words x 2 offsets."""
@@ -46,13 +51,22 @@ class Words:
             for row, top in zip(by_word.tolist(), best, strict=True)
         ]
 
-    def spans(self, logits: np.ndarray) -> tuple[Span | None, Span | None]:
-        """The likeliest source and content: two runs of words that do not overlap."""
+    def spans(self, logits: np.ndarray, cues: np.ndarray) -> tuple[Span | None, Span | None]:
+        """The likeliest source and content: two runs of words that do not overlap.
+
+        `cues` are the tokens' logits for the type that takes spans.
+        """
         if len(self._spans) < 2:
             return None, None
         sizes = np.diff(self._first, append=len(self._tokens))
-        source, content = (np.add.reduceat(logits[self._tokens], self._first).T / sizes).tolist()
-        _, source_run, content_run = max(_best_pair(source, content), _swapped(content, source))
+        tokens = np.column_stack([logits, cues])[self._tokens]
+        source, content, cue = np.add.reduceat(tokens, self._first).T / sizes
+        sources, contents = (source + SOURCE_BONUS).tolist(), content.tolist()
+        links = (LINK_WEIGHT * (cue - LINK_FLOOR)).tolist()
+        total, content_run, source_run = _best_pair(contents, links, sources)
+        _, source_run, content_run = max(
+            _best_pair(sources, links, contents), (total, source_run, content_run)
+        )
         return self._span(*source_run), self._span(*content_run)
 
     def _span(self, first: int, last: int) -> Span:
@@ -62,21 +76,19 @@ class Words:
 Stretch = tuple[int, int]  # first and last word
 
 
-def _best_pair(left: list[float], right: list[float]) -> tuple[float, Stretch, Stretch]:
-    """The run in `left` and the later run in `right` with the highest sum, in one pass."""
+def _best_pair(
+    left: list[float], links: list[float], right: list[float]
+) -> tuple[float, Stretch, Stretch]:
+    """The best sum of a run in `left`, at most one later link, and a later run in `right`."""
     nothing = -np.inf
-    open_left, best_left = (nothing, 0), (nothing, (0, 0))
+    open_left, best_left, linked = (nothing, 0), (nothing, (0, 0)), (nothing, (0, 0))
     open_right, best = (nothing, (0, 0), 0), (nothing, (0, 0), (0, 0))
-    for i, (a, b) in enumerate(zip(left, right, strict=True)):
-        total, earlier, start = max(open_right, (*best_left, i))
+    for i, (a, link, b) in enumerate(zip(left, links, right, strict=True)):
+        total, earlier, start = max(open_right, (*best_left, i), (*linked, i))
         open_right = (total + b, earlier, start)
         best = max(best, (total + b, earlier, (start, i)))
+        linked = max(linked, (best_left[0] + link, best_left[1]))
         total, start = max(open_left, (0.0, i))
         open_left = (total + a, start)
         best_left = max(best_left, (total + a, (start, i)))
     return best
-
-
-def _swapped(left: list[float], right: list[float]) -> tuple[float, Stretch, Stretch]:
-    total, earlier, later = _best_pair(left, right)
-    return total, later, earlier

@@ -12,7 +12,7 @@ from scipy.special import expit
 from sklearn.metrics import roc_auc_score
 
 from mlworker import engine
-from mlworker.engine import Example, Span, devices, frozen, pretrained, scoring
+from mlworker.engine import Example, Span, devices, frozen, pretrained, scoring, words
 from mlworker.engine.calibration import Calibration
 from mlworker.engine.quantised import QuantisedLinear
 from mlworker.engine.windows import cut
@@ -85,13 +85,16 @@ def test_spans_are_proposed_only_by_a_run_that_was_shown_some(trained, tmp_path,
 
 
 @settings(derandomize=True, max_examples=60, deadline=None)
-@given(st.lists(st.tuples(st.integers(-5, 5), st.integers(-5, 5)), min_size=2, max_size=6))
+@given(st.lists(st.tuples(*[st.integers(-6, 5)] * 3), min_size=2, max_size=6))
 def test_the_proposed_spans_are_the_best_pair_that_does_not_overlap(rows):
     text, logits = "w " * len(rows), np.array(rows, dtype=float)
-    source, content = Words(text, find_words(text)).spans(logits)
+    source, content = Words(text, find_words(text)).spans(logits[:, :2], logits[:, 2])
+    links = words.LINK_WEIGHT * (logits[:, 2] - words.LINK_FLOOR)
     stretches = list(itertools.combinations(range(len(rows) + 1), 2))
     totals = {
-        (a, b, c, d): logits[a:b, 0].sum() + logits[c:d, 1].sum()
+        (a, b, c, d): (logits[a:b, 0] + words.SOURCE_BONUS).sum()
+        + logits[c:d, 1].sum()
+        + links[min(b, d) : max(a, c)].max(initial=0)
         for (a, b), (c, d) in itertools.product(stretches, repeat=2)
         if b <= c or d <= a
     }
