@@ -63,6 +63,16 @@ def prune_run(run: ModelRun) -> None:
         transaction.on_commit(lambda: shutil.rmtree(run.folder, ignore_errors=True))
 
 
+@transaction.atomic
+def prune_abandoned(newer: ModelRun) -> None:
+    """Failed and cancelled trainings are kept for resuming, until a newer one has finished."""
+    stopped = [Job.Status.FAILED, Job.Status.CANCELLED]
+    newer.project.lock()
+    older = newer.project.runs.filter(pk__lt=newer.pk, finished_at=None, pruned_at=None)
+    for run in older.filter(job__status__in=stopped):
+        prune_run(run)
+
+
 def _copy_result(result: TypeResult, run: ModelRun, type_id: int) -> None:
     """The other project's out-of-fold figures, without its heldout counts and its people's pace."""
     fields = ("is_learnt", "items", "positives", "precision", "recall", "f1", "auc", "tallies")

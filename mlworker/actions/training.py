@@ -15,6 +15,7 @@ from annotation.models import Job, Member, ModelRun, Project, TypeResult
 from annotation.queries.projects import active_types
 from mlworker import engine
 from mlworker.actions.results import type_result
+from mlworker.actions.runs import prune_abandoned
 from mlworker.actions.scoring import score_project
 from mlworker.actions.starting import TRAIN, TRAIN_FOLD, start_once
 from mlworker.engine.runs import written_whole
@@ -57,12 +58,14 @@ def train(attempt: Attempt) -> dict[str, Any]:
     run = attempt.project.runs.get(job=attempt.job)
     if run.pruned_at is not None:
         raise Refusal(f"Run {run.pk} was pruned, so it cannot be resumed. Train again.")
+    attempt.report(attempt.job.progress, "Reading the labels")
     rows = _stored_rows(run)
     to_score = attempt.project.propositions.count() - len(rows) if attempt.arguments["score"] else 0
     share = len(rows) / (len(rows) + to_score / SCORED_PER_TRAINED)
     if run.finished_at is None:
         _train_folds(attempt, run, rows, share)
         _store_results(attempt, run, rows)
+        prune_abandoned(run)
     if attempt.arguments["score"]:
         score_project(attempt, run, start=share, end=1.0)
     return {"run": run.pk}

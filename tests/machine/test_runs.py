@@ -5,12 +5,14 @@ from annotation.actions.projects import add_member
 from annotation.actions.splits import SplitPlan, split_corpus
 from annotation.actions.stage_one import end_stage_one
 from annotation.errors import Refusal
-from annotation.jobs.runner import run_to_end
+from annotation.jobs.control import cancel_job
+from annotation.jobs.runner import run_job, run_to_end
 from annotation.models import Queue, Role, Split, State
 from annotation.queries.audit import audit_reports
 from annotation.queries.heldout import heldout_by_type
 from annotation.queries.machine import latest_run
 from mlworker.actions.runs import borrow_run, prune_run
+from mlworker.actions.training import start_training
 from mlworker.queries.examples import label_counts
 from mlworker.queries.learning import learning_curve, retraining_offer
 from tests.machine.study import add, partly_labelled, route, texts, train, work
@@ -65,6 +67,20 @@ def test_the_run_in_use_is_not_pruned_and_a_pruned_one_is_not_applied(project, f
     assert old.predictions.exists()
     with pytest.raises(Refusal, match="was pruned"):
         route(project, old)
+
+
+def test_a_cancelled_trainings_files_go_when_a_newer_one_finishes(
+    project, django_capture_on_commit_callbacks
+):
+    add(project, texts(110), labelled=True)
+    job = start_training(project, "linear")
+    run_job(job.pk)
+    cancel_job(job)
+    folder = project.runs.get().folder
+    assert folder.is_dir()
+    with django_capture_on_commit_callbacks(execute=True):
+        train(project)
+    assert not folder.exists()
 
 
 def test_the_learning_curve_ends_stage_one_once_a_round_no_longer_pays(project, first):
