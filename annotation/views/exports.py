@@ -60,7 +60,9 @@ def export(request: HttpRequest, member: Member) -> HttpResponse:
 def download(request: HttpRequest, member: Member) -> StreamingHttpResponse:
     asked = request.GET
     selection = Selection(
-        *(asked.getlist(name) for name in ("split", "origin", "queue")),
+        splits=asked.getlist("split"),
+        origins=asked.getlist("origin"),
+        queues=asked.getlist("queue"),
         only_finished=bool(asked.get("only_finished")),
         pseudonyms=bool(asked.get("pseudonyms")),
         offsets=asked.get("offsets", "code-points"),

@@ -173,3 +173,14 @@ def test_plain_text_is_divided_into_sentences_that_know_their_lines():
 def test_long_texts_of_a_table_can_be_divided_unless_they_have_labels(project):
     load(project, "id,text,future\na,One. Two.,\nb,Three. Four.,no\n", unit="sentences")
     assert list(rows_of(project)) == ["a.1", "a.2", "b"]
+
+
+@pytest.mark.parametrize(
+    ("content", "texts"),
+    [
+        ("Statement\n\nStyle, content, tone. All.", ["Statement", "Style, content, tone.", "All."]),
+        ("id\ttext\n1\tOne. Two.\n", ["One. Two."]),
+    ],
+)
+def test_a_text_file_is_a_table_only_if_it_clearly_has_a_header(content, texts):
+    assert [each.text for each in read_records(saved(content, "a.txt"))] == texts

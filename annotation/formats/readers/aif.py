@@ -81,7 +81,7 @@ class _Graph:
         return [each for each in ids if self._types.get(each) == kind]
 
     def links(self, parser: Parser, line: int) -> dict[str, list[LinkTo]]:
-        links = defaultdict(list)
+        links: dict[str, list[LinkTo]] = defaultdict(list)
         for node_type, kind in LINK_KINDS.items():
             for relation in self.of_type(self.nodes, node_type):
                 premises = self.of_type(self.before[relation], "I")

@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 from annotation.default_types import DEFAULT_TYPES
 from annotation.errors import Refusal
 from annotation.formats import workbooks
-from annotation.formats.columns import field_choices, map_columns
+from annotation.formats.columns import KEEP, field_choices, map_columns
 from annotation.formats.json_objects import Json, looks_like_json, read_objects
 from annotation.formats.options import ImportOptions
 from annotation.formats.parser import Parser
@@ -25,6 +25,7 @@ from annotation.formats.readers.folders import Folder, open_folder
 from annotation.formats.reading import Reading
 from annotation.formats.records import Record, Type
 from annotation.formats.sources import Source
+from annotation.formats.tables import header_key
 from annotation.formats.tags import Tags, target_choices
 
 USUAL_TYPES = tuple(Type(each.key, each.name, each.spans) for each in DEFAULT_TYPES)
@@ -150,12 +151,16 @@ def _json_records(parser: Parser, speakers: Json, annotator: str) -> tuple[str, 
 
 
 def _has_header(parser: Parser) -> bool:
+    """One known word is not enough: prose has headings such as “Statement”, and commas."""
     try:
-        header = table.open_table(parser).header
+        found = table.open_table(parser)
     except Refusal:
         return False
-    fields = map_columns(header, parser.reading.types, parser.options.columns)
-    return "text" in fields.values()
+    fields = map_columns(found.header, parser.reading.types, parser.options.columns)
+    known = [header_key(name) for name, field in fields.items() if field != KEEP]
+    is_plain_header = found.header_line == 1 and known == ["text"]
+    is_clear = is_plain_header or len(known) > 1 or bool(parser.options.columns)
+    return is_clear and "text" in fields.values()
 
 
 def _speakers(folder: Folder, utterances: PurePosixPath) -> Json:

@@ -37,9 +37,10 @@ def _figure(value: float | None, form: str = ".2f") -> str:
     return "–" if value is None else format(value, form)
 
 
-def _table(header: Sequence[str], rows: Iterable[Sequence[str | int]]) -> str:
+def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     cells = [
-        [f"{cell:,}" if isinstance(cell, int) else _plain(cell) for cell in row] for row in rows
+        [f"{cell:,}" if isinstance(cell, int) else _plain(str(cell)) for cell in row]
+        for row in rows
     ]
     return "\n".join(f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *cells))
 

@@ -124,7 +124,7 @@ class Entries:
     def _derive(self, rows: Sequence[Row], adjudication: AdjudicationRow | None) -> Final:
         probability, _, _, wanted, min_version, queue, run_id, routing_id = rows[0][3:11]
         judgments = [
-            JudgmentRow(row[4], *row[11:13], row[13] and orjson.loads(row[13]), *row[14:])
+            JudgmentRow._make((row[4], *row[11:13], row[13] and orjson.loads(row[13]), *row[14:]))
             for row in rows
             if row[4] is not None
         ]
