@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from django.http import HttpRequest
-from django.urls import NoReverseMatch, reverse
+from django.urls import reverse
 
 from annotation.access import EVERYONE, READERS, signed_in_user
 from annotation.models import Member, Role
@@ -58,7 +58,7 @@ def page_context(request: HttpRequest) -> dict[str, Any]:
 def _site_links(request: HttpRequest) -> list[dict[str, Any]]:
     is_site_admin = signed_in_user(request).is_superuser
     return [
-        {"label": label, "url": _address(route)}
+        {"label": label, "url": reverse(route)}
         for label, route, is_restricted in SITE_MENU
         if is_site_admin or not is_restricted
     ]
@@ -67,17 +67,10 @@ def _site_links(request: HttpRequest) -> list[dict[str, Any]]:
 def _project_links(member: Member) -> list[dict[str, Any]]:
     slug = member.project.slug
     return [
-        {"group": entry.group, "label": entry.label, "url": _address(entry.route, slug)}
+        {"group": entry.group, "label": entry.label, "url": reverse(entry.route, args=[slug])}
         for entry in MENU
         if member.has_role(*entry.roles)
     ]
-
-
-def _address(route: str, *arguments: str) -> str:
-    try:
-        return reverse(route, args=arguments)
-    except NoReverseMatch:
-        return "#"
 
 
 def _marked(links: list[dict[str, Any]], path: str) -> list[dict[str, Any]]:

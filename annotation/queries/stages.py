@@ -1,11 +1,12 @@
 """How far a study has come through its three stages."""
 
-from collections import Counter
 from dataclasses import dataclass
+from itertools import product
 
 from django.db.models import Count
 
 from annotation.models import ModelRun, Project, Routing, Split, State
+from annotation.queries.item_counts import ALL_SPLITS, count_of, items_in
 from annotation.queries.projects import active_types, annotators
 
 
@@ -47,14 +48,15 @@ class Stages:
 
 
 def stages_of(project: Project) -> Stages:
-    type_ids = {each.pk for each in active_types(project)}
+    type_ids = [each.pk for each in active_types(project)]
     sizes = dict(project.propositions.values_list("split").annotate(Count("id")))
-    items: Counter[tuple[str, str]] = Counter()
-    # Grouped in the order of the index `item_counts`, so that the database need not sort.
-    groups = project.items.values_list("split", "queue", "state", "type").annotate(Count("id"))
-    for split, _, state, type_id, count in groups:
-        if type_id in type_ids:
-            items[split, state] += count
+    cells = list(product(ALL_SPLITS, (State.FINAL, State.DISPUTED, State.OPEN)))
+    counts = (
+        count_of(items_in(project, splits=[split], states=[state]).filter(type__in=type_ids))
+        for split, state in cells
+    )
+    row = Project.objects.values_list(*counts).get(pk=project.pk)
+    items = dict(zip(cells, row, strict=True))
 
     def tally(*splits: str) -> Tally:
         propositions = sum(sizes.get(split, 0) for split in splits)
@@ -66,7 +68,7 @@ def stages_of(project: Project) -> Stages:
 
     return Stages(
         is_split=project.split_at is not None,
-        corpus=tally("", *Split.values),
+        corpus=tally(*ALL_SPLITS),
         training=tally(Split.TRAINING),
         eval=tally(Split.EVAL),
         blind=tally(Split.TRAINING, Split.EVAL),
