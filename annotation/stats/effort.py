@@ -66,17 +66,21 @@ class Outlook:
 
 
 def next_round(
-    sizes: Sequence[int], seconds: Sequence[float], blind_seconds: float, heldout: int
+    sizes: Sequence[int], seconds: Sequence[float], best: float, blind: float, heldout: int
 ) -> Outlook:
-    """Extend the curve of stage 3's seconds per proposition, as a line in the log of dev's size.
+    """Extend the curve of stage 3's seconds per proposition, as a power law in dev's size.
 
-    `sizes` rise, and are two or more. `blind_seconds` is what a proposition costs in stage 1.
+    `sizes` rise, and are two or more. The curve falls towards `best`, the seconds under a perfect
+    model. `blind` is the seconds that a proposition takes in stage 1.
     """
     step = sizes[-1] - sizes[-2]
-    slope = (seconds[-2] - seconds[-1]) / math.log(sizes[-1] / sizes[-2])
-    gain = max(slope, 0) * math.log(1 + step / sizes[-1])
+    before, now = seconds[-2] - best, seconds[-1] - best
+    gain = 0.0
+    if 0 < now < before:
+        steps = math.log(1 + step / sizes[-1]) / math.log(sizes[-1] / sizes[-2])
+        gain = now * (1 - (now / before) ** steps)
     return Outlook(
         propositions=step,
-        hours_spent=step * (blind_seconds - seconds[-1]) / HOUR,
+        hours_spent=step * (blind - seconds[-1]) / HOUR,
         hours_saved=max(heldout - step, 0) * gain / HOUR,
     )

@@ -64,7 +64,8 @@ def learning_curve(project: Project) -> LearningCurve | None:
         outlook = next_round(
             [point.propositions for point in points],
             [point.seconds for point in points],
-            blind_seconds=project.overlap * sum(pace.annotate for pace in paces.values()),
+            best=_best_seconds(runs[0], paces),
+            blind=project.overlap * sum(pace.annotate for pace in paces.values()),
             heldout=waiting + project.propositions.filter(split=Split.HELDOUT).count(),
         )
     return LearningCurve(runs[0].model, points, waiting, outlook)
@@ -91,6 +92,16 @@ def _point(run: ModelRun, paces: dict[int, Pace]) -> CurvePoint:
     )
     auc = {result.type.name: result.auc for result in results.values()}
     return CurvePoint(run.pk, run.examples, auc, seconds)
+
+
+def _best_seconds(run: ModelRun, paces: dict[int, Pace]) -> float:
+    """Under a model that covers every negative."""
+    return sum(
+        paces[each.type_id].seconds(
+            1 - each.positives / max(each.items, 1), run.project.audit_share
+        )
+        for each in results_of(run)
+    )
 
 
 def _coverage(result: TypeResult | None, target: float) -> float:

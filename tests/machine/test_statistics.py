@@ -102,8 +102,10 @@ def test_the_lower_k_lets_through_enough_of_the_covered_positives():
 
 def test_another_round_pays_only_while_the_curve_falls_and_much_is_left():
     def pays(seconds, heldout):
-        return next_round([200, 400], seconds, blind_seconds=90, heldout=heldout).pays
+        return next_round([200, 400], seconds, best=18, blind=90, heldout=heldout).pays
 
     assert pays([40, 30], heldout=10_000)
     assert not pays([40, 30], heldout=1000)
     assert not pays([30, 30], heldout=10_000)
+    # However steep the last step was, there is little left to gain.
+    assert not pays([45, 19], heldout=10_000)
