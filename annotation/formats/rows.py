@@ -55,6 +55,7 @@ class Layout:
         self.span_columns = [
             name for name, field in self.fields.items() if field.partition(":")[2] in SPAN_FIELDS
         ]
+        self._span_keys = {each.key for each in reading.types if each.has_spans}
         self._is_plain = not self.column.keys() & {"annotator", "tags", "value"}
         self._deciding = [*self.label_columns.values(), *self.span_columns]
         self._remembered: dict[tuple[str, ...], tuple[Label, ...]] = {}
@@ -127,7 +128,8 @@ class Layout:
             label = like._replace(type=key, value=values.read_answer(cells[column], column))
             if label.value == WITHDRAWN and not like.annotator:
                 raise BadLine("only an annotator's answer can be withdrawn.")
-            label = self._with_spans(label, text, cells, where)
+            if key in self._span_keys:
+                label = self._with_spans(label, text, cells, where)
             labels += [label] if label.value else []
         if names := re.findall(r"[^#;,|\[\]\"']+", self.cell(cells, "tags")):
             named = [Tag(name.strip()) for name in names if name.strip()]

@@ -23,16 +23,14 @@ NEW_ITEM = ItemRow()
 
 # Each CROSS JOIN fixes SQLite's order of loops, so that ids rise in the order of the file.
 LABELLED_ITEMS = """
-    FROM staged_target p CROSS JOIN staged_label l
-    CROSS JOIN annotation_propositiontype t CROSS JOIN annotation_item i
-    LEFT JOIN staged_member m ON m.annotator = l.annotator
-    WHERE l.label_set = p.label_set AND t.project_id = %(project)s AND t.key = l.type_key
-        AND i.proposition_id = p.proposition_id AND i.type_id = t.id"""
+    FROM staged_target p CROSS JOIN staged_label l CROSS JOIN annotation_item i
+    WHERE l.label_set = p.label_set
+        AND i.proposition_id = p.proposition_id AND i.type_id = l.type_id"""
 VERDICT_COLUMNS = """
     item_id, member_id, value, spans, credibility, seconds, guideline_version, created_at,
     corpus_import_id"""
 VERDICT = """
-    i.id, m.member_id, l.value, l.spans, l.credibility, l.seconds, t.guideline_version,
+    i.id, l.member_id, l.value, l.spans, l.credibility, l.seconds, l.version,
     COALESCE(l.answered_at, %(now)s), %(import)s"""
 
 
@@ -88,6 +86,7 @@ def apply(corpus_import: CorpusImport) -> dict[str, int]:
     analyse("annotation_proposition", "annotation_propositiontype", rows=added)
     _fill_in_details(given)
     _add_members(project)
+    _name_types(given)
     analyse("annotation_item", rows=_add_items(given))
     labels = _add_judgments(given)
     analyse("annotation_judgment", rows=labels)
@@ -140,6 +139,21 @@ def _add_members(project: Project) -> None:
     names = fetch("SELECT DISTINCT annotator FROM staged_label WHERE annotator <> '' ORDER BY 1")
     rows = [(name, known.get(name) or project.members.create(name=name).pk) for (name,) in names]
     insert("staged_member", rows)
+    execute(
+        """UPDATE staged_label SET member_id = m.member_id
+        FROM staged_member m WHERE m.annotator = staged_label.annotator"""
+    )
+
+
+def _name_types(given: dict[str, Any]) -> None:
+    """Once for each set of labels, which spares every row that has the set a join."""
+    for table in ("staged_item", "staged_label"):
+        execute(
+            f"""UPDATE {table} SET type_id = t.id, version = t.guideline_version
+            FROM annotation_propositiontype t
+            WHERE t.project_id = %(project)s AND t.key = type_key""",
+            given,
+        )
 
 
 def _add_items(given: dict[str, Any]) -> int:
@@ -151,18 +165,18 @@ def _add_items(given: dict[str, Any]) -> int:
         ORDER BY r.n""",
         given,
     )
-    analyse("staged_target", "staged_member", rows=targets)
+    analyse("staged_target", "staged_label", rows=targets)
     return execute(
         f"""INSERT INTO annotation_item (
             project_id, proposition_id, type_id, split, rank,
             state, answered, label, origin, dispute, guideline_version
         )
-        SELECT t.project_id, p.proposition_id, t.id, p.split,
+        SELECT %(project)s, p.proposition_id, s.type_id, p.split,
             p.proposition_id * {RANK_MULTIPLIER} %% {RANK_RANGE},
             s.state, s.answered, s.label, s.origin, s.dispute,
-            CASE WHEN s.label IS NOT NULL THEN t.guideline_version END
-        FROM staged_target p CROSS JOIN staged_item s CROSS JOIN annotation_propositiontype t
-        WHERE s.label_set = p.label_set AND t.project_id = %(project)s AND t.key = s.type_key
+            CASE WHEN s.label IS NOT NULL THEN s.version END
+        FROM staged_target p CROSS JOIN staged_item s
+        WHERE s.label_set = p.label_set
         ON CONFLICT (proposition_id, type_id) DO NOTHING""",
         given,
     )

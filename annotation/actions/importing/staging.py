@@ -29,11 +29,12 @@ TABLES = {
     "staged_link": "file integer, premise text, claim text, kind text",
     "staged_item": """
         label_set integer, type_key text, state text, answered integer, label boolean,
-        origin text, dispute text""",
+        origin text, dispute text, type_id bigint, version integer""",
     "staged_label": """
         label_set integer, position integer, type_key text, annotator text, value text,
         spans jsonb, credibility text, seconds double precision, answered_at timestamptz,
-        queue text, shown_label boolean, note text, is_raised boolean, is_adjudication boolean""",
+        queue text, shown_label boolean, note text, is_raised boolean, is_adjudication boolean,
+        type_id bigint, version integer, member_id bigint""",
     "staged_member": "annotator text PRIMARY KEY, member_id bigint",
     "staged_target": "n integer PRIMARY KEY, proposition_id bigint, split text, label_set integer",
 }
@@ -182,8 +183,11 @@ def fetch(sql: str, parameters: Any = None) -> list[tuple[Any, ...]]:
 
 
 def insert(table: str, rows: Sequence[Sequence[Any]]) -> None:
+    """The rows may stop short of the table's last columns, which are then null."""
     if not rows:
         return
+    columns = [column.split()[0] for column in TABLES[table].split(",")]
+    table = f"{table} ({', '.join(columns[: len(rows[0])])})"
     with connection.cursor() as cursor:
         if connection.vendor == "postgresql":
             with connection.wrap_database_errors, cursor.copy(f"COPY {table} FROM STDIN") as copy:
