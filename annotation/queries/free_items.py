@@ -28,10 +28,13 @@ def free_propositions(
             project=member.project_id, any_type__in=type_ids
         )
     rows = limit * len(type_ids)
-    found = Q(pk__in=_first(free.filter(owner=None), rows))
+    found = _first(free.filter(owner=None), rows)
     if queue not in BLIND_QUEUES:
-        found |= Q(pk__in=_first(free.filter(owner=member.pk), rows))
-    items = list(Item.objects.filter(found).select_related("proposition"))
+        # A union, because PostgreSQL reads the whole table for an OR of two subqueries.
+        own = _first(free.filter(owner=member.pk), rows)
+        shared, owned = (Item.objects.filter(pk__in=each).values("pk") for each in (found, own))
+        found = shared.union(owned, all=True)
+    items = list(Item.objects.filter(pk__in=found).select_related("proposition"))
     items.sort(key=lambda item: (item.rank, item.type_id))
     return [list(same) for _, same in groupby(items, key=lambda item: item.rank)][:limit]
 
@@ -51,4 +54,5 @@ def free_siblings(
 
 
 def _first(items: QuerySet[Item], count: int) -> QuerySet[Item, dict[str, int]]:
-    return items.order_by("rank").values("pk")[:count]  # type: ignore[return-value]
+    # There is one owner, but PostgreSQL takes its order from the index only if NULL is named too.
+    return items.order_by("owner_id", "rank").values("pk")[:count]  # type: ignore[return-value]

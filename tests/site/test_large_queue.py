@@ -10,8 +10,15 @@ from annotation.actions.assignments import claim
 from annotation.actions.items import ensure_items
 from annotation.actions.projects import create_project
 from annotation.models import Item, Queue, Role, State
-from tests.study import add_texts, join
+from tests.study import join
 
+# In SQL, because making this many rows through the models takes many seconds.
+ADD_PROPOSITIONS = """
+    WITH RECURSIVE numbers (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers WHERE n < %s)
+    INSERT INTO annotation_proposition
+        (project_id, external_id, text, speaker, "group", extra, split, from_map)
+    SELECT %s, 'p' || n, 'Text ' || n, '', '', '{}', 'heldout', false FROM numbers
+"""
 ADD_DONE_ASSIGNMENTS = """
     INSERT INTO annotation_assignment
         (project_id, item_id, member_id, queue, status, handed_at, lease_until)
@@ -24,7 +31,8 @@ def nine_tenths_done(size):
     project = create_project(f"Study of {size}")
     member = join(project, f"annotator-{size}", Role.ANNOTATOR)
     project.types.exclude(key="normative").update(is_retired=True)
-    add_texts(project, size)
+    with connection.cursor() as cursor:
+        cursor.execute(ADD_PROPOSITIONS, [size, project.pk])
     ensure_items(project, project.propositions.all())
     items = Item.objects.filter(project=project)
     first_open = items.order_by("rank").values_list("rank", flat=True)[size * 9 // 10]
@@ -35,7 +43,7 @@ def nine_tenths_done(size):
     with connection.cursor() as cursor:
         cursor.execute(ADD_DONE_ASSIGNMENTS, [member.pk, now, now, project.pk])
         if connection.vendor == "postgresql":
-            cursor.execute("ANALYZE annotation_item, annotation_assignment")
+            cursor.execute("ANALYZE")
     return member
 
 
