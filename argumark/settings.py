@@ -211,5 +211,7 @@ LOGGING = {
 # Libraries read these as they load. The product contacts the model hub for models, and no more.
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 os.environ.setdefault("DISABLE_SAFETENSORS_CONVERSION", "1")
+# Torch's idle threads would otherwise spin, and take the cores that pages need.
+os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
 # A worker serves no pages, so it need not load and check them all.
 os.environ.setdefault("CELERY_SKIP_CHECKS", "1")

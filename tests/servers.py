@@ -6,6 +6,7 @@
 import os
 import secrets
 import shutil
+import signal
 import subprocess
 import sys
 import tempfile
@@ -114,6 +115,7 @@ class Redis(Server):
 
 
 if __name__ == "__main__":
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))  # so that the servers are stopped too
     # Autovacuum cannot see a test's uncommitted rows, and has queries planned for empty tables.
     with PostgreSQL("fsync=off", "autovacuum=off") as database, Redis() as broker:
         addresses = {"DATABASE_URL": database.url(), "REDIS_URL": broker.url()}

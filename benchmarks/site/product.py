@@ -100,7 +100,7 @@ class Product:
         with measured(server) as figures.costs["export"]:
             study.export(exported)
         with exported.open() as lines:
-            labelled = sum(None not in json.loads(line)["labels"].values() for line in lines)
+            labelled = sum(set(json.loads(line)["labels"].values()) != {None} for line in lines)
         assert labelled == figures.size
         exported.unlink()
 

@@ -6,6 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import psycopg
 import yaml
 
 from tests.faults.checks import assert_whole, values
@@ -47,8 +48,14 @@ def test_the_compose_file_runs_a_study_over_several_workers(team, postgresql, re
     # One worker stalls in the first fold, the other does the rest, and then the first is killed.
     stalling = Tripwire(team, "Training fold 1 of", "pause")
     job = study.post("runs/", model="linear")
-    wait_for(lambda: study.get(f"jobs/{job['id']}/")["progress"]["fraction"] > 0.5, "other folds")
-    (stalled,) = values(study, "Job.objects.filter(kind='train_fold').earliest('id').worker")
+    with psycopg.connect(team.environment["DATABASE_URL"], autocommit=True) as database:
+
+        def workers_of_folds(status):
+            query = "SELECT worker FROM annotation_job WHERE kind = 'train_fold' AND status = %s"
+            return [worker for (worker,) in database.execute(query, [status])]
+
+        wait_for(lambda: len(workers_of_folds("done")) == 4, "the other folds")
+        (stalled,) = workers_of_folds("running")
     next(each for each in processes if stalled.startswith(f"{each.pid}@")).kill()
     stalling.release()
     study.result(job)

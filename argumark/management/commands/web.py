@@ -6,6 +6,7 @@ from django.db import connection
 
 from annotation.management.base import ArgumarkCommand
 from argumark import web
+from argumark.celery import prepare_embedded_broker
 from argumark.supervisor import end_with_supervisor
 
 
@@ -24,5 +25,6 @@ class Command(ArgumarkCommand):
         else:
             listener = web.listen(host, port)
             print(web.greeting(listener), flush=True)
+        prepare_embedded_broker()
         connection.close()  # requests are served by other threads, with their own
         web.run_server(listener)
