@@ -41,13 +41,15 @@ def machine(request: HttpRequest, member: Member) -> HttpResponse:
             return redirect("machine", project.slug)
     heldout, labels = heldout_by_type(project), label_counts(project)
     routings, curve = current_routings(project), learning_curve(project)
+    readiness = [_readiness(each, project.recall_target) for each in labels]
     context = {
         "form": form,
         "jobs": jobs_to_show(project),
         "run": run,
         "reports": type_reports(run) if run else [],
         "is_applied": run and any(each.run_id == run.pk for each in routings.values()),
-        "labels": [_readiness(each, project.recall_target) for each in labels],
+        "labels": readiness,
+        "can_train": any(each["can_learn"] for each in readiness),
         "queues": [(heldout[pk], routings.get(pk)) for pk in heldout] if routings else [],
         "waiting": sum(each.waiting for each in heldout.values()),
         "unanswered": sum(each.unanswered for each in heldout.values()),
