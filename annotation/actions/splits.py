@@ -58,12 +58,14 @@ def split_corpus(project: Project, plan: SplitPlan) -> None:
 def place_unsplit(project: Project) -> None:
     """Put propositions that have no split in heldout.
 
-    In a project that skips stage 1, those that came with labels become its training set.
+    In a project that skips stage 1, those that came with labels become its training set. The types
+    that their file left out wait for a round.
     """
     project.lock()
     project.refresh_from_db(fields=["split_at"])
     if project.split_at is None:
         _move(list(_labelled(project).values_list("id", flat=True)), Split.TRAINING)
+        ensure_items(project, project.propositions.filter(split=Split.TRAINING))
         project.split_at = timezone.now()
         project.save(update_fields=["split_at"])
     project.propositions.filter(split="").update(split=Split.HELDOUT)

@@ -3,9 +3,11 @@ from collections import Counter
 import pytest
 
 from annotation.actions.projects import create_project
-from annotation.actions.splits import SplitPlan, split_corpus
+from annotation.actions.rounds import open_round
+from annotation.actions.splits import SplitPlan, place_unsplit, split_corpus
 from annotation.errors import Refusal
 from annotation.models import State
+from tests.corpus.files import load
 from tests.study import add_texts
 
 
@@ -45,3 +47,11 @@ def test_a_corpus_is_split_once(project):
     split_corpus(project, SplitPlan())
     with pytest.raises(Refusal, match="already split"):
         split_corpus(project, SplitPlan())
+
+
+def test_a_round_can_ask_for_the_types_that_a_file_left_unlabelled(project):
+    load(project, "text,normative\nWe must act,yes\nIt rained,\n")
+    place_unsplit(project)
+    assert splits(project) == ["training", "heldout"]
+    open_round(project)
+    assert project.items.filter(state=State.OPEN).count() == 3
