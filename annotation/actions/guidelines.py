@@ -143,9 +143,11 @@ def _queue_again(
 
 
 def _set_aside(proposition_type: PropositionType, ids: Sequence[int]) -> None:
-    version = proposition_type.holds_from_version
+    project, version = proposition_type.project, proposition_type.holds_from_version
+    project.refresh_from_db(fields=["overlap"])
     items = Item.objects.filter(pk__in=ids)
     items.filter(min_guideline_version__lt=version).update(min_guideline_version=version)
+    items.filter(wanted__gt=project.overlap).update(wanted=project.overlap)
     theirs = Judgment.objects.filter(item=OuterRef("item")).order_by("-id")
     latest = theirs.filter(member=OuterRef("member")).values("guideline_version")[:1]
     # Whoever is done with an item is never handed it again, so they must be no longer done.
@@ -155,4 +157,4 @@ def _set_aside(proposition_type: PropositionType, ids: Sequence[int]) -> None:
     settle(items)
     # Labels from a file were never in a queue. In heldout they wait for the next routing.
     for split, queue in ((Split.TRAINING, Queue.TRAINING), (Split.EVAL, Queue.EVAL)):
-        queue_blind(proposition_type.project, items.filter(split=split), queue)
+        queue_blind(project, items.filter(split=split), queue)

@@ -6,7 +6,7 @@ from django.db import transaction
 
 from annotation.actions.assignments import release
 from annotation.errors import Refusal
-from annotation.models import Assignment, Item, Member, Role, State
+from annotation.models import Assignment, Member, Role
 from annotation.queries.accounts import people
 
 
@@ -46,4 +46,5 @@ def _change_roles(member: Member, roles: list[str]) -> None:
 
 def _share_out_work(member: Member) -> None:
     release(Assignment.objects.filter(member=member))
-    Item.objects.filter(project=member.project, owner=member, state=State.OPEN).update(owner=None)
+    # Finished items too: a new guideline can put them back in their queue.
+    member.project.items.filter(owner=member).update(owner=None)

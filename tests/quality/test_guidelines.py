@@ -3,18 +3,20 @@ import pytest
 from annotation.actions import guidelines
 from annotation.actions.adjudications import Decision, adjudicate
 from annotation.actions.guidelines import publish_guideline, queue_again
+from annotation.actions.people import remove_member
+from annotation.actions.project_settings import change_settings
 from annotation.actions.splits import SplitPlan, split_corpus
 from annotation.errors import Refusal
 from annotation.jobs.runner import run_to_end
 from annotation.markdown import escape_markdown, render_markdown
-from annotation.models import Judgment, State
+from annotation.models import Judgment, Queue, Role, State
 from annotation.queries.agreement import project_agreement
 from annotation.queries.guidelines import changes, current_guideline, label_standing
 from annotation.queries.ledger import current_ledger
 from annotation.queries.rounds import round_reports
-from tests.machine.study import add, texts
+from tests.machine.study import add, route, texts
 from tests.quality.labelling import label_all, revise
-from tests.study import open_blind, take
+from tests.study import join, open_blind, take
 
 EDIT = "/p/study/guidelines/normative/edit/"
 
@@ -144,3 +146,28 @@ def test_many_imported_labels_are_queued_again_by_a_job(
     publish_guideline(admin, normative, "Different.", earlier_labels_hold=False)
     assert run_to_end(queue_again(admin, normative, ["training"])) == {"items": 4}
     assert len(label_all(first, "nnnn")) == 4
+
+
+def test_items_that_are_queued_again_want_no_more_people_than_the_overlap(
+    project, admin, first, second, normative
+):
+    open_blind(project, 1)
+    for member in (first, second):
+        label_all(member, "y")
+    change_settings(project, overlap=1)
+    publish_guideline(admin, normative, "Different.", earlier_labels_hold=False)
+    queue_again(admin, normative, ["training"])
+    label_all(first, "n")
+    assert normative.items.get().label is False
+
+
+def test_items_that_are_queued_again_do_not_wait_for_someone_who_has_left(
+    project, admin, first, normative
+):
+    add(project, texts(1), split="heldout")
+    route(project, None)
+    label_all(first, "y", queue=Queue.ANNOTATE)
+    remove_member(first)
+    publish_guideline(admin, normative, "Different.", earlier_labels_hold=False)
+    queue_again(admin, normative, ["heldout"])
+    assert take(join(project, "successor", Role.ANNOTATOR), queue=Queue.ANNOTATE)
