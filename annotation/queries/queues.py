@@ -53,22 +53,38 @@ def items_left(
     is_for_them = Q(owner=None) | Q(owner=member)
     taken = partly_taken.filter(is_for_them, is_taken_by(member))
     left -= Counter(taken.values_list("queue", "type_id"))
+    left += _abandoned(member)
     held = member.assignments.filter(status=Assignment.Status.HELD, queue__in=queues)
     return left + Counter(held.filter(item__type__in=types).values_list("queue", "item__type"))
 
 
 def held_by_others(member: Member, queue: Queue, types: Sequence[PropositionType]) -> int:
     """Items that come to this person if a colleague's lease ends without an answer."""
-    leases = Assignment.objects.filter(
+    leases = _colleagues_leases(member).filter(lease_until__gt=timezone.now())
+    items = leases.values_list("item_id", "queue", "item__type_id")
+    type_ids = {each.pk for each in types}
+    return len({item for item, its_queue, of in items if its_queue == queue and of in type_ids})
+
+
+def _abandoned(member: Member) -> Counter[tuple[str, int]]:
+    """Items that only ended leases keep from this person. Asking for work releases those."""
+    ended = _colleagues_leases(member).filter(lease_until__lte=timezone.now())
+    items = Counter(ended.values_list("queue", "item__type_id", "item_id", "item__seats"))
+    return Counter(
+        (queue, type_id)
+        for (queue, type_id, _, seats), leases in items.items()
+        if seats <= 0 < seats + leases
+    )
+
+
+def _colleagues_leases(member: Member) -> QuerySet[Assignment]:
+    """Those on items that this person could answer."""
+    return Assignment.objects.filter(
         Q(item__owner=None) | Q(item__owner=member),
         ~is_taken_by(member, item="item_id"),
         project=member.project_id,
         status=Assignment.Status.HELD,
-        lease_until__gt=timezone.now(),
     )
-    items = leases.values_list("item_id", "queue", "item__type_id")
-    type_ids = {each.pk for each in types}
-    return len({item for item, its_queue, of in items if its_queue == queue and of in type_ids})
 
 
 def _tally(items: QuerySet[Item]) -> Counter[tuple[str, int]]:

@@ -1,4 +1,5 @@
 import pytest
+from django.utils import timezone
 
 from annotation.actions.judgments import Answer, record_judgment
 from annotation.models import Link
@@ -9,6 +10,20 @@ from tests.study import add_texts, answer_next, open_blind, take
 
 def test_home_says_what_to_do_when_there_is_no_work(first, client_of):
     assert "No work for you yet" in client_of(first).get(url(first, "queues")).text
+
+
+def test_what_a_colleague_abandoned_is_offered_once_their_lease_ends(
+    project, first, second, client_of
+):
+    open_blind(project, 1, overlap=1)
+    take(first)
+    for key in ("desire", "future", "reported_speech"):
+        answer_next(first, "no", key)
+    client = client_of(second)
+    assert client.get(url(second, "queues")).context["next"] is None
+    first.assignments.update(lease_until=timezone.now())
+    assert client.get(url(second, "queues")).context["next"].left == 1
+    assert client.get(url(second, "annotate")).context["queue"] == "training"
 
 
 def test_annotate_opens_the_first_queue_that_has_work(project, first, client_of):
