@@ -48,12 +48,16 @@ def confirm_page(hand: Hand, page_id: int, confirmation: Confirmation) -> None:
             and (cell in confirmation.exceptions or _awaits_review(assignments[assignment_id]))
         },
     )
+    # A second tab may confirm the page again, unread. That undoes no catch, and is not its time.
+    is_repeat = page.status == ReviewPage.Status.CONFIRMED
     for check in page.checks.select_related("item"):
         answer = answers[check.row, hand.types[check.item.type_id].key]
-        check.is_caught = answer.value != Value.NO or answer.is_raised
+        is_flagged = answer.value != Value.NO or answer.is_raised
+        check.is_caught = is_flagged or (is_repeat and check.is_caught)
         check.save(update_fields=["is_caught"])
-    page.status, page.confirmed_at = ReviewPage.Status.CONFIRMED, timezone.now()
-    page.seconds = checked_seconds(confirmation.seconds)
+    if not is_repeat:
+        page.status, page.confirmed_at = ReviewPage.Status.CONFIRMED, timezone.now()
+        page.seconds = checked_seconds(confirmation.seconds)
     page.tokens.append(confirmation.token)
     page.save()
 

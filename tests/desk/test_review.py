@@ -133,3 +133,13 @@ def test_a_page_confirmed_faster_than_anyone_reads_is_flagged(project, script):
     assert [(page.pk, page.words) for page in fast_pages(project)] == [(hasty["id"], 60)]
     (record,) = reviewer_records(project)
     assert (record.pages, record.fast_pages, record.catch_rate) == (2, 1, None)
+
+
+def test_a_page_confirmed_again_in_a_second_tab_keeps_its_catches_and_its_time(project, script):
+    known_positives(project, POSITIVES)
+    set_on(project, check_share=1)
+    page = script.sync()["pages"][0]
+    script.sync(confirm(page, *map(flag, check_rows(page))))
+    script.sync(confirm(page, seconds=1))
+    [record] = reviewer_records(project)
+    assert (record.caught, record.checks, record.fast_pages) == (19, 19, 0)
