@@ -15,6 +15,7 @@ from annotation.models import Adjudication, Judgment, Queue, Role
 from annotation.queries.agreement import project_agreement
 from tests.corpus.files import load, rows_of, saved, written
 from tests.machine import study as machine
+from tests.quality.labelling import label_all
 from tests.study import answer_next, join, open_blind
 
 
@@ -120,6 +121,18 @@ def test_answers_under_a_guideline_that_was_set_aside_do_not_come_back(project, 
     queue_again(admin, normative, ["training"])
     result = load(create_project("Copy"), written(project, "judgments"))
     assert result.labels == 0 and "set aside" in result.warnings[0]
+
+
+def test_alpha_of_a_second_pass_survives_an_export(project, worked, admin, first, second):
+    normative = project.types.get(key="normative")
+    publish_guideline(admin, normative, "A stricter rule.", earlier_labels_hold=False)
+    queue_again(admin, normative, ["training"])
+    label_all(first, "ynny")
+    label_all(second, "ynnn")
+    copy = create_project("Copy")
+    assert load(copy, written(project, "judgments")).rejected == []
+    assert project_agreement(copy)["normative"] == project_agreement(project)["normative"]
+    assert project_agreement(copy)["normative"].items == 4
 
 
 @pytest.mark.parametrize("format", ["jsonl", "csv", "judgments", "aif", "doccano", "label-studio"])
