@@ -7,6 +7,7 @@ from django.db.models import Count
 
 from annotation.models import ModelRun, Project, Routing, Split, State
 from annotation.queries.item_counts import ALL_SPLITS, count_of, items_in
+from annotation.queries.machine import latest_run
 from annotation.queries.projects import active_types, annotators
 
 
@@ -73,7 +74,7 @@ def stages_of(project: Project) -> Stages:
         eval=tally(Split.EVAL),
         blind=tally(Split.TRAINING, Split.EVAL),
         heldout=tally(Split.HELDOUT),
-        run=project.runs.exclude(finished_at=None).order_by("-id").first(),
+        run=latest_run(project),
         is_routed=Routing.objects.filter(type__project=project).exists(),
         annotators=len(annotators(project)),
     )

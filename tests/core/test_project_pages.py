@@ -1,7 +1,9 @@
 from django.urls import reverse
+from django.utils import timezone
 
 from annotation.models import Project
 from tests.accessibility import violations
+from tests.machine.study import add, texts
 from tests.study import add_texts
 
 SPLIT = {
@@ -40,6 +42,15 @@ def test_the_overview_names_the_next_step(project, admin, client_of):
     client.post(reverse("split", args=["study"]), SPLIT)
     assert project.propositions.filter(split="training").count() == 5
     assert next_route(client) == "people"
+
+
+def test_the_overview_asks_for_training_when_the_only_run_was_pruned(project, admin, client_of):
+    add(project, texts(3), split="heldout")
+    project.runs.create(
+        model="linear", seed=0, finished_at=timezone.now(), pruned_at=timezone.now()
+    )
+    steps = client_of(admin).get(reverse("project", args=["study"])).context["steps"]
+    assert [step.title for step in steps] == ["Train the machine"]
 
 
 def test_an_outsider_is_not_told_that_a_project_exists(project, outsider, client_of):
