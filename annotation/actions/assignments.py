@@ -1,7 +1,8 @@
 """Handing items to annotators on a lease, and taking them back."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from datetime import datetime, timedelta
 from functools import cached_property
 
@@ -20,30 +21,29 @@ HELD, RELEASED = Assignment.Status.HELD, Assignment.Status.RELEASED
 SHARED_WORK_DIVISOR = 3
 
 
-@transaction.atomic(savepoint=False)
+@contextmanager
+def locked_hand(member: Member) -> Iterator["Hand"]:
+    """One transaction under the project's lock, which all changes to a hand need."""
+    with transaction.atomic():
+        member.project.lock()
+        yield Hand(member)
+
+
 def claim(
     member: Member, queue: Queue, types: Sequence[PropositionType], count: int = 1
 ) -> list[Assignment]:
     """All that the member holds in this queue for these types, in the order of work.
 
     Tops them up to `count` propositions once half are gone, and renews their leases. Each
-    assignment comes with its item and proposition loaded.
+    assignment comes with its item, proposition and type loaded.
     """
-    member.project.lock()
     type_ids = {each.pk for each in types if not each.is_retired}
     if member.is_paused or not type_ids:
         return []
-    hand = Hand(member)
-    hand.top_up(queue, type_ids, count)
-    hand.renew(queue, type_ids)
-    return hand.held(queue, type_ids)
-
-
-@transaction.atomic
-def skip(assignment: Assignment) -> None:
-    """Give an item back. It returns to this person after the rest of their queue."""
-    assignment.project.lock()
-    release(Assignment.objects.filter(pk=assignment.pk))
+    with locked_hand(member) as hand:
+        hand.top_up(queue, type_ids, count)
+        hand.renew(queue, type_ids)
+        return hand.own([each.pk for each in hand.held(queue, type_ids)])
 
 
 def release(assignments: QuerySet[Assignment]) -> None:
@@ -122,6 +122,7 @@ class Hand:
         return sorted(held, key=lambda it: (since[it.item.rank], it.item.rank, it.item.type_id))
 
     def skip(self, assignment_ids: Collection[int]) -> None:
+        """Give items back. They return to this person after the rest of their queue."""
         release(Assignment.objects.filter(pk__in=[each.pk for each in self.own(assignment_ids)]))
         self._known, self._loaded = {}, None
 

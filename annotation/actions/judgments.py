@@ -4,9 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from django.db import transaction
-
-from annotation.actions.assignments import Hand, lease_end
+from annotation.actions.assignments import Hand, lease_end, locked_hand
 from annotation.actions.settling import SETTLED_FIELDS, apply_outcome, save_items
 from annotation.actions.verdicts import checked_note, checked_token, verdict_fields
 from annotation.errors import Refusal
@@ -39,11 +37,10 @@ def record_judgment(member: Member, assignment_id: int, answer: Answer) -> Judgm
     return record_judgments(member, {assignment_id: answer})[0]
 
 
-@transaction.atomic
 def record_judgments(member: Member, answers: Mapping[int, Answer]) -> list[Judgment]:
     """`record_judgment` for a page of answers, by assignment id: all of them or none."""
-    member.project.lock()
-    return store_answers(Hand(member), answers)
+    with locked_hand(member) as hand:
+        return store_answers(hand, answers)
 
 
 def store_answers(hand: Hand, answers: Mapping[int, Answer]) -> list[Judgment]:

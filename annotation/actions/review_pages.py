@@ -26,6 +26,8 @@ def deal_pages(hand: Hand, type_ids: set[int]) -> list[ReviewPage]:
 
     A page stays the same until it is confirmed, so that reloading gives no check away.
     """
+    if hand.member.is_paused:
+        return []
     hand.renew(Queue.REVIEW, type_ids)
     pages = _intact_pages(hand, type_ids)
     size = hand.member.project.review_page_size

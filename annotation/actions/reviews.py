@@ -1,7 +1,8 @@
 """Confirming a review page, and undoing that. Callers hold the project's lock."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 from django.utils import timezone
 
@@ -23,6 +24,12 @@ class Confirmation:
     exceptions: Mapping[tuple[int, str], Answer] = field(default_factory=dict)
     # By type key, the versions that were on screen.
     guideline_versions: Mapping[str, int] = field(default_factory=dict)
+
+
+def exceptions_by_cell(sent: Iterable[Mapping[str, Any]]) -> dict[tuple[int, str], Answer]:
+    """Each was sent as its row, its type's key and the fields of an answer."""
+    copies = map(dict, sent)
+    return {(each.pop("row"), each.pop("type")): Answer(**each) for each in copies}
 
 
 def confirm_page(hand: Hand, page_id: int, confirmation: Confirmation) -> None:

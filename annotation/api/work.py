@@ -1,16 +1,13 @@
 """The annotator's routes. No reply here holds another person's answer, or the machine's."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from typing import Any
 from uuid import uuid4
 
-from django.db import transaction
 from django.db.models import QuerySet
 from rest_framework import serializers
 
 from annotation.actions import assignments, reviews
-from annotation.actions.assignments import Hand
+from annotation.actions.assignments import Hand, locked_hand
 from annotation.actions.judgments import Answer, record_judgment
 from annotation.actions.review_pages import deal_pages
 from annotation.api.fields import SpanSerializer, TypeKey, Whole, serializer_for
@@ -22,12 +19,12 @@ from annotation.api.verdicts import (
     token_field,
 )
 from annotation.errors import Refusal
-from annotation.models import Judgment, Member, PropositionType, Queue, Role, Value
+from annotation.models import Judgment, Member, Queue, Role, Value
 from annotation.queries.context import Context, context_of
 from annotation.queries.own_answers import own_answers
-from annotation.queries.projects import active_types
+from annotation.queries.projects import types_named
 from annotation.queries.proposals import proposed_spans
-from annotation.queries.queues import QueueCount, held_by_others, queue_counts
+from annotation.queries.queues import ANNOTATE_QUEUES, QueueCount, held_by_others, queue_counts
 from annotation.queries.review_rows import ShownPage, shown_pages
 
 routes = Routes("Annotating")
@@ -43,7 +40,7 @@ class TypesSerializer(serializers.Serializer):
 
 
 class ClaimSerializer(TypesSerializer):
-    queue = serializers.ChoiceField([Queue.TRAINING.value, Queue.EVAL.value, Queue.ANNOTATE.value])
+    queue = serializers.ChoiceField([each.value for each in ANNOTATE_QUEUES])
     count = Whole(1, MOST_CLAIMED, default=1, help_text="How many propositions to hold.")
 
 
@@ -103,20 +100,6 @@ class ConfirmationSerializer(serializers.Serializer):
     token = token_field()
 
 
-@contextmanager
-def _locked_hand(member: Member) -> Iterator[Hand]:
-    with transaction.atomic():
-        member.project.lock()
-        yield Hand(member)
-
-
-def _types(member: Member, keys: Sequence[str]) -> list[PropositionType]:
-    known = {each.key: each for each in active_types(member.project)}
-    if unknown := [key for key in keys if key not in known]:
-        raise Refusal(f"This project has no type “{unknown[0]}” in use.")
-    return [known[key] for key in keys or known]
-
-
 @routes.get("queues/", ANNOTATORS, reply=QueueCount, paged=True)
 def list_queues(member: Member) -> list[QueueCount]:
     """See how much work you have in each queue."""
@@ -130,10 +113,8 @@ def claim(member: Member, body: dict[str, Any]) -> dict[str, Any]:
     The reply is all that you hold in this queue. It is topped up once half are answered, and
     asking again renews the leases.
     """
-    queue, types = Queue(body["queue"]), _types(member, body["types"])
-    with _locked_hand(member) as hand:
-        held = assignments.claim(member, queue, types, body["count"])
-        held = hand.own([each.pk for each in held])
+    queue, types = Queue(body["queue"]), types_named(member.project, body["types"])
+    held = assignments.claim(member, queue, types, body["count"])
     others = 0 if held else held_by_others(member, queue, types)
     return {"assignments": held, "held_by_others": others}
 
@@ -152,7 +133,7 @@ def answer(member: Member, assignment_id: int, body: dict[str, Any]) -> Judgment
 @routes.post("assignments/<int:assignment_id>/skip/", ANNOTATORS)
 def skip(member: Member, assignment_id: int) -> None:
     """Give an item back, until after the rest of your queue."""
-    with _locked_hand(member) as hand:
+    with locked_hand(member) as hand:
         hand.skip([assignment_id])
 
 
@@ -183,24 +164,22 @@ def take_review_pages(member: Member, body: dict[str, Any]) -> dict[str, Any]:
 
     A page stays the same until you confirm it.
     """
-    type_ids = {each.pk for each in _types(member, body["types"])}
-    with _locked_hand(member) as hand:
-        pages = [] if member.is_paused else deal_pages(hand, type_ids)
-        return {"pages": shown_pages(pages, hand.types)}
+    type_ids = {each.pk for each in types_named(member.project, body["types"])}
+    with locked_hand(member) as hand:
+        return {"pages": shown_pages(deal_pages(hand, type_ids), hand.types)}
 
 
 @routes.post("review-pages/<int:page_id>/confirm/", ANNOTATORS, body=ConfirmationSerializer)
 def confirm_review_page(member: Member, page_id: int, body: dict[str, Any]) -> None:
     """Confirm a review page."""
-    cells = [(each.pop("row"), each.pop("type")) for each in body["exceptions"]]
-    answers = {cell: Answer(**each) for cell, each in zip(cells, body["exceptions"], strict=True)}
+    answers = reviews.exceptions_by_cell(body["exceptions"])
     confirmation = reviews.Confirmation(body["seconds"], body.get("token") or uuid4().hex, answers)
-    with _locked_hand(member) as hand:
+    with locked_hand(member) as hand:
         reviews.confirm_page(hand, page_id, confirmation)
 
 
 @routes.post("review-pages/<int:page_id>/reopen/", ANNOTATORS)
 def reopen_review_page(member: Member, page_id: int) -> None:
     """Undo a confirmed review page."""
-    with _locked_hand(member) as hand:
+    with locked_hand(member) as hand:
         reviews.reopen_page(hand, page_id, uuid4().hex)

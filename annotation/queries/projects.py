@@ -1,3 +1,5 @@
+from collections.abc import Sequence
+
 from annotation.errors import Refusal
 from annotation.models import Member, Project, PropositionType, Role, User
 
@@ -17,6 +19,14 @@ def project_named(name: str) -> Project:
 
 def active_types(project: Project) -> list[PropositionType]:
     return list(project.types.filter(is_retired=False))
+
+
+def types_named(project: Project, keys: Sequence[str]) -> list[PropositionType]:
+    """The active types with these keys, or all of them if no key is given."""
+    active = {each.key: each for each in active_types(project)}
+    if unknown := [key for key in keys if key not in active]:
+        raise Refusal(f"This project has no type “{unknown[0]}” in use.")
+    return [active[key] for key in keys or active]
 
 
 def annotators(project: Project) -> list[Member]:

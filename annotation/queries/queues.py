@@ -11,7 +11,9 @@ from annotation.models import Assignment, Item, Member, PropositionType, Queue
 from annotation.queries.free_items import is_taken_by
 from annotation.queries.projects import active_types
 
-WORK_QUEUES = (Queue.TRAINING, Queue.EVAL, Queue.ANNOTATE, Queue.REVIEW)
+# Those whose items are read one at a time, with no preset.
+ANNOTATE_QUEUES = (Queue.TRAINING, Queue.EVAL, Queue.ANNOTATE)
+WORK_QUEUES = (*ANNOTATE_QUEUES, Queue.REVIEW)
 
 
 @dataclass(frozen=True)

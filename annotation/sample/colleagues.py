@@ -3,10 +3,8 @@
 import random
 from dataclasses import dataclass, replace
 
-from django.db import transaction
-
 from annotation.actions.adjudications import Decision, adjudicate
-from annotation.actions.assignments import Hand, claim
+from annotation.actions.assignments import Hand, claim, locked_hand
 from annotation.actions.judgments import Answer, record_judgments
 from annotation.actions.review_pages import deal_pages
 from annotation.actions.reviews import Confirmation, confirm_page
@@ -40,10 +38,8 @@ class SimulatedAnnotator:
             held = claim(self.member, queue, types, count)
             if not held:
                 return
-            keys = {each.pk: each.key for each in types}
             answers = {
-                each.pk: self._answer(each.item.proposition, keys[each.item.type_id])
-                for each in held
+                each.pk: self._answer(each.item.proposition, each.item.type.key) for each in held
             }
             record_judgments(self.member, answers)
 
@@ -52,13 +48,10 @@ class SimulatedAnnotator:
         while self._review_a_page(type_ids):
             pass
 
-    @transaction.atomic
     def _review_a_page(self, type_ids: set[int]) -> bool:
-        self.member.project.lock()
-        hand = Hand(self.member)
-        pages = deal_pages(hand, type_ids)
-        if pages:
-            confirm_page(hand, pages[0].pk, self._confirmation(hand, pages[0]))
+        with locked_hand(self.member) as hand:
+            if pages := deal_pages(hand, type_ids):
+                confirm_page(hand, pages[0].pk, self._confirmation(hand, pages[0]))
         return bool(pages)
 
     def _confirmation(self, hand: Hand, page: ReviewPage) -> Confirmation:

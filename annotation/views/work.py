@@ -14,14 +14,13 @@ from annotation.actions.assignments import Hand
 from annotation.errors import Refusal
 from annotation.models import Member, Proposition, PropositionType, Queue, Role
 from annotation.queries.context import context_of
-from annotation.queries.projects import active_types
+from annotation.queries.heldout import ROUTED
+from annotation.queries.projects import active_types, types_named
 from annotation.queries.proposals import proposed_for
-from annotation.queries.queues import items_left, queue_counts
+from annotation.queries.queues import ANNOTATE_QUEUES, items_left, queue_counts
 from annotation.queries.review_rows import proposition_in_row
 from annotation.views.desk_messages import Address, body_of, read
 from annotation.views.desk_page import guidelines_of, script_settings
-
-ANNOTATE_QUEUES = (Queue.TRAINING, Queue.EVAL, Queue.ANNOTATE)
 
 
 @require_GET
@@ -87,7 +86,7 @@ def work_context(
         "guidelines": f"{reverse('work-guidelines', args=[slug])}?{keys}",
         "history": reverse("work-history", args=[slug]),
     }
-    if queue in (Queue.ANNOTATE, Queue.REVIEW):
+    if queue in ROUTED:
         urls["proposal"] = reverse("work-proposal", args=[slug])
     described = [
         {name: getattr(each, name) for name in ("key", "name", "question", "has_spans")}
@@ -108,11 +107,9 @@ def work_context(
 def _work_page(
     request: HttpRequest, member: Member, queues: Sequence[Queue], page: str
 ) -> HttpResponse:
-    all_types = active_types(member.project)
     key = request.GET.get("type")
-    types = [each for each in all_types if key in (each.key, None, "")]
-    if key and not types:
-        raise Refusal(f"This project has no type “{key}” in use.")
+    all_types = active_types(member.project)
+    types = types_named(member.project, [key]) if key else all_types
     counts = items_left(member, queues, types)
     left = {queue: sum(counts[queue, each.pk] for each in types) for queue in queues}
     queue = next((each for each in queues if left[each]), queues[-1])

@@ -4,15 +4,14 @@ from dataclasses import asdict
 from itertools import groupby
 from typing import Any
 
-from django.db import transaction
 from django.http import HttpRequest, JsonResponse
 from django.views.decorators.http import require_POST
 
 from annotation.access import project_view
-from annotation.actions.assignments import Hand
+from annotation.actions.assignments import Hand, locked_hand
 from annotation.actions.judgments import Answer, store_answers
 from annotation.actions.review_pages import deal_pages
-from annotation.actions.reviews import Confirmation, confirm_page, reopen_page
+from annotation.actions.reviews import Confirmation, confirm_page, exceptions_by_cell, reopen_page
 from annotation.models import Member, Queue, Role
 from annotation.queries.queues import held_by_others
 from annotation.queries.review_rows import shown_pages
@@ -29,9 +28,7 @@ Fields = dict[str, Any]
 def sync(request: HttpRequest, member: Member) -> JsonResponse:
     envelope = messages.open_envelope(request, member)
     wanted = envelope["next"] and messages.read(messages.NextWork, envelope["next"])
-    with transaction.atomic():
-        member.project.lock()
-        hand = Hand(member)
+    with locked_hand(member) as hand:
         if wanted:
             # Most answers are to these, which then need no query of their own.
             hand.load_leases(wanted["queue"], hand.types_in_use(wanted["types"]))
@@ -51,9 +48,7 @@ def _skip(hand: Hand, token: str, assignments: list[int]) -> None:
 
 
 def _confirm(hand: Hand, page: int, exceptions: list[Fields], **rest: Any) -> None:
-    cells = [(each.pop("row"), each.pop("type")) for each in exceptions]
-    answers = {cell: Answer(**each) for cell, each in zip(cells, exceptions, strict=True)}
-    confirm_page(hand, page, Confirmation(exceptions=answers, **rest))
+    confirm_page(hand, page, Confirmation(exceptions=exceptions_by_cell(exceptions), **rest))
 
 
 def _reopen(hand: Hand, token: str, page: int) -> None:

@@ -5,7 +5,7 @@ import pytest
 from django.db import connection
 from django.utils import timezone
 
-from annotation.actions.assignments import skip
+from annotation.actions.assignments import locked_hand
 from annotation.actions.judgments import Answer, record_judgment
 from annotation.errors import Refusal
 from annotation.models import Assignment, Judgment, Role, State
@@ -55,7 +55,8 @@ def test_an_abandoned_item_moves_on_and_a_late_answer_is_kept(project, first, se
 def test_a_skipped_item_comes_back_after_the_rest(project, first):
     open_blind(project, 3)
     [skipped] = take(first)
-    skip(skipped)
+    with locked_hand(first) as hand:
+        hand.skip([skipped.pk])
     order = [answer_next(first, "no").pk for _ in range(3)]
     assert order.index(skipped.item_id) == 2
 

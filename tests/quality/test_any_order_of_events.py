@@ -17,7 +17,7 @@ from hypothesis.stateful import (
 )
 
 from annotation.actions.adjudications import Decision, adjudicate
-from annotation.actions.assignments import claim, skip
+from annotation.actions.assignments import claim, locked_hand
 from annotation.actions.guidelines import publish_guideline, queue_again
 from annotation.actions.items import ensure_items
 from annotation.actions.judgments import Answer, record_judgment
@@ -97,7 +97,8 @@ class Study(RuleBasedStateMachine):
                 assignment.lease_until = timezone.now() - timedelta(seconds=1)
                 assignment.save(update_fields=["lease_until"])
             else:
-                skip(assignment)
+                with locked_hand(assignment.member) as hand:
+                    hand.skip([assignment.pk])
 
     @rule(number=PICK, value=st.sampled_from(["yes", "no", "withdrawn"]))
     def decide(self, number, value):
