@@ -29,7 +29,7 @@ class AnswerRow(NamedTuple):
     created_at: datetime
 
 
-def own_answers(history: Sequence[AnswerRow]) -> list[AnswerRow]:
+def own_opinions(history: Sequence[AnswerRow]) -> list[AnswerRow]:
     """Each person's answer before discussion could change it. `history` is oldest first.
 
     A revision replaces an answer while nobody else has answered, or within SLIP, or when it
@@ -54,7 +54,7 @@ def own_answers(history: Sequence[AnswerRow]) -> list[AnswerRow]:
 
 
 def blind_answers(history: Sequence[AnswerRow]) -> list[AnswerRow]:
-    return [answer for answer in own_answers(history) if is_blind(answer)]
+    return [answer for answer in own_opinions(history) if is_blind(answer)]
 
 
 def is_blind(answer: AnswerRow) -> bool:

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from itertools import combinations
 from typing import Any, NamedTuple
 
-from annotation.blind import AnswerRow, blind_answers, is_blind, own_answers
+from annotation.blind import AnswerRow, blind_answers, is_blind, own_opinions
 from annotation.models import Split, Value
 from annotation.outcome import MACHINE_SAYS_YES_FROM, standing
 from annotation.spans import SPAN_LABELS
@@ -86,7 +86,7 @@ class Ledger:
         """Count one item. `decision` is the adjudicator's latest value, or empty."""
         self._add_work(item, history)
         current = [row for row in history if row.guideline_version >= item.min_guideline_version]
-        answers = own_answers(current)
+        answers = own_opinions(current)
         if item.probability is not None:
             says_yes = item.probability >= MACHINE_SAYS_YES_FROM
             for each in answers:

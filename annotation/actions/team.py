@@ -8,11 +8,11 @@ from django.db.models import Q, QuerySet
 
 from annotation.actions.assignments import release
 from annotation.errors import Refusal
-from annotation.models import Item, Member, Project, Queue, State
+from annotation.models import Item, Member, Project, State
+from annotation.queries.heldout import ROUTED
 from annotation.queries.item_counts import items_in
 from annotation.queries.projects import annotators
 
-OWNED_QUEUES = (Queue.ANNOTATE, Queue.REVIEW)
 CHUNK = 5000
 
 
@@ -52,7 +52,7 @@ def share_evenly(project: Project) -> int:
 def _divide(project: Project, movable: Q, team: Sequence[Member]) -> int:
     """In short transactions, so that people go on saving answers. Safe to run again."""
     moved = 0
-    for queue in OWNED_QUEUES:
+    for queue in ROUTED:
         items = items_in(project, queues=[queue], states=[State.OPEN]).filter(movable)
         for member, ids in zip(team, _runs(items, len(team)), strict=True):
             for start in range(0, len(ids), CHUNK):

@@ -9,11 +9,11 @@ from django.db.models import Count, OuterRef, Sum
 from django.utils import timezone
 
 from annotation.ledger import Counts, Ledger
-from annotation.models import Member, Project, Queue, Role, State
+from annotation.models import Member, Project, Role, State
 from annotation.queries.item_counts import count_of, items_in
 from annotation.queries.projects import active_types
+from annotation.queries.queues import WORK_QUEUES
 
-QUEUES = (Queue.TRAINING, Queue.EVAL, Queue.ANNOTATE, Queue.REVIEW)
 PACE_DAYS = 7
 # Beyond this a projection means nothing, and a date could overflow.
 MOST_DAYS = 3650
@@ -65,7 +65,7 @@ class TeamProgress:
 
 
 def team_progress(project: Project, ledger: Ledger) -> TeamProgress:
-    """A person's queues are projected one after the other, in the order of QUEUES."""
+    """A person's queues are projected one after the other, in the order of WORK_QUEUES."""
     type_ids = {each.pk for each in active_types(project)}
     members = list(project.members.all())
     done, ahead = (_by_person(table, type_ids) for table in (ledger.done, ledger.ahead))
@@ -82,7 +82,7 @@ def team_progress(project: Project, ledger: Ledger) -> TeamProgress:
     people = [_person(member, done, left, owned, pace) for member in members]
     people = [p for p in people if p.progress.total or p.member.has_role(Role.ANNOTATOR)]
     queues = []
-    for queue in QUEUES:
+    for queue in WORK_QUEUES:
         parts = [q.progress for person in people for q in person.queues if q.queue == queue]
         whole = _together([*parts, Progress(0, unshared[queue], None, None)])
         if whole.total:
@@ -99,7 +99,8 @@ class _Pace:
         self.timed = _by_person(ledger.timed, type_ids)
         self.milliseconds = _by_person(ledger.milliseconds, type_ids)
         self.everyone: dict[str, float | None] = {
-            queue: self._mean([key for key in self.timed if key[1] == queue]) for queue in QUEUES
+            queue: self._mean([key for key in self.timed if key[1] == queue])
+            for queue in WORK_QUEUES
         }
         self.overall = self._mean(list(self.timed))
         self.days: dict[int, Counter[tuple[str, int]]] = {}
@@ -140,7 +141,7 @@ def _person(
     pace: _Pace,
 ) -> PersonProgress:
     person, effort, queues = member.pk, 0.0, []
-    for queue in QUEUES:
+    for queue in WORK_QUEUES:
         answers, seconds = left[person, queue], pace.seconds(person, queue)
         effort += pace.effort(person, queue, answers)
         finish = pace.finish(person, effort) if answers and _can_work(member) else None
@@ -148,7 +149,7 @@ def _person(
         if progress.total:
             queues.append(QueueProgress(queue, progress))
     whole = _together([each.progress for each in queues])
-    own = sum(owned[person, queue] for queue in QUEUES)
+    own = sum(owned[person, queue] for queue in WORK_QUEUES)
     return PersonProgress(member, whole, queues, own, pace.last_worked(person))
 
 
@@ -171,7 +172,7 @@ def _open_work(
     """Owned items by owner and queue; and by queue, shared items and the answers they want."""
     owned: ByPersonAndQueue = Counter()
     shared: dict[str, tuple[int, int]] = {}
-    for queue in QUEUES:
+    for queue in WORK_QUEUES:
         items = items_in(project, queues=[queue], states=[State.OPEN])
         items = items.filter(type__in=type_ids, label=None)
         counts = project.members.values_list("id", count_of(items.filter(owner=OuterRef("pk"))))

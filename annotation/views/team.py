@@ -10,6 +10,7 @@ from annotation.actions import team as actions
 from annotation.actions.ledger import ledger_for_page
 from annotation.errors import Refusal
 from annotation.models import Member, Role
+from annotation.queries.heldout import ROUTED
 from annotation.queries.projects import annotators
 from annotation.queries.team import PACE_DAYS, team_progress
 
@@ -23,9 +24,7 @@ def team(request: HttpRequest, member: Member) -> HttpResponse:
         "counted": counted,
         "team": progress,
         "annotators": annotators(member.project),
-        "can_share": any(
-            q.progress.left for q in progress.queues if q.queue in actions.OWNED_QUEUES
-        ),
+        "can_share": any(q.progress.left for q in progress.queues if q.queue in ROUTED),
         "pace_days": PACE_DAYS,
     }
     return render(request, "team/team.html", context)
