@@ -8,7 +8,7 @@ from django.core.exceptions import PermissionDenied
 from django.http import Http404, HttpRequest, HttpResponseBase
 from django.shortcuts import get_object_or_404
 
-from annotation.models import Job, Member, Role, User
+from annotation.models import Job, Member, PropositionType, Role, User
 from annotation.queries.projects import memberships
 
 View = Callable[..., HttpResponseBase]
@@ -60,6 +60,10 @@ def site_admin_view(view: View) -> View:
 
 def may_create_projects(user: User) -> bool:
     return user.is_superuser or any(member.is_admin for member in memberships(user))
+
+
+def own_type(member: Member, key: str) -> PropositionType:
+    return get_object_or_404(member.project.types, key=key)
 
 
 def visible_job(member: Member, job_id: int) -> Job:

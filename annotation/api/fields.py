@@ -3,7 +3,6 @@
 from dataclasses import is_dataclass
 from typing import Any
 
-from django.shortcuts import get_object_or_404
 from rest_framework import serializers
 from rest_framework_dataclasses.serializers import DataclassSerializer
 
@@ -77,7 +76,3 @@ def serializer_for(shape: type | None, **options: Any) -> Any:
     if is_dataclass(shape):
         return Record(dataclass=shape, **options)
     return (shape or serializers.Serializer)(**options)
-
-
-def type_of(member: Member, key: str) -> PropositionType:
-    return get_object_or_404(member.project.types, key=key)

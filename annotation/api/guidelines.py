@@ -5,9 +5,9 @@ from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
 from rest_framework import serializers
 
-from annotation.access import EVERYONE
+from annotation.access import EVERYONE, own_type
 from annotation.actions import guidelines, types
-from annotation.api.fields import PersonSerializer, Text, Whole, type_of
+from annotation.api.fields import PersonSerializer, Text, Whole
 from annotation.api.jobs import JobSerializer
 from annotation.api.routes import ADMINS, Routes
 from annotation.models import Guideline, Job, Member, PropositionType, Split
@@ -85,7 +85,7 @@ def add_type(member: Member, body: dict[str, Any]) -> PropositionType:
 @transaction.atomic
 def change_type(member: Member, key: str, body: dict[str, Any]) -> PropositionType:
     """Reword, retire or restore a type."""
-    changed = type_of(member, key)
+    changed = own_type(member, key)
     name, question = body.get("name", changed.name), body.get("question", changed.question)
     types.rename_type(changed, name, question)
     if body.get("is_retired", changed.is_retired) != changed.is_retired:
@@ -96,7 +96,7 @@ def change_type(member: Member, key: str, body: dict[str, Any]) -> PropositionTy
 @routes.get("types/<slug:key>/guidelines/", EVERYONE, reply=GuidelineSerializer, paged=True)
 def list_guidelines(member: Member, key: str) -> QuerySet[Guideline]:
     """List a guideline's versions, newest first."""
-    return type_of(member, key).guidelines.select_related("published_by").order_by("-version")
+    return own_type(member, key).guidelines.select_related("published_by").order_by("-version")
 
 
 @routes.post(
@@ -108,13 +108,13 @@ def list_guidelines(member: Member, key: str) -> QuerySet[Guideline]:
 )
 def publish_guideline(member: Member, key: str, body: dict[str, Any]) -> Guideline:
     """Publish a new version of a guideline."""
-    return guidelines.publish_guideline(member, type_of(member, key), **body)
+    return guidelines.publish_guideline(member, own_type(member, key), **body)
 
 
 @routes.get("types/<slug:key>/guidelines/<int:version>/", EVERYONE, reply=GuidelineSerializer)
 def get_guideline(member: Member, key: str, version: int) -> Guideline:
     """Get one version of a guideline."""
-    return get_object_or_404(type_of(member, key).guidelines, version=version)
+    return get_object_or_404(own_type(member, key).guidelines, version=version)
 
 
 @routes.post(
@@ -122,7 +122,7 @@ def get_guideline(member: Member, key: str, version: int) -> Guideline:
 )
 def queue_again(member: Member, key: str, body: dict[str, Any]) -> dict[str, Any]:
     """Queue again the items whose labels no longer hold."""
-    done = guidelines.queue_again(member, type_of(member, key), body["splits"])
+    done = guidelines.queue_again(member, own_type(member, key), body["splits"])
     return {"count": None, "job": done} if isinstance(done, Job) else {"count": done, "job": None}
 
 

@@ -8,7 +8,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_GET, require_http_methods, require_POST
 
-from annotation.access import EVERYONE, project_view
+from annotation.access import EVERYONE, own_type, project_view
 from annotation.actions.guidelines import MAX_GUIDELINE, publish_guideline, queue_again
 from annotation.markdown import render_markdown
 from annotation.models import Guideline, Job, Member, PropositionType, Role
@@ -99,10 +99,6 @@ def again(request: HttpRequest, member: Member, key: str) -> HttpResponse:
     if isinstance(queued, int):
         messages.success(request, f"Items queued again: {queued:,}.")
     return redirect("guideline", member.project.slug, key)
-
-
-def own_type(member: Member, key: str) -> PropositionType:
-    return get_object_or_404(member.project.types, key=key)
 
 
 def _version(proposition_type: PropositionType, number: str | None) -> Guideline:

@@ -6,11 +6,10 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods, require_POST
 
-from annotation.access import project_view
+from annotation.access import own_type, project_view
 from annotation.actions import types as actions
 from annotation.models import Member, Role
 from annotation.views.forms import posted, refusals_on
-from annotation.views.guidelines import own_type
 
 
 class WordingForm(forms.Form):
