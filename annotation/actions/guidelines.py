@@ -2,14 +2,15 @@
 
 from collections.abc import Callable, Sequence
 
-import regex
 from django.db import transaction
 from django.db.models import OuterRef, Subquery
 
 from annotation.actions.items import queue_blind
 from annotation.actions.ledger import outdate_ledger, update_ledger
 from annotation.actions.settling import settle
+from annotation.batches import BATCH, batches
 from annotation.errors import Refusal
+from annotation.formats.sources import is_storable
 from annotation.jobs.attempt import Attempt
 from annotation.jobs.control import start_job
 from annotation.markdown import escape_markdown
@@ -26,7 +27,6 @@ from annotation.models import (
     State,
 )
 from annotation.queries.guidelines import current_guideline, outdated_items, quotation
-from annotation.queries.outcomes import BATCH
 
 MAX_GUIDELINE = 50_000
 EXAMPLES_HEADING = "## Examples from the rounds"
@@ -70,7 +70,7 @@ def checked_guideline(body: str) -> str:
     body = body.replace("\r\n", "\n").strip()
     if not 0 < len(body) <= MAX_GUIDELINE:
         raise Refusal(f"A guideline takes 1 to {MAX_GUIDELINE:,} characters.")
-    if regex.search(r"[\0\p{Cs}]", body):
+    if not is_storable(body):
         raise Refusal("The guideline holds a character that cannot be stored.")
     return body
 
@@ -133,11 +133,11 @@ def _queue_again(
     """In short transactions, and repeatable: an item that is done is no longer outdated."""
     project = proposition_type.project
     ids = list(outdated_items(proposition_type, splits).values_list("id", flat=True))
-    for start in range(0, len(ids), BATCH):
-        report(start / len(ids))
+    for number, batch in enumerate(batches(ids)):
+        report(number * BATCH / len(ids))
         with transaction.atomic():
             project.lock()
-            _set_aside(proposition_type, ids[start : start + BATCH])
+            _set_aside(proposition_type, batch)
             outdate_ledger(project)
     return len(ids)
 

@@ -10,9 +10,9 @@ from django.utils import timezone
 
 from annotation.actions.items import ensure_items
 from annotation.actions.rounds import open_eval, open_round
+from annotation.batches import batches
 from annotation.errors import Refusal
 from annotation.models import Item, Project, Proposition, Split, State
-from annotation.queries.outcomes import BATCH
 
 MAX_OVERLAP = 50
 MAX_SEED = 2**31 - 1
@@ -41,8 +41,8 @@ def split_corpus(project: Project, plan: SplitPlan) -> None:
     project.lock()
     _check(project, plan)
     training, eval_ids = _draw(project, plan)
-    _move(training, Split.TRAINING)
-    _move(eval_ids, Split.EVAL)
+    move_to_split(training, Split.TRAINING)
+    move_to_split(eval_ids, Split.EVAL)
     project.overlap, project.split_seed, project.split_at = plan.overlap, plan.seed, timezone.now()
     project.save(update_fields=["overlap", "split_seed", "split_at"])
     place_unsplit(project)
@@ -64,12 +64,19 @@ def place_unsplit(project: Project) -> None:
     project.lock()
     project.refresh_from_db(fields=["split_at"])
     if project.split_at is None:
-        _move(list(_labelled(project).values_list("id", flat=True)), Split.TRAINING)
+        move_to_split(list(_labelled(project).values_list("id", flat=True)), Split.TRAINING)
         ensure_items(project, project.propositions.filter(split=Split.TRAINING))
         project.split_at = timezone.now()
         project.save(update_fields=["split_at"])
     project.propositions.filter(split="").update(split=Split.HELDOUT)
     project.items.filter(split="").update(split=Split.HELDOUT)
+
+
+def move_to_split(ids: Sequence[int], split: Split) -> None:
+    """Move propositions, and their items with them. The caller holds the project's lock."""
+    for batch in batches(ids):
+        Proposition.objects.filter(pk__in=batch).update(split=split)
+        Item.objects.filter(proposition_id__in=batch).update(split=split)
 
 
 def _check(project: Project, plan: SplitPlan) -> None:
@@ -103,10 +110,3 @@ def _draw(project: Project, plan: SplitPlan) -> tuple[list[int], list[int]]:
 def _labelled(project: Project) -> QuerySet[Proposition]:
     answered = Item.objects.filter(proposition=OuterRef("pk"), answered__gt=0)
     return project.propositions.filter(Exists(answered))
-
-
-def _move(ids: Sequence[int], split: Split) -> None:
-    for start in range(0, len(ids), BATCH):
-        batch = ids[start : start + BATCH]
-        Proposition.objects.filter(pk__in=batch).update(split=split)
-        Item.objects.filter(proposition_id__in=batch).update(split=split)

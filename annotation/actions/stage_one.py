@@ -4,9 +4,9 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef
 
 from annotation.actions.rounds import open_eval
+from annotation.actions.splits import move_to_split
 from annotation.errors import Refusal
-from annotation.models import Item, Project, Proposition, Split, State
-from annotation.queries.outcomes import BATCH
+from annotation.models import Item, Project, Split, State
 
 
 @transaction.atomic
@@ -18,9 +18,6 @@ def end_stage_one(project: Project) -> int:
     ids = list(untouched.values_list("id", flat=True))
     if not ids:
         raise Refusal("No training proposition is waiting for a round, so there is none to move.")
-    for start in range(0, len(ids), BATCH):
-        batch = ids[start : start + BATCH]
-        Proposition.objects.filter(pk__in=batch).update(split=Split.HELDOUT)
-        Item.objects.filter(proposition_id__in=batch).update(split=Split.HELDOUT)
+    move_to_split(ids, Split.HELDOUT)
     open_eval(project)
     return len(ids)

@@ -7,6 +7,7 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 
 from annotation.actions.assignments import release
+from annotation.batches import batches
 from annotation.errors import Refusal
 from annotation.models import Item, Member, Project, State
 from annotation.queries.heldout import ROUTED
@@ -55,10 +56,10 @@ def _divide(project: Project, movable: Q, team: Sequence[Member]) -> int:
     for queue in ROUTED:
         items = items_in(project, queues=[queue], states=[State.OPEN]).filter(movable)
         for member, ids in zip(team, _runs(items, len(team)), strict=True):
-            for start in range(0, len(ids), CHUNK):
+            for batch in batches(ids, CHUNK):
                 with transaction.atomic():
                     project.lock()
-                    chunk = Item.objects.filter(pk__in=ids[start : start + CHUNK])
+                    chunk = Item.objects.filter(pk__in=batch)
                     moved += chunk.filter(movable, state=State.OPEN).update(owner=member)
     return moved
 

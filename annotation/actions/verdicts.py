@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from annotation.errors import Refusal
+from annotation.formats.sources import is_storable
 from annotation.models import Credibility, Item, Value
 from annotation.spans import Span, checked_spans
 
@@ -44,6 +45,6 @@ def checked_token(token: str) -> str:
 def checked_note(note: str) -> str:
     if len(note) > MAX_NOTE:
         raise Refusal(f"A note or reason takes at most {MAX_NOTE:,} characters.")
-    if any(letter == "\0" or "\ud800" <= letter <= "\udfff" for letter in note):
+    if not is_storable(note):
         raise Refusal("A note or reason holds a character that cannot be stored.")
     return note.strip()

@@ -7,6 +7,7 @@ from typing import Any
 
 from django.db.models import Max, OuterRef, QuerySet, Subquery
 
+from annotation.batches import BATCH, batches
 from annotation.blind import AnswerRow
 from annotation.ledger import ItemFacts, Ledger
 from annotation.models import (
@@ -19,7 +20,6 @@ from annotation.models import (
     Split,
     Value,
 )
-from annotation.queries.outcomes import BATCH
 
 # Raise this when the ledger's rules change, so that saved counts are dropped.
 RULES = 1
@@ -57,9 +57,9 @@ class Backlog:
         ledger = self.saved_ledger() if self.start.judgment else Ledger()
         outdated = Ledger()
         ids = sorted({item_id for records in self._new_records() for item_id in records})
-        for start in range(0, len(ids), BATCH):
-            report(start / len(ids))
-            self._count_items(ids[start : start + BATCH], ledger, outdated)
+        for number, batch in enumerate(batches(ids)):
+            report(number * BATCH / len(ids))
+            self._count_items(batch, ledger, outdated)
         ledger.remove(outdated)
         return ledger
 

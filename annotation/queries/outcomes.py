@@ -3,6 +3,7 @@ from collections.abc import Iterator, Sequence
 
 from django.db.models import QuerySet
 
+from annotation.batches import batches
 from annotation.models import Adjudication, Item, Judgment
 from annotation.outcome import Outcome, derive
 
@@ -22,7 +23,6 @@ def outcomes_of(items: Sequence[Item]) -> list[Outcome]:
 
 def outcome_batches(items: QuerySet[Item]) -> Iterator[list[tuple[Item, Outcome]]]:
     """Any number of items with their outcomes. The caller may change them along the way."""
-    ids = sorted(items.values_list("id", flat=True))
-    for start in range(0, len(ids), BATCH):
-        batch = list(Item.objects.filter(pk__in=ids[start : start + BATCH]).order_by("id"))
+    for ids in batches(sorted(items.values_list("id", flat=True))):
+        batch = list(Item.objects.filter(pk__in=ids).order_by("id"))
         yield list(zip(batch, outcomes_of(batch), strict=True))

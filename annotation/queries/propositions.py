@@ -8,6 +8,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.db.models.lookups import LessThan
 
 from annotation.errors import Refusal
+from annotation.formats.sources import is_storable
 from annotation.models import Assignment, Item, Member, Proposition, PropositionType, State
 from annotation.queries.history import hidden_items
 from annotation.queries.item_counts import ALL_SPLITS, count_of, items_in
@@ -68,7 +69,7 @@ class PropositionPage:
 def find_propositions(viewer: Member, wanted: PropositionFilter) -> QuerySet[Proposition]:
     """In the order of import."""
     typed = wanted.search + wanted.speaker
-    if max(len(wanted.search), len(wanted.speaker)) > MAX_SEARCH or "\0" in typed:
+    if max(len(wanted.search), len(wanted.speaker)) > MAX_SEARCH or not is_storable(typed):
         raise Refusal(f"A search takes at most {MAX_SEARCH} printable characters.")
     found = viewer.project.propositions.order_by("id")
     if wanted.search:

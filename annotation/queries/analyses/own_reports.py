@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 from django.db.models import QuerySet
 
+from annotation.batches import batches
 from annotation.models import Adjudication, Item, Judgment
 from annotation.outcome import derive
-from annotation.queries.outcomes import BATCH
 
 VERDICT_FIELDS = ("id", "item_id", "member_id", "value", "spans", "guideline_version")
 
@@ -27,8 +27,7 @@ def own_reports(positives: QuerySet[Item]) -> list[int]:
     rows = positives.values_list("proposition__speaker", "proposition__text", *Positive._fields[2:])
     # A source is part of the text, so most items are ruled out without reading their spans.
     likely = [Positive(*row) for row in rows if row[0] and row[0].casefold() in row[1].casefold()]
-    batches = (likely[start : start + BATCH] for start in range(0, len(likely), BATCH))
-    return [pk for batch in batches for pk in _with_speaker_as_source(batch)]
+    return [pk for batch in batches(likely) for pk in _with_speaker_as_source(batch)]
 
 
 def _with_speaker_as_source(items: list[Positive]) -> list[int]:
