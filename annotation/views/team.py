@@ -48,6 +48,8 @@ def hand_on(request: HttpRequest, member: Member, member_id: int) -> HttpRespons
     if chosen and not to:
         raise Refusal("There is no such person in this project.")
     messages.success(request, f"Items handed on: {actions.hand_on(person, to):,}.")
+    if person in annotators(member.project):
+        messages.warning(request, f"Pause {person.name} too, or the next k gives them a new share.")
     return redirect("team", member.project.slug)
 
 

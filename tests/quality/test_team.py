@@ -76,8 +76,10 @@ def test_handing_on_divides_open_work_and_leaves_finished_work(project, routed, 
 
 def test_work_goes_to_one_chosen_colleague(project, routed, admin, first, second, client_of):
     join(project, "third", Role.ANNOTATOR)
-    client_of(admin).post(f"/p/study/team/{first.pk}/hand-on/", {"to": second.pk})
+    address = f"/p/study/team/{first.pk}/hand-on/"
+    page = client_of(admin).post(address, {"to": second.pk}, follow=True)
     assert shares(project) == {"second": 96}
+    assert "Pause first too" in page.text
 
 
 def test_work_is_never_handed_to_someone_who_cannot_do_it(routed, first, second, researcher):
