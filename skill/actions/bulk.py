@@ -1,18 +1,11 @@
 """Writing many rows, several times faster than `bulk_create`, which builds an object for each."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
-from typing import Any, TypeVar
+from collections.abc import Iterable, Sequence
+from typing import Any
 
 from django.db import connection, models
 
-T = TypeVar("T")
-
-
-def batches(values: Iterable[T], size: int) -> Iterator[list[T]]:
-    rest = iter(values)
-    while batch := list(islice(rest, size)):
-        yield batch
+from annotation.batches import batches
 
 
 def insert_rows(

@@ -3,8 +3,9 @@
 import json
 from collections.abc import Callable
 
+from annotation.batches import batches
 from annotation.jobs.attempt import Attempt
-from skill.actions.bulk import batches, insert_rows
+from skill.actions.bulk import insert_rows
 from skill.formats.records import RESULTS
 from skill.models import FeatureCounts, League, Transcript
 from skill.stats.features import VERSION, count_features

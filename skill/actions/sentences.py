@@ -1,9 +1,11 @@
 """Sending debates' sentences into annotation, and reading them with the trained machine."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from annotation.actions.imports import add_records
+from annotation.batches import batches
 from annotation.errors import Refusal
 from annotation.formats.limits import MAX_TEXT_CHARACTERS
 from annotation.formats.records import Record
@@ -11,8 +13,8 @@ from annotation.jobs.attempt import Attempt
 from annotation.jobs.control import start_job
 from annotation.machine_annotator import label_texts
 from annotation.models import Job, Member, Project
+from annotation.outcome import MACHINE_SAYS_YES_FROM
 from annotation.queries.machine import trained_run
-from skill.actions.bulk import batches
 from skill.actions.changes import lock_league, note_change, start_labelling
 from skill.models import Debate, SentDebate
 from skill.queries.league import SEND_JOB, unlabelled_debates
@@ -81,11 +83,11 @@ def label_in_background(attempt: Attempt) -> dict[str, Any]:
 
 def _tally(sentences: Sequence[Sentence], labels: Iterator[dict[str, float]]) -> dict[str, Any]:
     totals = [0, 0]
-    counts: list[dict[str, int]] = [{}, {}]
+    counts: list[Counter[str]] = [Counter(), Counter()]
     for sentence in sentences:
         totals[sentence.side] += 1
         for key, probability in next(labels).items():
-            counts[sentence.side][key] = counts[sentence.side].get(key, 0) + int(probability >= 0.5)
+            counts[sentence.side][key] += int(probability >= MACHINE_SAYS_YES_FROM)
     return {"sentences": totals, "type_counts": counts}
 
 

@@ -6,8 +6,9 @@ from typing import Any
 
 from django.db.models import Max
 
+from annotation.batches import batches
 from annotation.models import Project
-from skill.actions.bulk import batches, insert_rows
+from skill.actions.bulk import insert_rows
 from skill.formats.records import DebateRecord, name_key
 from skill.models import Debater, Transcript
 
@@ -15,7 +16,7 @@ from skill.models import Debater, Transcript
 def known_debaters(project: Project, names: Iterable[str]) -> dict[str, int]:
     """The id behind each name's key, after merges. Names that are new are left out."""
     ids: dict[str, int] = {}
-    for keys in batches({name_key(name) for name in names}, 900):
+    for keys in batches({name_key(name) for name in names}):
         rows = project.debaters.filter(key__in=keys).values_list("key", "id", "merged_into")
         ids |= {key: merged_into or own for key, own, merged_into in rows}
     return ids
