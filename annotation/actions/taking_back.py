@@ -7,6 +7,7 @@ from django.utils import timezone
 from annotation.actions.importing.staging import execute
 from annotation.actions.ledger import outdate_ledger
 from annotation.actions.settling import settle
+from annotation.batches import batches
 from annotation.errors import Refusal
 from annotation.jobs.attempt import Attempt
 from annotation.jobs.control import start_job
@@ -25,7 +26,6 @@ from annotation.models import (
     ReviewCheck,
     Routing,
 )
-from annotation.queries.outcomes import BATCH
 
 JOB_KIND = "take-back"
 OWN_PROPOSITIONS = "SELECT id FROM annotation_proposition WHERE corpus_import_id = %(import)s"
@@ -70,8 +70,8 @@ def _take_back(corpus_import: CorpusImport) -> None:
     }
     for statement in REMOVALS:
         execute(statement, {"import": corpus_import.pk})
-    for start in range(0, len(relabelled), BATCH):
-        settle(Item.objects.filter(pk__in=relabelled[start : start + BATCH]))
+    for batch in batches(relabelled):
+        settle(Item.objects.filter(pk__in=batch))
     for member in project.members.filter(pk__in=authors - {None}, user=None, roles=[]):
         if not (member.judgments.exists() or member.adjudications.exists()):
             member.delete()

@@ -7,8 +7,6 @@ from annotation.batches import batches
 from annotation.models import Adjudication, Item, Judgment
 from annotation.outcome import Outcome, derive
 
-BATCH = 900
-
 
 def outcomes_of(items: Sequence[Item]) -> list[Outcome]:
     """The outcomes of up to BATCH items, in two queries."""

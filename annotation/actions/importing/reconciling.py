@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from difflib import SequenceMatcher
 
-from annotation.actions.importing.staging import BATCH, Stage, StagedRow, execute, fetch
+from annotation.actions.importing.staging import Stage, StagedRow, execute, fetch
+from annotation.batches import BATCH, batches
 from annotation.formats import marks
 from annotation.formats.records import BadLine, Label, Record
 from annotation.formats.report import Report, place
@@ -36,9 +37,9 @@ class Reconciler:
         """Does the work as it is iterated, giving the fraction done."""
         ids = self._recurring_ids()
         while ids:
-            for start in range(0, len(ids), BATCH):
-                self._reconcile(ids[start : start + BATCH])
-                yield start / len(ids)
+            for number, batch in enumerate(batches(ids)):
+                self._reconcile(batch)
+                yield number * BATCH / len(ids)
             ids, self._renamed = list(self._renamed), {}
 
     def _recurring_ids(self) -> list[str]:

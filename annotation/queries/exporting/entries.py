@@ -9,6 +9,7 @@ from typing import Any
 import orjson
 from django.db import connection
 
+from annotation.batches import batches
 from annotation.formats.columns import PROVENANCE
 from annotation.formats.dataset import Entry, Final
 from annotation.formats.marks import as_marks
@@ -18,7 +19,6 @@ from annotation.outcome import Outcome, derive
 from annotation.queries.exporting.names import Names
 from annotation.queries.exporting.selection import Selection
 from annotation.queries.label_rows import AdjudicationRow, ItemRow, JudgmentRow
-from annotation.queries.outcomes import BATCH
 from annotation.queries.projects import active_types
 
 REMEMBERED_FINALS = 20_000
@@ -71,9 +71,8 @@ class Entries:
         if splits := self.selection.splits if split is None else [split]:
             propositions = propositions.filter(split__in=splits)
         ids = sorted(propositions.values_list("id", flat=True).iterator())
-        for start in range(0, len(ids), BATCH):
-            entries = self._entries(ids[start : start + BATCH])
-            yield {pk: entry for pk, entry in entries if self._is_selected(entry)}
+        for batch in batches(ids):
+            yield {pk: entry for pk, entry in self._entries(batch) if self._is_selected(entry)}
 
     def _is_selected(self, entry: Entry) -> bool:
         if self.selection.only_finished:
