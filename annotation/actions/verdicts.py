@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from typing import Any
 
 from annotation.errors import Refusal
+from annotation.formats.limits import MAX_NOTE_CHARACTERS
 from annotation.formats.sources import is_storable
 from annotation.models import Credibility, Item, Value
 from annotation.spans import Span, checked_spans
 
-MAX_NOTE = 2000
 MAX_TOKEN = 64
 MAX_SECONDS = 3600.0
 
@@ -43,8 +43,8 @@ def checked_token(token: str) -> str:
 
 
 def checked_note(note: str) -> str:
-    if len(note) > MAX_NOTE:
-        raise Refusal(f"A note or reason takes at most {MAX_NOTE:,} characters.")
+    if len(note) > MAX_NOTE_CHARACTERS:
+        raise Refusal(f"A note or reason takes at most {MAX_NOTE_CHARACTERS:,} characters.")
     if not is_storable(note):
         raise Refusal("A note or reason holds a character that cannot be stored.")
     return note.strip()

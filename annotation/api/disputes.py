@@ -6,7 +6,6 @@ from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from annotation.actions import adjudications
-from annotation.actions.verdicts import MAX_NOTE
 from annotation.api.fields import PersonSerializer, PropositionSerializer, Text, TypeKey, Whole
 from annotation.api.routes import Routes
 from annotation.api.verdicts import (
@@ -15,6 +14,7 @@ from annotation.api.verdicts import (
     VerdictSerializer,
     token_field,
 )
+from annotation.formats.limits import MAX_NOTE_CHARACTERS
 from annotation.models import Adjudication, Dispute, Item, Member, Role, Split, Value
 from annotation.outcome import standing
 from annotation.queries.disputes import DisputeFilter, Order, disputes
@@ -62,7 +62,7 @@ class DecisionSerializer(NewVerdictSerializer):
         [Value.YES.value, Value.NO.value, Value.WITHDRAWN.value],
         help_text="`withdrawn` undoes the decision that stands.",
     )
-    reason = Text(max_length=MAX_NOTE)
+    reason = Text(max_length=MAX_NOTE_CHARACTERS)
     last_judgment_id = Whole(required=False, help_text="Refuse if an answer has changed since.")
     may_overrule = serializers.BooleanField(
         default=False, help_text="Replace a colleague's decision, if there is one."

@@ -2,8 +2,9 @@
 
 from rest_framework import serializers
 
-from annotation.actions.verdicts import MAX_NOTE, MAX_TOKEN
+from annotation.actions.verdicts import MAX_TOKEN
 from annotation.api.fields import SpanSerializer, Text, Whole
+from annotation.formats.limits import MAX_NOTE_CHARACTERS
 from annotation.models import Credibility, Queue, Value
 from annotation.spans import MAX_SPANS
 
@@ -21,7 +22,7 @@ class NewVerdictSerializer(serializers.Serializer):
 
 class NewAnswerSerializer(NewVerdictSerializer):
     spans_proposed = serializers.BooleanField(required=False)
-    note = Text(max_length=MAX_NOTE)
+    note = Text(max_length=MAX_NOTE_CHARACTERS)
     is_raised = serializers.BooleanField(required=False, help_text="Send it to the adjudicator.")
 
 
