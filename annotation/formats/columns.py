@@ -31,7 +31,10 @@ ANNOTATOR_FIELDS = {
     "queue": ("queue",),
 }
 # The export of raw judgments, with one row for each answer to each type.
-JUDGMENT_FIELDS = ("type", "value", "kind", "machine_label_shown", "raised", "set_aside")
+JUDGMENT_FIELDS = (
+    *("type", "value", "kind", "machine_label_shown"),
+    *("raised", "set_aside", "spans_proposed"),
+)
 RESERVED = {*PROPOSITION_FIELDS, *SPAN_FIELDS, *ANNOTATOR_FIELDS, *JUDGMENT_FIELDS, "split"}
 
 PUBLISHED_NAMES = {"reported_speech": ("is_source", "reported", "is_reported")}
@@ -40,7 +43,7 @@ PROVENANCE = (
     *("state", "origin", "annotators", "queue", "adjudicated", "adjudicator"),
     *("model", "k", "probability", "guideline_version"),
 )
-JUDGMENT_PROVENANCE = ("split", "stands", "guideline_version", "model", "k", "spans_proposed")
+JUDGMENT_PROVENANCE = ("split", "stands", "guideline_version", "model", "k")
 
 
 def label_column(key: str) -> str:

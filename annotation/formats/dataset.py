@@ -38,7 +38,6 @@ class RawAnswer(NamedTuple):
     stands: bool
     is_set_aside: bool
     guideline_version: int
-    spans_proposed: bool
     model: str | None
     k: float | None
 

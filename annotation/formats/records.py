@@ -39,6 +39,7 @@ class Label(NamedTuple):
     note: str = ""
     is_raised: bool = False
     is_adjudication: bool = False
+    spans_proposed: bool = False
 
 
 class LinkTo(NamedTuple):

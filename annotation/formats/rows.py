@@ -24,7 +24,6 @@ from annotation.formats.tables import header_key
 from annotation.formats.tags import Tag, Tags
 
 MAX_ANNOTATOR = 150
-MAX_NOTE = 2000
 REMEMBERED_COMBINATIONS = 2000
 NAMES = ("id", "speaker", "group")
 FINAL = Label("", "")
@@ -91,9 +90,9 @@ class Layout:
         annotator = values.read_name(self.cell(cells, "annotator"), "annotator", MAX_ANNOTATOR)
         if "annotator" not in self.column:
             return FINAL
-        shown, raised = (
+        shown, raised, proposed = (
             values.read_answer(self.cell(cells, field), field)
-            for field in ("machine_label_shown", "raised")
+            for field in ("machine_label_shown", "raised", "spans_proposed")
         )
         return FINAL._replace(
             annotator=self.reading.annotators.setdefault(values.person_key(annotator), annotator),
@@ -101,8 +100,9 @@ class Layout:
             answered_at=values.read_time(self.cell(cells, "answered_at")),
             queue=values.read_queue(self.cell(cells, "queue")),
             shown_label=shown == YES if shown else None,
-            note=values.read_name(self.cell(cells, "note"), "note", MAX_NOTE),
+            note=values.read_name(self.cell(cells, "note"), "note", limits.MAX_NOTE_CHARACTERS),
             is_raised=raised == YES,
+            spans_proposed=proposed == YES,
             is_adjudication=bool(annotator) and self.cell(cells, "kind") == "adjudication",
         )
 

@@ -114,6 +114,15 @@ def test_raw_judgments_import_into_a_new_project_with_their_history(project, wor
     assert rows_of(copy)[worked[0]]["provenance"]["normative"]["origin"] == "adjudicated"
 
 
+def test_spans_that_the_machine_proposed_stay_marked_through_an_export(project, first):
+    open_blind(project, 1, overlap=1)
+    spans = [{"label": "content", "start": 0, "end": 11}]
+    answer_next(first, "yes", "reported_speech", spans=spans, spans_proposed=True)
+    copy = create_project("Copy")
+    load(copy, written(project, "judgments"))
+    assert Judgment.objects.get(item__project=copy).spans_proposed
+
+
 def test_answers_under_a_guideline_that_was_set_aside_do_not_come_back(project, worked, admin):
     normative = project.types.get(key="normative")
     publish_guideline(admin, normative, "A stricter rule.", earlier_labels_hold=False)

@@ -54,6 +54,7 @@ def _label_rows(label_set: int, labels: Sequence[Label]) -> Iterator[tuple[Any, 
             label.answered_at and connection.ops.adapt_datetimefield_value(label.answered_at),
             label.queue or Queue.IMPORTED.value,
             *(label.shown_label, label.note, label.is_raised, label.is_adjudication),
+            label.spans_proposed,
         )
 
 
@@ -185,8 +186,10 @@ def _add_items(given: dict[str, Any]) -> int:
 def _add_judgments(given: dict[str, Any]) -> int:
     # A person's latest judgment stands, so their order matters.
     return execute(
-        f"""INSERT INTO annotation_judgment ({VERDICT_COLUMNS}, queue, shown_label, note, is_raised)
-        SELECT {VERDICT}, l.queue, l.shown_label, l.note, l.is_raised
+        f"""INSERT INTO annotation_judgment (
+            {VERDICT_COLUMNS}, queue, shown_label, note, is_raised, spans_proposed
+        )
+        SELECT {VERDICT}, l.queue, l.shown_label, l.note, l.is_raised, l.spans_proposed
         {LABELLED_ITEMS} AND NOT l.is_adjudication ORDER BY p.n, l.position""",
         given,
     )

@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 
 from django.db import connection
 
+from annotation.batches import batches
 from annotation.formats.json_objects import to_json
 from annotation.formats.records import Label, Record
 
-BATCH = 900
 # Few enough that their objects are freed before the garbage collector has looked at them.
 LOADED_AT_ONCE = 100
 REMEMBERED_SETS = 5000
@@ -34,7 +34,7 @@ TABLES = {
         label_set integer, position integer, type_key text, annotator text, value text,
         spans jsonb, credibility text, seconds double precision, answered_at timestamptz,
         queue text, shown_label boolean, note text, is_raised boolean, is_adjudication boolean,
-        type_id bigint, version integer, member_id bigint""",
+        spans_proposed boolean, type_id bigint, version integer, member_id bigint""",
     "staged_member": "annotator text PRIMARY KEY, member_id bigint",
     "staged_target": "n integer PRIMARY KEY, proposition_id bigint, split text, label_set integer",
 }
@@ -104,8 +104,8 @@ class Stage:
 
     def sets_in_use(self) -> Iterator[list[tuple[int, tuple[Label, ...]]]]:
         numbers = [n for (n,) in fetch("SELECT DISTINCT label_set FROM staged_row ORDER BY 1")]
-        for start in range(0, len(numbers), BATCH):
-            some = ", ".join(map(str, numbers[start : start + BATCH]))
+        for batch in batches(numbers):
+            some = ", ".join(map(str, batch))
             found = fetch(f"SELECT * FROM staged_set WHERE label_set IN ({some}) ORDER BY 1")
             yield [(number, pickle.loads(packed)) for number, packed in found]
 

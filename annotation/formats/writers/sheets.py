@@ -68,7 +68,7 @@ def judgments_sheet(dataset: Dataset) -> Sheet:
             label.answered_at and label.answered_at.isoformat(),
             *(label.seconds, label.queue, WORDS[label.shown_label], answer.model, answer.k),
             *(answer.guideline_version, WORDS[answer.stands], WORDS[answer.is_set_aside]),
-            *(WORDS[label.is_raised], label.note, WORDS[answer.spans_proposed]),
+            *(WORDS[label.is_raised], label.note, WORDS[label.spans_proposed]),
         ]
         for _, key, _ in dataset.span_types:
             spans, credibility = (label.spans, label.credibility) if key == label.type else ((), "")

@@ -53,27 +53,25 @@ def _history(
     names, has_notes = entries.names, not entries.selection.pseudonyms
     outcome = derive(item, judgments, decisions[-1] if decisions else None)
 
-    def answer(row: Any, stands: bool, *details: Any) -> RawAnswer:
-        who = names.person(row.member_id)
-        label = Label(
-            key,
-            row.value,
-            who,
-            as_marks(row.spans),
-            row.credibility,
-            row.seconds,
-            row.created_at,
-            *details,
-        )
+    def answer(row: Any, stands: bool, routing_id: int | None, **details: Any) -> RawAnswer:
+        given = (row.value, names.person(row.member_id), as_marks(row.spans), row.credibility)
+        label = Label(key, *given, row.seconds, row.created_at, **details)
         is_set_aside = row.guideline_version < item.min_guideline_version
-        proposed = getattr(row, "spans_proposed", False)
-        model, k = names.machine(getattr(row, "routing_id", None), None)
-        return RawAnswer(label, stands, is_set_aside, row.guideline_version, proposed, model, k)
+        model, k = names.machine(routing_id, None)
+        return RawAnswer(label, stands, is_set_aside, row.guideline_version, model, k)
 
     # Notes are free text, which may well name a colleague.
     for row in judgments:
-        note = row.note if has_notes else ""
-        yield answer(row, row in outcome.answers, row.queue, row.shown_label, note, row.is_raised)
+        yield answer(
+            row,
+            row in outcome.answers,
+            row.routing_id,
+            queue=row.queue,
+            shown_label=row.shown_label,
+            note=row.note if has_notes else "",
+            is_raised=row.is_raised,
+            spans_proposed=row.spans_proposed,
+        )
     for row in decisions:
         reason = row.reason if has_notes else ""
-        yield answer(row, row is outcome.verdict, "", None, reason, False, True)
+        yield answer(row, row is outcome.verdict, None, note=reason, is_adjudication=True)
