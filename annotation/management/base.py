@@ -1,15 +1,19 @@
 """What every command shares: results on standard output, and all else on standard error."""
 
 import json
+from collections.abc import Sequence
 from typing import Any
 
 from django.core.management import BaseCommand, CommandError
 
 from annotation.errors import Refusal
+from annotation.formats.report import Rejection
 from annotation.jobs.progress import Progress
 from annotation.jobs.runner import run_to_end
 from annotation.models import Job
 from annotation.templatetags.figures import duration
+
+REJECTIONS_SHOWN = 20
 
 
 class ArgumarkCommand(BaseCommand):
@@ -25,6 +29,14 @@ class ArgumarkCommand(BaseCommand):
     def print_json(self, document: Any) -> None:
         self.stdout.write(json.dumps(document, allow_nan=False))
 
+    def print_problems(self, rejected: Sequence[Rejection], warnings: Sequence[str]) -> None:
+        for rejection in rejected[:REJECTIONS_SHOWN]:
+            self.stderr.write(f"Rejected: {rejection}")
+        if len(rejected) > REJECTIONS_SHOWN:
+            self.stderr.write("More lines were rejected. With --json, all are listed.")
+        for warning in warnings:
+            self.stderr.write(f"Warning: {warning}")
+
     def run_job(self, job: Job) -> Any:
         """Do the job here, with or without a server, and return its result."""
         shown = None
@@ -38,3 +50,8 @@ class ArgumarkCommand(BaseCommand):
                 self.stderr.write(f"{progress.fraction:.0%}{left}  {progress.message}")
 
         return run_to_end(job, show)
+
+
+def listed_rejections(rejected: Sequence[Rejection]) -> list[dict[str, Any]]:
+    """As `--json` prints them."""
+    return [{"line": each.line, "reason": f"{each.file}: {each.reason}"} for each in rejected]

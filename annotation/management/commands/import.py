@@ -3,9 +3,7 @@ from typing import Any
 
 from annotation.actions.imports import ImportResult, import_files
 from annotation.formats.options import OFFSETS, UNITS, ImportOptions
-from annotation.management.base import ArgumarkCommand
-
-REJECTIONS_SHOWN = 20
+from annotation.management.base import ArgumarkCommand, listed_rejections
 
 
 def _pair(text: str) -> tuple[str, str]:
@@ -48,12 +46,7 @@ class Command(ArgumarkCommand):
             self._describe(result)
 
     def _describe(self, result: ImportResult) -> None:
-        for rejection in result.rejected[:REJECTIONS_SHOWN]:
-            self.stderr.write(f"Rejected: {rejection}")
-        if len(result.rejected) > REJECTIONS_SHOWN:
-            self.stderr.write("More lines were rejected. With --json, all are listed.")
-        for warning in result.warnings:
-            self.stderr.write(f"Warning: {warning}")
+        self.print_problems(result.rejected, result.warnings)
         self.stdout.write(
             f"Propositions added: {result.added:,}. Labels: {result.labels:,}. "
             f"Links: {result.links:,}. Rows unchanged: {result.unchanged:,}. "
@@ -65,9 +58,7 @@ def _document(result: ImportResult) -> dict[str, Any]:
     return {
         "added": result.added,
         "unchanged": result.unchanged,
-        "rejected": [
-            {"line": each.line, "reason": f"{each.file}: {each.reason}"} for each in result.rejected
-        ],
+        "rejected": listed_rejections(result.rejected),
         "warnings": result.warnings,
         "updated": result.updated,
         "labels": result.labels,

@@ -2,11 +2,9 @@ from argparse import ArgumentParser
 from typing import Any
 
 from annotation.formats.sources import Source
-from annotation.management.base import ArgumarkCommand
+from annotation.management.base import ArgumarkCommand, listed_rejections
 from skill.actions.imports import DebateImportResult, import_debates
 from skill.formats.dates import DateOrder
-
-REJECTIONS_SHOWN = 20
 
 
 class Command(ArgumarkCommand):
@@ -32,22 +30,14 @@ class Command(ArgumarkCommand):
             replace=given["replace"],
         )
         if given["json"]:
-            rejected = [
-                {"line": each.line, "reason": f"{each.file}: {each.reason}"}
-                for each in result.rejected
-            ]
+            rejected = listed_rejections(result.rejected)
             counts = {"added": result.added, "unchanged": result.unchanged}
             self.print_json({**counts, "rejected": rejected, "warnings": result.warnings})
         else:
             self._describe(result)
 
     def _describe(self, result: DebateImportResult) -> None:
-        for rejection in result.rejected[:REJECTIONS_SHOWN]:
-            self.stderr.write(f"Rejected: {rejection}")
-        if len(result.rejected) > REJECTIONS_SHOWN:
-            self.stderr.write("More lines were rejected. With --json, all are listed.")
-        for warning in result.warnings:
-            self.stderr.write(f"Warning: {warning}")
+        self.print_problems(result.rejected, result.warnings)
         self.stdout.write(
             f"Debates added: {result.added:,}. Unchanged: {result.unchanged:,}. "
             f"Rejected: {len(result.rejected):,}."
