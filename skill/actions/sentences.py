@@ -9,6 +9,7 @@ from annotation.batches import batches
 from annotation.errors import Refusal
 from annotation.formats.limits import MAX_TEXT_CHARACTERS
 from annotation.formats.records import Record
+from annotation.formats.rows import id_from
 from annotation.jobs.attempt import Attempt
 from annotation.jobs.control import start_job
 from annotation.machine_annotator import label_texts
@@ -101,7 +102,8 @@ def _sentences(debate: Debate) -> Iterator[Sentence]:
 def _records(debate: Debate) -> Iterator[Record]:
     for turn, number, side, text in _sentences(debate):
         yield Record(
-            id=f"debate:{debate.pk}:{turn}:{number}",
+            # With the text's hash, since an import may replace the text of a debate that was sent.
+            id=f"debate:{debate.pk}:{turn}:{number}:{id_from(text)[:8]}",
             text=text,
             speaker=debate.debaters[side].name,
             extra={"debate": debate.external_id, "turn": str(turn), "side": SIDES[side]},

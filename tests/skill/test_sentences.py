@@ -33,6 +33,16 @@ def test_sentences_become_propositions_that_lead_back_to_their_turn(debate, admi
     )
 
 
+def test_a_debate_whose_text_was_replaced_sends_its_new_sentences(debate):
+    project = debate.project
+    send_to_annotation(project, [debate.pk])
+    work_off(project)
+    load(project, spoken("d1", "Ada", "Ben", DEMANDS, "They deny it."), replace=True)
+    send_to_annotation(project, [debate.pk])
+    work_off(project)
+    assert project.propositions.count() == 25
+
+
 def test_only_this_projects_debates_with_text_can_be_sent(debate, outsider):
     load(outsider.project)
     with pytest.raises(Refusal, match="at least one debate that has text"):
