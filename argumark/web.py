@@ -5,7 +5,9 @@ import logging
 import signal
 import socket
 import sys
+import threading
 from argparse import ArgumentParser
+from importlib import import_module
 from typing import Any
 
 import waitress
@@ -64,6 +66,8 @@ def run_server(listener: socket.socket) -> None:
         **_proxy_options(),
     )
     reverse("healthz")  # loads every view now, so that the first visitor does not wait
+    # The analyses import this when they first need it, which would hold up that page.
+    threading.Thread(target=import_module, args=["scipy.special"], daemon=True).start()
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # waitress lets its threads finish
     server.run()
 
