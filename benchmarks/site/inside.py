@@ -1,6 +1,7 @@
 """The parts of a benchmark that run inside the site's own environment."""
 
 import json
+import math
 import random
 
 from django.db import connection
@@ -44,6 +45,9 @@ def answer_share(share: float) -> None:
     people, types, chance = annotators(project), active_types(project), random.Random(0)
     with_spans = {each.pk for each in types if each.has_spans}
 
+    def next_batch(items_left: float) -> int:
+        return min(math.ceil(items_left / len(types)), PROPOSITIONS_AT_A_TIME)
+
     def answer(assignment: Assignment) -> Answer:
         item = assignment.item
         if ((item.probability or 0) >= 0.5) == (chance.random() < DISAGREEMENT):
@@ -59,7 +63,7 @@ def answer_share(share: float) -> None:
         )
         for member in people:
             left = each_owes
-            while left > 0 and (held := claim(member, queue, types, PROPOSITIONS_AT_A_TIME)):
+            while left > 0 and (held := claim(member, queue, types, next_batch(left))):
                 record_judgments(member, {each.pk: answer(each) for each in held})
                 left -= len(held)
     update_ledger(project)

@@ -12,13 +12,15 @@ from benchmarks.site import measuring
 from benchmarks.site.measuring import Cost, Waits, measured, note
 from tests.crawling import crawl
 from tests.live_site import LiveSite, wait_for
-from tests.live_study import NO_RATE_LIMIT, LiveStudy
+from tests.live_study import CUES, NO_RATE_LIMIT, LiveStudy
 from tests.visitor import Visitor
 
 ROOT = Path(__file__).parents[2]
 HOUR = 3600
 # A study's training and eval sets at their default caps.
 LABELLED_IN_STAGE_ONE = 1900
+# Covers about half, so that even the smallest corpus leaves enough to annotate.
+K_FOR_MADE_UP_SCORES = 0.0001
 PAGE_REPEATS = 3
 # Filters and far pages, which no link leads to.
 TYPED_ADDRESSES = (
@@ -113,15 +115,17 @@ class Product:
         study.result(study.start_import(corpus), HOUR)
         with measured(server) as figures.costs["split"]:
             study.post("split/")
+        routing: dict[str, object] = {}
         if self.makes_up_scores:
             trained = study.site.run("train", study.slug, "--model=linear", "--no-score", "--json")
             run = json.loads(trained.stdout)["run"]
             _inside(study, f"make_up_scores({run})")
+            routing["choices"] = [{"type": key, "k": K_FOR_MADE_UP_SCORES} for key in CUES]
         else:
             with measured(server) as figures.costs["train `linear` and score"]:
                 run = study.result(study.post("runs/", model="linear"), 2 * HOUR)["run"]
         with measured(server) as figures.costs["route"]:
-            study.result(study.post("routings/", run=run), HOUR)
+            study.result(study.post("routings/", run=run, **routing), HOUR)
         note("Argumark: simulated annotators")
         _inside(study, f"answer_share({self.answered})")
 

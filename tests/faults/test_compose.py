@@ -48,6 +48,7 @@ def test_the_compose_file_runs_a_study_over_several_workers(team, postgresql, re
     # One worker stalls in the first fold, the other does the rest, and then the first is killed.
     stalling = Tripwire(team, "Training fold 1 of", "pause")
     job = study.post("runs/", model="linear")
+    stalling.wait()
     with psycopg.connect(team.environment["DATABASE_URL"], autocommit=True) as database:
 
         def workers_of_folds(status):

@@ -1,0 +1,76 @@
+"""Data that an earlier version wrote must open, and mean the same."""
+
+import gzip
+import json
+import shutil
+import sqlite3
+from contextlib import closing
+from importlib.metadata import version
+from pathlib import Path
+
+import pytest
+
+from tests.live_site import LiveSite
+
+HERE = Path(__file__).parent
+VERSIONS = sorted(path.parent.name for path in HERE.glob("*/home.zip"))
+
+
+def records(text):
+    return [json.loads(line) for line in text.splitlines()]
+
+
+def assert_same_export(site, stored):
+    expected = records(gzip.decompress((HERE / stored / "export.jsonl.gz").read_bytes()).decode())
+    assert len(expected) > 100
+    assert records(site.run("export", "sample").stdout) == expected
+
+
+def query(path, statement):
+    with closing(sqlite3.connect(path)) as database, database:
+        return database.execute(statement).fetchall()
+
+
+@pytest.fixture
+def site(tmp_path):
+    return LiveSite(tmp_path)
+
+
+@pytest.fixture
+def database(site):
+    shutil.unpack_archive(HERE / version("argumark") / "home.zip", site.home)
+    return site.home / "argumark.sqlite3"
+
+
+@pytest.mark.parametrize("stored", VERSIONS)
+def test_a_stored_data_folder_gives_the_same_export_and_its_model_still_scores(site, stored):
+    shutil.unpack_archive(HERE / stored / "home.zip", site.home)
+    assert_same_export(site, stored)
+    (site.folder / "new.csv").write_text("id,text\n1,We should build more homes.\n")
+    (scored,) = records(site.run("predict", "sample", "new.csv").stdout)
+    assert scored["probabilities"]["normative"] > scored["probabilities"]["desire"]
+
+
+@pytest.mark.parametrize("stored", VERSIONS)
+def test_a_stored_backup_restores_to_the_same_export(site, stored):
+    site.run("restore", HERE / stored / "backup.zip")
+    assert_same_export(site, stored)
+
+
+def test_an_upgrade_first_keeps_a_copy_of_the_database(site, database):
+    query(database, "DROP TABLE django_session")
+    query(database, "DELETE FROM django_migrations WHERE app = 'sessions'")
+    assert "The database as it was" in site.run("status").stderr
+    assert site.run("status").stderr == ""
+    (copy,) = (site.home / "backups").iterdir()
+    migrated = "SELECT count(*) FROM django_migrations WHERE app = 'sessions'"
+    assert (query(copy, migrated), query(database, migrated)) == ([(0,)], [(1,)])
+    labels = "SELECT * FROM annotation_judgment ORDER BY id"
+    assert len(query(copy, labels)) == len(query(database, labels)) > 100
+
+
+def test_a_database_from_a_newer_version_is_left_alone(site, database):
+    query(database, "INSERT INTO django_migrations VALUES (999, 'annotation', '9999_next', '2099')")
+    refused = site.run("export", "sample", check=False)
+    assert (refused.returncode, refused.stdout) == (1, "")
+    assert "another version of Argumark" in refused.stderr
