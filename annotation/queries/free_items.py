@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from itertools import groupby
+from typing import Any
 
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
@@ -33,7 +34,7 @@ def free_propositions(
         # A union, because PostgreSQL reads the whole table for an OR of two subqueries.
         own = _first(free.filter(owner=member.pk), rows)
         shared, owned = (Item.objects.filter(pk__in=each).values("pk") for each in (found, own))
-        found = shared.union(owned, all=True)
+        found = shared.union(owned, all=True)  # type: ignore[assignment]
     items = list(Item.objects.filter(pk__in=found).select_related("proposition"))
     items.sort(key=lambda item: (item.rank, item.type_id))
     return [list(same) for _, same in groupby(items, key=lambda item: item.rank)][:limit]
@@ -53,6 +54,6 @@ def free_siblings(
     ]
 
 
-def _first(items: QuerySet[Item], count: int) -> QuerySet[Item, dict[str, int]]:
+def _first(items: QuerySet[Item], count: int) -> QuerySet[Item, Any]:
     # There is one owner, but PostgreSQL takes its order from the index only if NULL is named too.
-    return items.order_by("owner_id", "rank").values("pk")[:count]  # type: ignore[return-value]
+    return items.order_by("owner_id", "rank").values("pk")[:count]

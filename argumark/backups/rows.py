@@ -69,7 +69,8 @@ def load_table(table: Table, lines: Iterator[str]) -> None:
     by_name = {field.attname: field for field in table._meta.concrete_fields}
     fields = [by_name[name] for name in json.loads(next(lines))]
     quote = connection.ops.quote_name
-    target = f"{quote(table._meta.db_table)} ({', '.join(quote(each.column) for each in fields)})"
+    columns = [quote(str(each.column)) for each in fields]
+    target = f"{quote(table._meta.db_table)} ({', '.join(columns)})"
     rows = _database_rows(fields, lines)
     with connection.cursor() as cursor, connection.wrap_database_errors:
         if connection.vendor == "postgresql":
@@ -78,7 +79,7 @@ def load_table(table: Table, lines: Iterator[str]) -> None:
                     copy.write_row(row)
         else:
             marks = ", ".join(["%s"] * len(fields))
-            cursor.executemany(f"INSERT INTO {target} VALUES ({marks})", rows)
+            cursor.executemany(f"INSERT INTO {target} VALUES ({marks})", rows)  # type: ignore[arg-type]
 
 
 def _database_rows(fields: list[Any], lines: Iterable[str]) -> Iterator[list[Any]]:

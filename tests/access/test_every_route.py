@@ -91,8 +91,9 @@ def test_each_route_opens_to_its_audience_and_to_nobody_else(visits):
                 opened[route.name, who] = opened.get((route.name, who)) or status not in (404, 405)
             if not is_right and not (is_unused_method and status == 405):
                 wrong.append((route.method, route.name, who, status))
-    assert wrong == []
-    assert [each for each, has_opened in opened.items() if not has_opened] == []
+    assert not wrong, str(wrong)
+    never_opened = [each for each, has_opened in opened.items() if not has_opened]
+    assert not never_opened, str(never_opened)
 
 
 def test_no_record_is_reached_through_another_projects_address(visits, outsider):

@@ -15,6 +15,12 @@ from tests.access.routes import OPERATIONS, PAGES
 PARAMETER = re.compile(r"<(?:\w+:)?(\w+)>")
 # Where the right is checked after the body, a body that passes.
 BODIES = {"create_project": '{"name": "New"}'}
+# Routes that find nothing at their bare address. `{}` stands for the route's own pattern.
+ADDRESSES = {
+    "adjudicate-context": "{}?item=<item_id>",
+    "machine-at-k": "{}?desire-step=200&desire-ensemble=max",
+    "quality-table": "p/<slug>/quality/splits.csv",
+}
 
 
 @contextmanager
@@ -37,7 +43,8 @@ class Route:
         return table.get(f"{self.name}:{self.method}", table.get(self.name))
 
     def address(self, values):
-        return "/" + PARAMETER.sub(lambda found: str(values[found[1]]), self.pattern)
+        pattern = ADDRESSES.get(self.name, "{}").format(self.pattern)
+        return "/" + PARAMETER.sub(lambda found: str(values[found[1]]), pattern)
 
 
 def routes(patterns=None, prefix=""):

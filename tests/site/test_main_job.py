@@ -17,7 +17,8 @@ import sys
 def listen(event, arguments):
     if event in ("socket.getaddrinfo", "socket.connect"):
         host = arguments[0] if event == "socket.getaddrinfo" else arguments[1][0]
-        if host not in ("127.0.0.1", "localhost"):
+        # waitress parses its default address, 0.0.0.0, even when it is given a socket.
+        if host not in ("127.0.0.1", "localhost", "0.0.0.0"):
             print("Contacted", host, file=sys.stderr)
 
 sys.addaudithook(listen)
