@@ -34,7 +34,7 @@ def free_propositions(
         # A union, because PostgreSQL reads the whole table for an OR of two subqueries.
         own = _first(free.filter(owner=member.pk), rows)
         shared, owned = (Item.objects.filter(pk__in=each).values("pk") for each in (found, own))
-        found = shared.union(owned, all=True)  # type: ignore[assignment]
+        found = shared.union(owned, all=True)
     items = list(Item.objects.filter(pk__in=found).select_related("proposition"))
     items.sort(key=lambda item: (item.rank, item.type_id))
     return [list(same) for _, same in groupby(items, key=lambda item: item.rank)][:limit]
