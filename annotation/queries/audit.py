@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from django.db.models import Count, Q
 
 from annotation.models import Item, Project, Queue, Routing, Split, State
-from annotation.queries.heldout import Heldout, heldout_by_type
+from annotation.queries.heldout import ROUTED, Heldout, heldout_by_type
 from annotation.queries.machine import current_routings
 from annotation.stats.audit import Estimate, Pool, estimate, lower_k
 from annotation.stats.intervals import trials_to_show
@@ -87,7 +87,7 @@ def _offer(project: Project, routing: Routing, found: Estimate) -> float | None:
     positives = project.items.filter(
         Q(is_audit=True) | Q(queue=Queue.REVIEW),
         split=Split.HELDOUT,
-        queue__in=[Queue.ANNOTATE, Queue.REVIEW],
+        queue__in=ROUTED,
         state=State.FINAL,
         type=routing.type_id,
         label=True,

@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 
-from django.db.models import F, Max, QuerySet
+from django.db.models import F, Max, Q, QuerySet
 
 from annotation.errors import Refusal
 from annotation.models import (
+    Dispute,
     Ensemble,
     ModelRun,
     Prediction,
@@ -15,6 +16,7 @@ from annotation.models import (
     Split,
     TypeResult,
 )
+from annotation.outcome import MACHINE_SAYS_YES_FROM
 from annotation.stats import thresholds
 from annotation.stats.effort import Pace, hours_saved, paper_pace
 from annotation.stats.thresholds import Tally
@@ -107,11 +109,16 @@ def dev_tally(result: TypeResult, ensemble: str) -> Tally:
 
 
 def eval_tally(result: TypeResult, ensemble: str) -> Tally:
-    """The run's scores on gold, as far as eval is final."""
-    gold = result.run.project.items.filter(split=Split.EVAL, type=result.type_id)
-    scored = Prediction.objects.filter(item__in=gold.exclude(label=None), run=result.run_id)
-    rows = list(scored.values_list("item__label", F(ensemble)))
-    return Tally.of([label for label, _ in rows], [score for _, score in rows])
+    """The run's scores on gold. Where only the machine objects, the annotators' label counts.
+
+    Leaving those items out until they are decided would leave out every miss of the machine's.
+    """
+    items = result.run.project.items.filter(split=Split.EVAL, type=result.type_id)
+    labelled = items.filter(Q(label__isnull=False) | Q(dispute=Dispute.MACHINE))
+    scored = Prediction.objects.filter(item__in=labelled, run=result.run_id)
+    rows = list(scored.values_list("item__label", "item__probability", F(ensemble)))
+    labels = [p < MACHINE_SAYS_YES_FROM if label is None else label for label, p, _ in rows]
+    return Tally.of(labels, [score for *_, score in rows])
 
 
 def pace_of(result: TypeResult) -> Pace:

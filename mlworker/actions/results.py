@@ -8,6 +8,7 @@ import numpy as np
 
 from annotation.models import Ensemble, Judgment, ModelRun, PropositionType, Queue, TypeResult
 from annotation.outcome import MACHINE_SAYS_YES_FROM
+from annotation.queries.queues import ANNOTATE_QUEUES
 from annotation.stats.thresholds import Tally
 from mlworker.engine import OutOfFold
 from mlworker.queries.examples import Row
@@ -29,7 +30,7 @@ def type_result(
         is_learnt=scores is not None,
         items=len(labels),
         positives=sum(labels),
-        annotate_seconds=_pace(proposition_type, [Queue.TRAINING, Queue.EVAL, Queue.ANNOTATE]),
+        annotate_seconds=_pace(proposition_type, ANNOTATE_QUEUES),
         review_seconds=_pace(proposition_type, [Queue.REVIEW]),
     )
     if scores is not None:

@@ -3,7 +3,6 @@
 import time
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -15,6 +14,7 @@ from annotation.actions.items import ensure_items
 from annotation.actions.ledger import outdate_ledger
 from annotation.actions.settling import settle
 from annotation.actions.splits import place_unsplit
+from annotation.batches import batches
 from annotation.errors import Refusal
 from annotation.jobs.attempt import Attempt
 from annotation.models import (
@@ -76,7 +76,7 @@ def score_project(attempt: Attempt, run: ModelRun, start: float, end: float) -> 
     unscored = _unscored(run).order_by("proposition_id").values_list("proposition_id", flat=True)
     chunks = [
         {"run": run.pk, "first": ids[0], "last": ids[-1]}
-        for ids in _batches(unscored.distinct().iterator(), CHUNK)
+        for ids in batches(unscored.distinct().iterator(), CHUNK)
     ]
     if chunks:
         attempt.report(start, "Waiting for the scoring")
@@ -103,7 +103,7 @@ def heldout_ranges(project: Project) -> list[tuple[int, int]]:
     ids = (
         project.propositions.filter(split=Split.HELDOUT).order_by("id").values_list("id", flat=True)
     )
-    return [(batch[0], batch[-1]) for batch in _batches(ids.iterator(), CHUNK)]
+    return [(batch[0], batch[-1]) for batch in batches(ids.iterator(), CHUNK)]
 
 
 def in_turns(ranges: Sequence[tuple[int, int]]) -> Iterator[tuple[int, int]]:
@@ -129,7 +129,7 @@ def score_chunk(attempt: Attempt) -> None:
         texts[proposition] = text
     attempt.report(0, "Scoring eval and heldout")
     scorer = scorer_of(run)
-    for number, batch in enumerate(_batches(iter(sorted(texts)), BATCH)):
+    for number, batch in enumerate(batches(sorted(texts), BATCH)):
         attempt.report(number * BATCH / len(texts), "Scoring eval and heldout")
         scored = zip(batch, scorer.score(texts[each] for each in batch), strict=True)
         rows = [_row(run, *item, found) for each, found in scored for item in items[each]]
@@ -199,8 +199,3 @@ def _conclude(attempt: Attempt, run: ModelRun) -> None:
             label_eval(result, ensemble, replace=not has_applied_run(result.type))
         run.scored_at = timezone.now()
         run.save(update_fields=["scored_at"])
-
-
-def _batches(ids: Iterator[int], size: int) -> Iterator[Sequence[int]]:
-    while batch := list(islice(ids, size)):
-        yield batch

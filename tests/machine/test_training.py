@@ -14,7 +14,7 @@ from annotation.jobs.progress import progress_of
 from annotation.jobs.runner import run_job, run_to_end
 from annotation.machine_annotator import label_texts
 from annotation.models import Dispute, Job, Prediction, Queue, Split, State
-from annotation.queries.machine import type_reports
+from annotation.queries.machine import eval_tally, type_reports
 from mlworker import engine
 from mlworker.actions import scoring
 from mlworker.actions.training import start_training
@@ -105,6 +105,16 @@ def test_the_machine_sends_eval_labels_that_it_doubts_to_the_adjudicator(project
     train(project)
     evals = project.items.filter(split=Split.EVAL)
     assert set(evals.filter(dispute=Dispute.MACHINE)) == set(filter(truth, evals))
+
+
+def test_eval_figures_count_the_machines_misses_before_they_are_adjudicated(project, first):
+    open_blind(project, texts(10, seed=2), overlap=1, queue=Queue.EVAL)
+    add(project, texts(110), Split.TRAINING, labelled=True)
+    while work(first, Queue.EVAL, says=lambda item: not truth(item), key="normative"):
+        pass
+    tally = eval_tally(train(project).results.get(type__key="normative"), "mean")
+    assert project.items.filter(dispute=Dispute.MACHINE).count() == 10
+    assert (tally.items, tally.positives) == (10, 8)
 
 
 def test_a_run_from_before_the_split_cannot_be_applied(project, first):
