@@ -42,6 +42,5 @@ urlpatterns = [
     *debates.routes.urls,
     *ratings.routes.urls,
     *jobs.routes.urls,
-    # end of routes
     re_path("", csrf_exempt(login_not_required(no_such_route))),
 ]

@@ -34,5 +34,4 @@ JOB_KINDS: dict[str, JobKind] = {
     "type-sentences": JobKind(
         "Finding debaters’ types", Lane.MACHINE, "skill.actions.sentences.label_in_background"
     ),
-    # end of kinds
 }

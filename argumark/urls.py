@@ -16,7 +16,6 @@ urlpatterns = [
     path("", include("annotation.urls.sample")),
     path("", include("annotation.urls.corpus")),
     path("", include("skill.urls")),
-    # end of routes
 ]
 
 handler500 = "annotation.views.health.server_error"
