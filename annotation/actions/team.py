@@ -12,7 +12,7 @@ from annotation.errors import Refusal
 from annotation.models import Item, Member, Project, State
 from annotation.queries.heldout import ROUTED
 from annotation.queries.item_counts import items_in
-from annotation.queries.projects import annotators
+from annotation.queries.projects import annotators, heldout_team
 
 CHUNK = 5000
 
@@ -35,7 +35,8 @@ def hand_on(member: Member, to: Sequence[Member] = ()) -> int:
         raise Refusal(f"{unable[0]} cannot take this work. Choose another active annotator.")
     if not others:
         raise Refusal("Nobody can take this work. Invite another annotator, or resume one.")
-    moved = _divide(project, Q(owner=member), to or others)
+    usual = [each for each in heldout_team(project) if each != member]
+    moved = _divide(project, Q(owner=member), to or usual or others)
     with transaction.atomic():
         project.lock()
         release(member.assignments.all())
@@ -44,7 +45,7 @@ def hand_on(member: Member, to: Sequence[Member] = ()) -> int:
 
 def share_evenly(project: Project) -> int:
     """Divide all unstarted one-person items afresh, as when someone joins. Returns how many."""
-    team = annotators(project)
+    team = heldout_team(project)
     if not team:
         raise Refusal("Nobody can take this work. Invite an annotator, or resume one.")
     return _divide(project, Q(wanted=1, held=0), team)

@@ -69,3 +69,8 @@ class Member(models.Model):
     @property
     def is_admin(self) -> bool:
         return self.has_role(Role.ADMIN)
+
+    @property
+    def can_work(self) -> bool:
+        is_away = self.is_paused or (self.user is not None and not self.user.is_active)
+        return self.has_role(Role.ANNOTATOR) and not is_away

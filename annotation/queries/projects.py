@@ -1,7 +1,7 @@
 from collections.abc import Sequence
 
 from annotation.errors import Refusal
-from annotation.models import Member, Project, PropositionType, Role, User
+from annotation.models import Member, Project, PropositionType, User
 
 
 def find_project(name: str) -> Project | None:
@@ -31,8 +31,18 @@ def types_named(project: Project, keys: Sequence[str]) -> list[PropositionType]:
 
 def annotators(project: Project) -> list[Member]:
     """The people who can be handed work now."""
-    members = project.members.filter(is_paused=False)
-    return [member for member in members if member.has_role(Role.ANNOTATOR)]
+    return [member for member in project.members.select_related("user") if member.can_work]
+
+
+def heldout_team(project: Project) -> list[Member]:
+    """The annotators among whom heldout is divided.
+
+    A project's creator has every role. With colleagues, an admin who has never answered is taken
+    to lead the study, and gets no share that would then wait for them.
+    """
+    everyone = annotators(project)
+    team = [each for each in everyone if not each.is_admin or each.judgments.exists()]
+    return team if any(each.user_id for each in team) else everyone
 
 
 def memberships(user: User) -> list[Member]:

@@ -52,7 +52,7 @@ class PersonProgress:
 
     @property
     def can_work(self) -> bool:
-        return _can_work(self.member)
+        return self.member.can_work
 
 
 @dataclass(frozen=True)
@@ -67,11 +67,11 @@ class TeamProgress:
 def team_progress(project: Project, ledger: Ledger) -> TeamProgress:
     """A person's queues are projected one after the other, in the order of WORK_QUEUES."""
     type_ids = {each.pk for each in active_types(project)}
-    members = list(project.members.all())
+    members = list(project.members.select_related("user"))
     done, ahead = (_by_person(table, type_ids) for table in (ledger.done, ledger.ahead))
     owned, shared = _open_work(project, type_ids)
     left, unshared = owned.copy(), Counter[str]()
-    workers = [member.pk for member in members if _can_work(member)]
+    workers = [member.pk for member in members if member.can_work]
     for queue, (items, answers) in shared.items():
         given = sum(n for key, n in ahead.items() if key[1] == queue)
         room = {person: max(items - ahead[person, queue], 0) for person in workers}
@@ -144,7 +144,7 @@ def _person(
     for queue in WORK_QUEUES:
         answers, seconds = left[person, queue], pace.seconds(person, queue)
         effort += pace.effort(person, queue, answers)
-        finish = pace.finish(person, effort) if answers and _can_work(member) else None
+        finish = pace.finish(person, effort) if answers and member.can_work else None
         progress = Progress(done[person, queue], answers, seconds and seconds * answers, finish)
         if progress.total:
             queues.append(QueueProgress(queue, progress))
@@ -197,7 +197,3 @@ def _by_person(table: Counts, type_ids: set[int]) -> ByPersonAndQueue:
         if type_id in type_ids:
             counts[person, queue] += count
     return counts
-
-
-def _can_work(member: Member) -> bool:
-    return member.has_role(Role.ANNOTATOR) and not member.is_paused

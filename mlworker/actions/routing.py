@@ -29,7 +29,7 @@ from annotation.models import (
 from annotation.outcome import MACHINE_SAYS_YES_FROM
 from annotation.queries.audit import audit_reports
 from annotation.queries.machine import current_routings, has_applied_run, results_of
-from annotation.queries.projects import active_types, annotators
+from annotation.queries.projects import active_types, heldout_team
 from mlworker.actions.scoring import (
     UNANSWERED,
     check_usable,
@@ -118,7 +118,7 @@ def _check(project: Project, run: ModelRun | None, choices: Sequence[Choice]) ->
             raise Refusal(f"The ensemble is mean or max, not “{choice.ensemble}”.")
         if choice.k and choice.type not in learnt:
             raise Refusal(f"This run has not learnt {choice.type}, so its k can only be 0.")
-    if not annotators(project):
+    if not heldout_team(project):
         raise Refusal("There is no annotator to give the work to. Invite one, or unpause one.")
 
 
@@ -160,7 +160,7 @@ def _move(project: Project, routing: Routing, chunk: QuerySet[Item]) -> None:
     items = chunk.filter(UNANSWERED, type=routing.type, answered=0, held=0).exclude(routing=routing)
     seed = project.split_seed or 0
     is_shared = is_drawn(OVERLAP, project.heldout_overlap_share, f"overlap {seed}")
-    people = annotators(project)
+    people = heldout_team(project)
     wanted = Case(When(is_shared, then=min(project.overlap, len(people)) or 1), default=1)
     opinion: dict[str, Any] = {"probability": None, "queue": Queue.ANNOTATE, "is_audit": False}
     if routing.run is not None:

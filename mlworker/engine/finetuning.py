@@ -55,7 +55,7 @@ class Network(nn.Module):
     def outputs(self, windows: Sequence[Window]) -> list[np.ndarray]:
         """For each window, its own tokens x columns."""
         self.eval()
-        outputs = {}
+        outputs: dict[int, np.ndarray] = {}
         for batch in by_length(windows, TOKENS_AT_ONCE):
             rows = self([windows[i] for i in batch]).cpu().numpy()
             outputs |= {i: row[windows[i].body] for i, row in zip(batch, rows, strict=True)}
@@ -91,7 +91,7 @@ def fit(
         _learn(network, steps, run.recipe, share)
         save_file(network.learnt(), target / f"weights-{number}.safetensors")
         del network
-    texts = [examples[row].text for row in np.flatnonzero(held)]
+    texts = [examples[row].text for row in np.flatnonzero(held).tolist()]
     return np.array([reading.logits[0] for reading in load(plan, [target], run).read(texts)])
 
 

@@ -173,8 +173,8 @@ class FrozenReader:
         first, *others = self._members
         by_text = [[outputs] for outputs in first.read(texts)]
         logits = np.array([outputs.text_logits(self._types).mean(axis=0) for (outputs,) in by_text])
-        doubtful = np.flatnonzero(_in_doubt(logits))
-        for member in others if len(doubtful) else ():
+        doubtful = np.flatnonzero(_in_doubt(logits)).tolist()
+        for member in others if doubtful else ():
             for row, outputs in zip(
                 doubtful, member.read([texts[i] for i in doubtful]), strict=True
             ):

@@ -27,7 +27,7 @@ class Features:
 
     def __init__(self, texts: Sequence[str], vocabulary: list[str] | None = None) -> None:
         self.offsets = [find_words(text) for text in texts]
-        contexts = []
+        contexts: list[tuple[str, str]] = []
         for text, offsets in zip(texts, self.offsets, strict=True):
             words = [text[start:end].casefold() for start, end in offsets.tolist()]
             contexts += zip(["^", *words], words, strict=False)

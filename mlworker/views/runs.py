@@ -20,7 +20,7 @@ from annotation.queries.machine import (
     type_report,
     type_reports,
 )
-from annotation.queries.projects import active_types, annotators
+from annotation.queries.projects import active_types, heldout_team
 from annotation.views.forms import posted
 from mlworker.actions.routing import start_routing
 from mlworker.actions.runs import prune_run
@@ -56,7 +56,7 @@ def run_page(request: HttpRequest, member: Member, run_id: int) -> HttpResponse:
         "cards": [_card(each, chosen[each.type.key], heldout[pk]) for pk, each in learnt.items()],
         "unlearnt": [each.type for pk, each in heldout.items() if pk not in learnt],
         "unanswered": sum(each.unanswered for each in heldout.values()),
-        "annotators": annotators(project),
+        "team": heldout_team(project),
         "is_rerouting": bool(current_routings(project)),
     }
     return render(request, "machine/run.html", context)

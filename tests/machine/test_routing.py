@@ -2,6 +2,7 @@ from collections import Counter
 
 import pytest
 
+from annotation.actions.accounts import update_account
 from annotation.actions.adjudications import Decision, adjudicate
 from annotation.actions.assignments import claim
 from annotation.actions.project_settings import change_settings
@@ -11,7 +12,7 @@ from annotation.errors import Refusal
 from annotation.jobs.attempt import Stopped
 from annotation.jobs.control import cancel_job, hand_back
 from annotation.jobs.runner import run_job, run_to_end
-from annotation.models import Dispute, Queue, Routing, Split, State
+from annotation.models import Dispute, Queue, Role, Routing, Split, State
 from annotation.queries.audit import audit_reports
 from annotation.queries.machine import current_routings
 from mlworker.actions import routing, scoring
@@ -45,6 +46,24 @@ def test_whole_propositions_go_to_one_owner_in_even_shares(project, run, first, 
     assert len(pairs) == 200
     assert set(shares) == {first.pk, second.pk}
     assert abs(shares[first.pk] - 100) <= 3
+
+
+def test_a_lead_gets_a_share_only_once_they_have_annotated(project, run, admin, first, second):
+    admin.roles = [Role.ADMIN, Role.ANNOTATOR]
+    admin.is_paused = False
+    admin.save()
+    change_settings(project, heldout_overlap_share=0.1)
+    route(project, run)
+    assert not heldout(project).filter(owner=admin).exists()
+    assert work(admin, Queue.ANNOTATE, count=1)
+    route(project, run)
+    assert heldout(project).filter(owner=admin).exists()
+
+
+def test_a_deactivated_account_gets_no_share(project, run, first, second):
+    update_account(second.user, is_active=False, is_site_admin=False)
+    route(project, run)
+    assert set(heldout(project).values_list("owner", flat=True)) == {first.pk}
 
 
 def test_the_overlap_share_is_annotated_by_several_people(project, run):
