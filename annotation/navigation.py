@@ -31,7 +31,7 @@ MENU = (
     Entry("Results", "Analyses", "analyses", READERS),
     Entry("Results", "Export", "export", READERS),
     Entry("Results", "Skill", "skill", READERS),
-    Entry("Manage", "Team", "team", (Role.ADMIN,)),
+    Entry("Manage", "Team progress", "team", (Role.ADMIN,)),
     Entry("Manage", "People", "people", (Role.ADMIN,)),
     Entry("Manage", "Jobs", "jobs", (Role.ADMIN,)),
     Entry("Manage", "Settings", "settings", (Role.ADMIN,)),

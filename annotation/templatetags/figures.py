@@ -9,12 +9,12 @@ MISSING = "–"
 
 @register.filter
 def number(value: float | None, digits: int = 0) -> str:
-    return f"{value:,.{digits}f}" if isinstance(value, int | float) else MISSING
+    return f"{value:z,.{digits}f}" if isinstance(value, int | float) else MISSING
 
 
 @register.filter
 def percent(fraction: float | None, digits: int = 0) -> str:
-    return f"{fraction:.{digits}%}" if isinstance(fraction, int | float) else MISSING
+    return f"{fraction:z.{digits}%}" if isinstance(fraction, int | float) else MISSING
 
 
 @register.filter

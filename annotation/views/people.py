@@ -1,6 +1,7 @@
 """A project's people and invitations, and the site's accounts."""
 
 from typing import Any
+from urllib.parse import urlsplit
 
 from django import forms
 from django.contrib import messages
@@ -145,7 +146,9 @@ def _show_reset_link(request: HttpRequest, user: User) -> None:
 
 
 def _show_once(request: HttpRequest, title: str, path: str) -> None:
-    request.session["link"] = {"title": title, "url": request.build_absolute_uri(path)}
+    url = request.build_absolute_uri(path)
+    is_local = urlsplit(url).hostname in ("localhost", "127.0.0.1", "::1")
+    request.session["link"] = {"title": title, "url": url, "is_local": is_local}
 
 
 def _link_to_show(request: HttpRequest) -> Any:

@@ -131,6 +131,7 @@ export class Desk {
   #showEmpty(reply) {
     byId("loading").hidden = true;
     byId("empty").hidden = false;
+    byId("undo-last")?.toggleAttribute("hidden", !this.hand.canTakeBack);
     this.#page.drawEmpty(reply);
     this.#poll = setTimeout(() => document.hidden || this.courier.sync(), POLL_MS);
   }

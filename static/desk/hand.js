@@ -11,6 +11,10 @@ export class Hand {
     return this.cards[0];
   }
 
+  get canTakeBack() {
+    return this.#done.length > 0;
+  }
+
   advance() {
     this.#done.push(this.cards.shift());
     if (this.#done.length > UNDO_DEPTH) this.#done.shift();

@@ -2,8 +2,6 @@
 
 from playwright.sync_api import expect
 
-from tests.desk.scenes import url
-
 expect.set_options(timeout=20_000)
 
 # Where a run of UTF-16 units of the editor's text lies on the screen.
@@ -16,12 +14,6 @@ _BOX = """([start, end]) => {
   }
   return range.getBoundingClientRect().toJSON();
 }"""
-
-
-def visit(page, member, name, *arguments, **query):
-    page.goto(url(member, name, *arguments, **query))
-    expect(page.locator("#stage")).to_be_visible()
-    return page
 
 
 def press(page, *keys):

@@ -3,6 +3,7 @@
 from itertools import count
 
 from django.urls import reverse
+from playwright.sync_api import expect
 
 from annotation.actions.items import ensure_items
 from annotation.actions.settling import settle
@@ -80,3 +81,9 @@ class Script:
         reply = self.post(*entries)
         assert reply.status_code == 200, reply.content
         return reply.json()
+
+
+def visit(page, member, name, *arguments, **query):
+    page.goto(url(member, name, *arguments, **query))
+    expect(page.locator("#stage")).to_be_visible()
+    return page

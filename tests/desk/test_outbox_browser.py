@@ -6,8 +6,8 @@ from django.utils import timezone
 from playwright.sync_api import expect
 
 from annotation.models import Assignment, Judgment
-from tests.desk.browsing import all_saved, not_saved, press, shown_text, visit
-from tests.desk.scenes import route, url
+from tests.desk.browsing import all_saved, not_saved, press, shown_text
+from tests.desk.scenes import route, url, visit
 from tests.study import open_blind, take
 
 SYNC = "**/work/sync/"

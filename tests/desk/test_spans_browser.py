@@ -2,8 +2,8 @@ import pytest
 from playwright.sync_api import expect
 
 from annotation.models import Judgment
-from tests.desk.browsing import all_saved, drag_over, press, shown_text, tap_on, visit
-from tests.desk.scenes import route
+from tests.desk.browsing import all_saved, drag_over, press, shown_text, tap_on
+from tests.desk.scenes import route, visit
 from tests.study import open_blind
 
 KEY = "reported_speech"

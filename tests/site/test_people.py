@@ -37,6 +37,13 @@ def test_an_invited_person_gets_an_account_with_the_invited_roles(project, admin
     assert not User.objects.filter(username="bo").exists()
 
 
+@pytest.mark.parametrize(("host", "warns"), [("127.0.0.1:8000", True), ("testserver", False)])
+def test_a_link_that_colleagues_cannot_open_says_so(project, admin, client_of, host, warns):
+    client, page = client_of(admin), reverse("people", args=[project.slug])
+    client.post(page, {"roles": ["annotator"], "places": 1, "days": 7}, headers={"host": host})
+    assert (b"only on this computer" in client.get(page).content) == warns
+
+
 def test_someone_with_an_account_joins_with_one_button(project, admin, outsider, client_of):
     link = reverse("invitation", args=[invite(admin, [Role.ANNOTATOR])[1]])
     client = client_of(outsider)
