@@ -25,14 +25,17 @@ hypothesis_settings.load_profile("seeded")
 
 def pytest_addoption(parser):
     parser.addoption(
-        "--database-only", action="store_true", help="run only the tests that use DATABASE_URL"
+        "--database-only",
+        action="store_true",
+        help="only tests that use DATABASE_URL and no browser",
     )
 
 
 def pytest_collection_modifyitems(config, items):
     def uses_database(item):
         fixtures = {"db", "transactional_db", "live_server"}
-        return fixtures.intersection(item.fixturenames) or item.get_closest_marker("django_db")
+        is_used = fixtures.intersection(item.fixturenames) or item.get_closest_marker("django_db")
+        return is_used and "browser" not in item.fixturenames
 
     if config.getoption("--database-only"):
         items[:] = filter(uses_database, items)

@@ -9,6 +9,8 @@ export function takeKeys(handler) {
   return previous;
 }
 
+export const pressKey = (name) => handle(name);
+
 export function run(keymap, name) {
   if (!Object.hasOwn(keymap, name)) return false;
   keymap[name]();

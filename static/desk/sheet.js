@@ -8,7 +8,7 @@ import { post } from "./requests.js";
 import { editSpans } from "./span-editor.js";
 import { spanList } from "./text.js";
 
-const PROPOSAL_TIMEOUT_MS = 1500;
+const PROPOSAL_TIMEOUT_MS = 4000;
 
 export const types = Object.fromEntries(settings.types.map((type) => [type.key, type]));
 export const isOneType = settings.types.length === 1;

@@ -1,7 +1,7 @@
 // The step after a yes on a type that takes spans: source, content and credibility.
 
 import { byId, hint } from "./dom.js";
-import { run, takeKeys } from "./keys.js";
+import { pressKey, run, takeKeys } from "./keys.js";
 import { panelKeys } from "./panels.js";
 import { layOut, mark, spanList } from "./text.js";
 import { WordSelection } from "./word-selection.js";
@@ -15,10 +15,11 @@ let editor = null;
 // Resolves to { spans, credibility, spans_proposed }, or to null if the person backs out.
 // `proposal` is a promise of the machine's spans.
 export function editSpans(card, earlier, proposal) {
-  return new Promise((resolve) => {
+  const closed = new Promise((resolve) => {
     editor = new SpanEditor(card, earlier ?? {}, resolve);
-    if (proposal) editor.awaitProposal(proposal);
   });
+  if (proposal) editor.awaitProposal(proposal, closed);
+  return closed;
 }
 
 const overlap = (a, b) => a.start < b.end && b.start < a.end;
@@ -44,7 +45,7 @@ class SpanEditor {
     node.focus();
   }
 
-  async awaitProposal(proposal) {
+  async awaitProposal(proposal, closed) {
     this.#typedAhead = [];
     const proposed = await proposal;
     const typedAhead = this.#typedAhead;
@@ -52,13 +53,18 @@ class SpanEditor {
     if (editor !== this) return;
     this.spans = proposed.map((span) => ({ ...span, isProposal: true, byMachine: true }));
     if (proposed.length) this.layOut();
-    for (const step of typedAhead) if (editor === this) step();
+    const card = byId("stage").dataset.key;
+    for (const name of typedAhead) {
+      // Keys left over after the spans count on this card, but never on one that nobody has seen.
+      if (editor !== this) await closed;
+      if (byId("stage").dataset.key === card) pressKey(name);
+    }
   }
 
   press(name) {
     if (name === "Tab" || name === "Shift+Tab" || /^F\d/.test(name)) return false;
     if (name === "Escape" || name === "z") this.close(null);
-    else if (this.#typedAhead) this.#typedAhead.push(() => this.press(name));
+    else if (this.#typedAhead) this.#typedAhead.push(name);
     else return this.#edit(name);
     return true;
   }

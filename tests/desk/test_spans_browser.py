@@ -104,3 +104,22 @@ def test_spans_that_replace_the_proposal_are_the_persons_own(page_of, first):
     answer = Judgment.objects.get()
     assert answer.spans == [{"label": "content", "start": 21, "end": 25}]
     assert not answer.spans_proposed
+
+
+@pytest.mark.parametrize(
+    ("query", "keys"), [({"type": KEY}, "yhn"), ({}, ["4", "h", "Enter", "n"])]
+)
+def test_keys_typed_before_the_proposal_arrives_finish_this_card_and_no_other(
+    page_of, first, query, keys
+):
+    route(first, [SAID, SAID.replace("rose", "fell")], keys=["normative", KEY], spans=SPANS)
+    page = visit(page_of(first), first, "annotate", **query)
+    text, stalled = shown_text(page), []
+    page.route("**/proposal/", lambda request: stalled.append(request))
+    press(page, *keys)
+    while not stalled:
+        page.wait_for_timeout(10)
+    stalled[0].continue_()
+    expect(page.locator("#text")).not_to_have_text(text)
+    assert saved_answer(page).spans == SPANS
+    assert set(Judgment.objects.values_list("item__proposition__text", flat=True)) == {text}
