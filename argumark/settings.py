@@ -103,6 +103,7 @@ TEMPLATES = [
         "APP_DIRS": True,
         "OPTIONS": {
             "builtins": [
+                "django.contrib.humanize.templatetags.humanize",
                 "django.templatetags.static",
                 "annotation.templatetags.figures",
                 "annotation.templatetags.jobs",

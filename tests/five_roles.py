@@ -86,9 +86,10 @@ class Admin(Person):
         self.open("Overview")
         self.follow("Go to the machine")
         if model:
+            self.page.get_by_text("More options").click()
             self.page.get_by_label("Or another model").fill(str(model))
         self.page.get_by_role("button", name="Train", exact=True).click()
-        self.page.locator(".job progress").wait_for()
+        expect(self.page.locator(".job progress")).to_be_in_viewport(timeout=60_000)
 
     def apply_k(self):
         self.page.get_by_role("link", name="Choose k").click(timeout=JOB_PATIENCE_MS)

@@ -11,7 +11,7 @@ from annotation.actions.ledger import ledger_for_page
 from annotation.errors import Refusal
 from annotation.models import Member, Role
 from annotation.queries.heldout import ROUTED
-from annotation.queries.projects import annotators
+from annotation.queries.projects import annotators, heldout_team
 from annotation.queries.team import PACE_DAYS, team_progress
 
 
@@ -24,6 +24,7 @@ def team(request: HttpRequest, member: Member) -> HttpResponse:
         "counted": counted,
         "team": progress,
         "annotators": annotators(member.project),
+        "heldout_team": heldout_team(member.project),
         "can_share": any(q.progress.left for q in progress.queues if q.queue in ROUTED),
         "pace_days": PACE_DAYS,
     }

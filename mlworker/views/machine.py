@@ -38,7 +38,8 @@ def machine(request: HttpRequest, member: Member) -> HttpResponse:
         with refusals_on(form):
             model = chosen.get("other") or chosen["model"]
             start_training(project, model, chosen["seed"], member, score=not chosen["curve_only"])
-            return redirect("machine", project.slug)
+            # A browser would keep the form's #train, and scroll past the job's progress.
+            return redirect(f"{request.path}#main")
     heldout, labels = heldout_by_type(project), label_counts(project)
     routings, curve = current_routings(project), learning_curve(project)
     readiness = [_readiness(each, project.recall_target) for each in labels]

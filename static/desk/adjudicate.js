@@ -122,7 +122,7 @@ function machineBox(card) {
       element(
         "p",
         { class: "opinion-detail" },
-        "Rests on ",
+        value === "no" ? "Nearest to a yes: " : "Rests on ",
         ...words.flatMap((word) => [word, " "]),
       ),
   );
