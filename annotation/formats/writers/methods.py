@@ -72,8 +72,8 @@ def _machine(study: Study) -> Iterator[str]:
     for model in study.models:
         where = " of another project" if model.is_borrowed else ""
         yield (
-            f"Following Jo et al. (2020), a classifier ({model.model}) was trained in "
-            f"{model.folds} folds on {counted(model.examples, 'labelled proposition')}{where}."
+            f"Following Jo et al. (2020), a classifier (Argumark's model “{model.model}”) was "
+            f"trained in {model.folds} folds on {counted(model.examples, 'labelled proposition')}{where}."
         )
     if routed:
         figures = (
