@@ -66,10 +66,15 @@ def run_server(listener: socket.socket) -> None:
         **_proxy_options(),
     )
     reverse("healthz")  # loads every view now, so that the first visitor does not wait
-    # The analyses import this when they first need it, which would hold up that page.
-    threading.Thread(target=import_module, args=["scipy.special"], daemon=True).start()
+    threading.Thread(target=_warm_up, daemon=True).start()
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # waitress lets its threads finish
     server.run()
+
+
+def _warm_up() -> None:
+    """What the analyses and the API's reference would otherwise do on their first visit."""
+    import_module("scipy.special")
+    import_module("annotation.api.schema").openapi_document()
 
 
 def _allow_own_address(host: str) -> None:

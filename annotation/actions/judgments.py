@@ -4,8 +4,10 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from django.db import connection
+
 from annotation.actions.assignments import Hand, lease_end, locked_hand
-from annotation.actions.settling import SETTLED_FIELDS, apply_outcome, save_items
+from annotation.actions.settling import SETTLED_FIELDS, apply_outcome, save_items, update_rows
 from annotation.actions.verdicts import checked_note, checked_token, verdict_fields
 from annotation.errors import Refusal
 from annotation.models import Assignment, Judgment, Member, Queue, Value
@@ -117,8 +119,6 @@ def _save(member: Member, assignments: Sequence[Assignment]) -> None:
     if not assignments:
         return
     save_items([each.item for each in assignments], ("held", *SETTLED_FIELDS))
-    for status in {each.status for each in assignments}:
-        ids = [each.pk for each in assignments if each.status == status]
-        Assignment.objects.filter(pk__in=ids).update(
-            status=status, lease_until=lease_end(member.project)
-        )
+    until = connection.ops.adapt_datetimefield_value(lease_end(member.project))
+    rows = [(str(each.status), until, each.pk) for each in assignments]
+    update_rows(Assignment, ("status", "lease_until"), rows)

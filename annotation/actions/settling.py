@@ -1,9 +1,10 @@
 """Keeping each item's stored state equal to what its records say."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from django.db import connection
-from django.db.models import QuerySet
+from django.db.models import Model, QuerySet
 
 from annotation.models import Item, State
 from annotation.outcome import Outcome
@@ -40,11 +41,14 @@ def settle(items: QuerySet[Item]) -> None:
 
 
 def save_items(items: Sequence[Item], fields: Sequence[str]) -> None:
-    # bulk_update builds a CASE for every row and field, which is many times slower.
-    columns = ", ".join(f"{field} = %s" for field in fields)
-    rows = [[getattr(item, field) for field in (*fields, "pk")] for item in items]
+    update_rows(Item, fields, [[getattr(item, each) for each in (*fields, "pk")] for item in items])
+
+
+def update_rows(model: type[Model], columns: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
+    """Each row has the columns' values, then its id. `bulk_update` is many times slower."""
+    changes = ", ".join(f"{column} = %s" for column in columns)
     with connection.cursor() as cursor:
-        cursor.executemany(f"UPDATE {Item._meta.db_table} SET {columns} WHERE id = %s", rows)
+        cursor.executemany(f"UPDATE {model._meta.db_table} SET {changes} WHERE id = %s", rows)
 
 
 def _settled_values(item: Item) -> list[str | int | None]:

@@ -71,9 +71,10 @@ def _machine(study: Study) -> Iterator[str]:
     routed = [(each, each.threshold) for each in study.types if each.threshold]
     for model in study.models:
         where = " of another project" if model.is_borrowed else ""
+        examples = counted(model.examples, "labelled proposition")
         yield (
             f"Following Jo et al. (2020), a classifier (Argumark's model “{model.model}”) was "
-            f"trained in {model.folds} folds on {counted(model.examples, 'labelled proposition')}{where}."
+            f"trained in {model.folds} folds on {examples}{where}."
         )
     if routed:
         figures = (

@@ -17,6 +17,7 @@ from annotation.queries.imports import extra_columns
 
 SPEAKER, GROUP = "speaker", "group"
 ABSENT = -1
+SAMPLED_ROWS = 1000
 
 
 class ExtraValue(Func):
@@ -70,10 +71,18 @@ def read_column(project: Project, name: str) -> Column:
     return _read(project, name, corpus_version(project))
 
 
+def sample_values(project: Project, name: str) -> set[str]:
+    """The values in some of the rows, at a cost that does not grow with the corpus."""
+    return set(project.propositions.values_list(_cell(name), flat=True)[:SAMPLED_ROWS]) - {"", None}
+
+
+def _cell(name: str) -> F | Func:
+    return F(name) if name in (SPEAKER, GROUP) else ExtraValue("extra", Value(name))
+
+
 @lru_cache(maxsize=16)
 def _read(project: Project, name: str, version: object) -> Column:
-    cell = F(name) if name in (SPEAKER, GROUP) else ExtraValue("extra", Value(name))
-    lists = project.propositions.aggregate(ids=JsonList("id"), cells=JsonList(cell))
+    lists = project.propositions.aggregate(ids=JsonList("id"), cells=JsonList(_cell(name)))
     ids, cells = ids_in(lists["ids"]), json.loads(lists["cells"])
     # Sorted, so that values of equal size come in the same order from every database.
     codes = {value: code for code, value in enumerate(sorted(set(cells), key=str))}

@@ -14,6 +14,7 @@ from annotation.queries.analyses.columns import (
     column_names,
     column_of,
     read_column,
+    sample_values,
 )
 from annotation.queries.analyses.labels import Labels
 from annotation.stats.analyses import Tallies
@@ -77,6 +78,8 @@ def group_choice(
     if len(groups) > 1:
         return Choice(GROUP, groups=groups[:MOST_COMPARED])
     for name in column_names(project)[1 : 1 + COLUMNS_TRIED]:
+        if len(sample_values(project, name)) > MOST_COMPARED:
+            continue
         if 1 < len(read_column(project, name).sizes) <= MOST_COMPARED:
             return _commonest(project, labels, name)
     return Choice(GROUP, groups=groups)
