@@ -71,7 +71,7 @@ def _overview() -> str:
         lines += ["", f"{heading}:"]
         for name in sorted(name for name, owner in get_commands().items() if owner == app):
             first_sentence = load_command_class(app, name).help.partition(". ")[0].rstrip(".")
-            lines.append(f"  {name.replace('_', '-'):16}{first_sentence}")
+            lines.append(f"  {name.replace('_', '-'):18}  {first_sentence}")
     lines += ["", "`argumark COMMAND --help` explains a command."]
     lines += [f"Data folder (ARGUMARK_HOME): {settings.ARGUMARK_HOME}"]
     return "\n".join(lines)

@@ -74,6 +74,7 @@ def test_help_lists_the_products_commands_and_makes_no_database(tmp_path):
     site = LiveSite(tmp_path)
     listed = site.run("--help").stdout
     assert all(f"  {name} " in listed for name in ("serve", "agreement", "set-password"))
+    assert "  evaluate-forecasts  Compare" in listed
     assert "makemigrations" not in listed
     assert "--port" in site.run("help", "serve").stdout
     assert "no command “sevre”" in site.run("sevre", check=False).stderr
