@@ -2,6 +2,7 @@
 
 from contextlib import contextmanager
 
+import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
@@ -80,3 +81,13 @@ def test_the_next_item_takes_no_more_work_among_100_000(db):
     queries, work = cost_of_next(nine_tenths_done(100_000))
     assert queries == small_queries
     assert 0 < work < 2 * small_work
+
+
+@pytest.mark.skipif(connection.vendor != "postgresql", reason="only PostgreSQL vacuums")
+def test_items_are_vacuumed_before_a_hundredth_of_them_has_changed(db):
+    with connection.cursor() as cursor:
+        cursor.execute(
+            """SELECT option_name, option_value FROM pg_class, pg_options_to_table(reloptions)
+            WHERE relname = 'annotation_item'"""
+        )
+        assert float(dict(cursor.fetchall())["autovacuum_vacuum_scale_factor"]) < 0.01
