@@ -8,12 +8,18 @@ The file is the published US2016 corpus. It starts servers of its own, on their 
 import argparse
 import statistics
 import tempfile
-from collections.abc import Sequence
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+
+import psutil
 
 from benchmarks.site.measuring import hardware, note, table
 from benchmarks.site.product import Figures, Product, slowest_pages
 from tests.servers import PostgreSQL, Redis
+
+Column = dict[str, float]
 
 
 def main() -> None:
@@ -26,7 +32,7 @@ def main() -> None:
     parser.add_argument("--answered", type=float, default=0.02, help="share of heldout")
     parser.add_argument("--made-up-scores", action="store_true", help="leave scoring out")
     options = parser.parse_args()
-    results = []
+    columns: dict[int, Column] = {}
     with tempfile.TemporaryDirectory() as folder, PostgreSQL() as database, Redis() as broker:
 
         def servers() -> dict[str, str]:
@@ -37,29 +43,56 @@ def main() -> None:
         )
         for size in sorted(options.sizes):
             note(f"{size:,} propositions")
-            results.append(product.measure(size, options.answers))
-            note("So far:\n" + _growth(results))
-    print(f"On {hardware()}. CPU and memory are Argumark's, without the database's.\n")
-    print(_growth(results))
-    print(f"The slowest of {len(results[-1].pages)} pages at {size:,} propositions:\n")
-    print(slowest_pages(results[-1]))
+            with _memory_samples(database) as samples:
+                figures = product.measure(size, options.answers)
+            columns[size] = _column(figures) | {"PostgreSQL, peak MB": max(samples)}
+            note("So far:\n" + _growth(columns))
+    print(f"On {hardware()}. A step's CPU and memory are Argumark's, without the database's.\n")
+    print(_growth(columns))
+    print(f"The slowest of {len(figures.pages)} pages at {size:,} propositions:\n")
+    print(slowest_pages(figures))
 
 
-def _growth(results: Sequence[Figures]) -> str:
-    columns = [_column(each) for each in results]
+@contextmanager
+def _memory_samples(database: PostgreSQL) -> Iterator[list[float]]:
+    """Each process's own megabytes, every second: they come and go, and take their peaks along."""
+    process_id = (database.folder / "data" / "postmaster.pid").read_text().split()[0]
+    server, stop = psutil.Process(int(process_id)), threading.Event()
+    samples: list[float] = []
+
+    def sample() -> None:
+        while not stop.wait(1):
+            for process in server.children():
+                with suppress(psutil.NoSuchProcess):
+                    memory = process.memory_info()
+                    samples.append((memory.rss - memory.shared) / 1e6)
+
+    threading.Thread(target=sample).start()
+    try:
+        yield samples
+    finally:
+        stop.set()
+
+
+def _growth(columns: dict[int, Column]) -> str:
+    smallest, largest = min(columns), max(columns)
     rows = [
-        [name, *(f"{each[name]:,.1f}" for each in columns), _ratio(columns[-1][name], first)]
-        for name, first in columns[0].items()
+        [
+            name,
+            *(f"{each[name]:,.1f}" for each in columns.values()),
+            _ratio(columns[largest][name], first),
+        ]
+        for name, first in columns[smallest].items()
     ]
-    growth = f"growth, for {results[-1].size / results[0].size:g}× the rows"
-    return table(["cost", *(f"{each.size:,}" for each in results), growth], rows)
+    growth = f"growth, for {largest / smallest:g}× the rows"
+    return table(["cost", *(f"{size:,}" for size in columns), growth], rows)
 
 
 def _ratio(last: float, first: float) -> str:
     return f"{last / first:.1f}×" if first else "–"
 
 
-def _column(figures: Figures) -> dict[str, float]:
+def _column(figures: Figures) -> Column:
     column = {}
     for name, cost in figures.costs.items():
         column[f"{name}, s"] = cost.seconds
