@@ -35,6 +35,7 @@ OF_PROPOSITIONS = (
     ("link", "premise_id IN ({ids}) OR claim_id IN ({ids})"),
     ("derivation", "proposition_id IN ({ids}) OR origin_id IN ({ids})"),
     ("replaceddetails", "proposition_id IN ({ids})"),
+    ("machineanswer", "proposition_id IN ({ids})"),
     ("assignment", ITEMS),
     ("disputelease", ITEMS),
     ("item", "proposition_id IN ({ids})"),
