@@ -72,6 +72,8 @@ class Proposition(models.Model):
     left_out = models.CharField(max_length=20, choices=LeftOut, blank=True, db_default="")
     # Its order in the corpus, where that is not its id.
     position = models.FloatField(null=True)
+    # In a round: its chance of being drawn for that one, given that no earlier round had it.
+    chance = models.FloatField(null=True)
 
     # As `project.propositions` too. Only `stored` has those that are left out.
     objects = InCorpus()

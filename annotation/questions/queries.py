@@ -8,6 +8,7 @@ from django.utils.safestring import SafeString
 from annotation.common.errors import Refusal
 from annotation.common.markdown import render_markdown
 from annotation.projects.models import Member, Project
+from annotation.questions.defaults import DEFAULT_TYPES
 from annotation.questions.kinds import spec_of
 from annotation.questions.models import Guideline, PropositionType
 from annotation.questions.spec import Spec
@@ -19,6 +20,13 @@ def own_type(member: Member, key: str) -> PropositionType:
 
 def active_types(project: Project) -> list[PropositionType]:
     return list(project.types.filter(is_retired=False))
+
+
+def has_starter(question: PropositionType) -> bool:
+    """Whether the shipped model answers it with no labels: it is one of the four defaults."""
+    return any(
+        (each.key, each.spec.kind) == (question.key, question.kind) for each in DEFAULT_TYPES
+    )
 
 
 def types_named(project: Project, keys: Sequence[str]) -> list[PropositionType]:

@@ -28,6 +28,7 @@ urlpatterns = [
     path("guidelines/<slug:key>/retire/", questions.retire, name="type-retire"),
     path("guidelines/<slug:key>/restore/", questions.restore, name="type-restore"),
     path("guidelines/<slug:key>/delete/", questions.delete, name="type-delete"),
+    path("split/short-way/", splits.short_way, name="short-way"),
     path("split/take-back/", splits.take_back, name="split-take-back"),
     path("rounds/", rounds.rounds, name="rounds"),
     path("rounds/eval/", rounds.start_eval, name="open-eval"),

@@ -51,7 +51,7 @@ PAGES = _by_route(
             imports upload upload-discard import import-take-back
             types type-rename type-retire type-restore guideline-edit guideline-preview queue-again
             type-preview type-delete
-            rounds round open-eval add-example close-round split-take-back
+            rounds round open-eval add-example close-round split-take-back short-way
             machine machine-borrow machine-unaided machine-end-stage machine-lower-k machine-runs
             machine-run machine-at-k machine-apply machine-score machine-prune machine-take-back
             skill-rename skill-unmerge skill-upload skill-upload-discard
@@ -90,7 +90,7 @@ OPERATIONS = _by_route(
             get_team_progress set_paused hand_on share_evenly
             add_type change_type delete_type publish_guideline queue_again add_example
             list_rounds open_round list_disagreements open_eval end_stage_one
-            close_round take_back_split
+            close_round take_back_split start_short_way
             take_back_hand_out get_machine_state
             list_runs train get_run get_curve prune_run list_borrowable_runs borrow_run
             get_learning_curve list_routings apply_k list_heldout lower_k score_with_run

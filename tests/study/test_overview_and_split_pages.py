@@ -26,7 +26,7 @@ def test_the_overview_names_the_next_step(project, admin, client_of):
     client = client_of(admin)
     assert next_route(client) == "imports"
     add_texts(project, 10)
-    assert next_route(client) == "split"
+    assert next_route(client) == "short-way"
     client.post(reverse("split", args=["study"]), SPLIT)
     assert project.propositions.filter(split="training").count() == 5
     assert next_route(client) == "people"

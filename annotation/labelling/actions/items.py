@@ -11,7 +11,7 @@ from django.db.models import F, Model, QuerySet
 
 from annotation.common.batches import batches
 from annotation.common.sql import execute
-from annotation.corpus.models import Proposition
+from annotation.corpus.models import Proposition, Split
 from annotation.labelling.actions.leases import release
 from annotation.labelling.models import (
     RANK_MULTIPLIER,
@@ -57,6 +57,13 @@ def ensure_items(project: Project, propositions: QuerySet[Proposition]) -> None:
         """,
         parameters,
     )
+
+
+def move_to_split(ids: Sequence[int], split: Split) -> None:
+    """Move propositions, and their items with them."""
+    for batch in batches(ids):
+        Proposition.objects.filter(pk__in=batch).update(split=split)
+        Item.objects.filter(proposition_id__in=batch).update(split=split)
 
 
 def queue_blind(

@@ -1,11 +1,13 @@
 """What a study needs next, in words."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from annotation.labelling.scores.queries import why_unusable
 from annotation.projects.models import Project, Role
 from annotation.study.overview.queries import Stages, waiting_for_absent_people
+from annotation.study.rounds.pool import within_reach
+from annotation.study.splits.actions import short_way
 
 
 @dataclass(frozen=True)
@@ -16,28 +18,32 @@ class Step:
     route: str
     # Who can take the step. Others read about it, with no button.
     role: Role = Role.ADMIN
+    # Whether the button takes the step itself, instead of leading to a page.
+    acts: bool = False
 
 
 def next_steps(project: Project, stages: Stages) -> Iterator[Step]:
     """The most urgent first. There is always at least one."""
-    corpus = stages.corpus
+    corpus, steps = stages.corpus, []
     if not corpus.propositions:
-        yield IMPORT
-        if not stages.questions:
-            yield ADD_QUESTION
+        steps += [IMPORT] if stages.questions else [IMPORT, ADD_QUESTION]
     elif not stages.questions:
-        yield ADD_QUESTION
+        steps.append(ADD_QUESTION)
     elif corpus.is_done:
-        yield EXPORT
+        steps.append(EXPORT)
     elif not stages.is_split:
-        yield from _before_the_split(stages)
+        steps += _before_the_split(stages)
     else:
-        yield from _during_the_study(project, stages)
+        steps += _during_the_study(project, stages)
     if corpus.disputed:
         detail = f"{corpus.disputed:,} waiting for a decision."
-        yield Step(
+        settle = Step(
             "Settle the disputed items", detail, "Adjudicate", "adjudicate", Role.ADJUDICATOR
         )
+        # The machine learns only from final labels, so a finished round's disputes come first.
+        is_next = stages.training.disputed and not corpus.open
+        steps.insert(0 if is_next else len(steps), settle)
+    yield from steps
     if stages.marked:
         detail = f"{stages.marked:,} marked as not a proposition. Their items stay open until then."
         yield Step("Rule on the marked texts", detail, "See the marks", "marks", Role.ADJUDICATOR)
@@ -53,7 +59,21 @@ def _before_the_split(stages: Stages) -> Iterator[Step]:
         return
     if stages.corpus.final:
         yield _apply_model(stages) if stages.run else TRAIN_ON_IMPORTED
+    elif stages.has_starter:
+        yield _short_way(stages.corpus.propositions)
+        yield LONG_WAY
+        return
     yield SPLIT
+
+
+def _short_way(propositions: int) -> Step:
+    in_round, in_eval = short_way(propositions).sizes(propositions)
+    detail = (
+        "The machine already knows these questions in English. "
+        f"Your team labels one round of {in_round:,} to agree on the guidelines, and then you "
+        f"apply k. Eval takes {in_eval:,} more, and the rest is labelled with the machine's help."
+    )
+    return Step("Take the short way", detail, "Open the round", "short-way", acts=True)
 
 
 def _during_the_study(project: Project, stages: Stages) -> Iterator[Step]:
@@ -75,12 +95,21 @@ def _during_the_study(project: Project, stages: Stages) -> Iterator[Step]:
     if stages.corpus.open:
         detail = f"{stages.corpus.open:,} in the annotators' queues."
         yield Step("Label the open items", detail, "Go to my queues", "queues", Role.ANNOTATOR)
+    can_learn = stages.training.final or not stages.training.waiting
+    should_train = (
+        not has_model and stages.heldout.waiting and can_learn and not stages.training.open
+    )
+    # With a starter the machine needs no more labels, so eval can wait until the work is out.
+    is_short = stages.has_starter and not stages.training.waiting and project.rounds.exists()
+    if should_train and is_short:
+        yield TRAIN
     if stages.training.waiting and not blind.open:
         yield NEXT_ROUND if project.rounds.exists() else FIRST_ROUND
     elif blind.waiting and not blind.open:
+        if is_short and within_reach(project):
+            yield ANOTHER_ROUND
         yield OPEN_EVAL
-    can_learn = stages.training.final or not stages.training.waiting
-    if not has_model and stages.heldout.waiting and can_learn and not stages.training.open:
+    if should_train and not is_short:
         yield TRAIN
 
 
@@ -102,6 +131,12 @@ SPLIT = Step(
     "Split the corpus",
     "split",
 )
+LONG_WAY = replace(
+    SPLIT,
+    title="Take the long way",
+    detail="Label a larger part in rounds first. Choose this for another language, "
+    "or if your guidelines differ much from the ones that came with the questions.",
+)
 FIRST_ROUND = Step(
     "Open a round",
     "Annotators label a batch of training propositions without seeing each other's answers.",
@@ -111,6 +146,12 @@ FIRST_ROUND = Step(
 NEXT_ROUND = Step(
     "Discuss the round, then open the next",
     "Go through the disagreements together, and revise the guidelines where they were unclear.",
+    "Go to rounds",
+    "rounds",
+)
+ANOTHER_ROUND = Step(
+    "Discuss the round",
+    "If people often disagreed, revise the guidelines and open another round before you apply k.",
     "Go to rounds",
     "rounds",
 )

@@ -17,7 +17,7 @@ from annotation.labelling.scores.models import ModelRun
 from annotation.labelling.scores.queries import current_routings, latest_run
 from annotation.projects.models import Project
 from annotation.projects.queries import annotators
-from annotation.questions.queries import active_types
+from annotation.questions.queries import active_types, has_starter
 from annotation.study.splits.queries import stage_one_state
 
 
@@ -63,6 +63,8 @@ class Stages:
     # The questions in use, and whether any has a default option, and so a k to choose.
     questions: int
     has_k: bool
+    # Whether the shipped model answers every one of them, so that the short way is advised.
+    has_starter: bool
     annotators: int
     # Propositions that are marked as not being one, and wait for a ruling.
     marked: int
@@ -105,6 +107,7 @@ def stages_of(project: Project) -> Stages:
         is_k_applied=is_routed and any(each.run for each in current_routings(project).values()),
         questions=len(types),
         has_k=any(each.spec.default for each in types),
+        has_starter=bool(types) and all(map(has_starter, types)),
         annotators=len(annotators(project)),
         marked=marked_count(project),
         seen=fingerprint(state),

@@ -26,7 +26,12 @@ class RoundSerializer(serializers.Serializer):
 
 
 class NewRoundSerializer(SeenSerializer):
-    size = Whole(1, required=False, help_text="In propositions. By default, all that are left.")
+    size = Whole(
+        1,
+        required=False,
+        help_text="In propositions. By default, all that are left in training. "
+        "If none is, this many are drawn from heldout.",
+    )
 
 
 class TypeAgreementSerializer(serializers.Serializer):

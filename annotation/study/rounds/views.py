@@ -25,6 +25,7 @@ from annotation.study.guidelines.actions.guidelines import add_example
 from annotation.study.guidelines.queries import example_state
 from annotation.study.rounds import queries
 from annotation.study.rounds.actions import close_round, open_eval, open_round
+from annotation.study.rounds.pool import within_reach
 from annotation.study.splits.queries import stage_one_ending
 
 USUAL_SIZE = 100
@@ -53,7 +54,8 @@ class ExampleForm(SeenForm):
 def rounds(request: HttpRequest, member: Member) -> HttpResponse:
     project = member.project
     waiting, last = queries.unopened(project), project.rounds.last()
-    size = min(last.size if last else USUAL_SIZE, waiting.training)
+    in_reach = within_reach(project)
+    size = min(last.size if last else USUAL_SIZE, waiting.training or in_reach)
     ending = stage_one_ending(project)
     form = RoundForm(posted(request), initial={"size": size}, state=ending.state)
     if form.is_valid():
@@ -65,6 +67,7 @@ def rounds(request: HttpRequest, member: Member) -> HttpResponse:
     context = {
         "form": form,
         "waiting": waiting,
+        "in_reach": in_reach,
         "ending": ending,
         "next_number": queries.next_round_number(project),
         "counted": counted,

@@ -1,18 +1,16 @@
 """Dividing a corpus into training, eval and heldout, and ending stage 1 early."""
 
 import random
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
-from annotation.common.batches import batches
 from annotation.common.errors import Refusal
 from annotation.common.seen import check_seen
 from annotation.corpus.models import Proposition, Split
-from annotation.labelling.actions.items import ensure_items, unqueue_blind
+from annotation.labelling.actions.items import ensure_items, move_to_split, unqueue_blind
 from annotation.labelling.models import Item, State
 from annotation.labelling.queries.free_items import BLIND_QUEUES
 from annotation.labelling.queries.item_counts import items_in
@@ -23,6 +21,9 @@ from annotation.study.splits.queries import split_obstacle, stage_one_state
 
 MAX_OVERLAP = 50
 MAX_SEED = 2**31 - 1
+# The short way's round, which takes at most the usual share for training, and its eval.
+SHORT_ROUND = 50
+SHORT_EVAL_SHARE = 0.03
 
 
 @dataclass(frozen=True)
@@ -80,6 +81,21 @@ def split_corpus(project: Project, plan: SplitPlan, *, seen: str = "") -> None:
         open_eval(project)
 
 
+def short_way(propositions: int, seed: int = 0) -> SplitPlan:
+    """One small round and a small eval. The rest is heldout, from which more rounds can draw."""
+    if propositions == 1:
+        return SplitPlan(1, 0, seed=seed, round_size=1)
+    return SplitPlan(
+        SplitPlan.training_share, SHORT_EVAL_SHARE, SHORT_ROUND, seed=seed, round_size=SHORT_ROUND
+    )
+
+
+@transaction.atomic
+def start_short_way(project: Project, seed: int = 0, *, seen: str = "") -> None:
+    project.lock()
+    split_corpus(project, short_way(project.propositions.count(), seed), seen=seen)
+
+
 @transaction.atomic
 def take_back_split(project: Project, *, seen: str = "") -> None:
     """Until the first answer. Labels from files stay, and the corpus can be split afresh."""
@@ -95,7 +111,7 @@ def take_back_split(project: Project, *, seen: str = "") -> None:
 
 def clear_split(project: Project) -> None:
     """The caller holds the project's lock, and has emptied the queues."""
-    Proposition.stored.filter(project=project).update(split="")
+    Proposition.stored.filter(project=project).update(split="", chance=None)
     project.items.update(split="")
     project.split_at = project.split_seed = None
     project.save(update_fields=["split_at", "split_seed"])
@@ -117,13 +133,6 @@ def assign_unsplit(project: Project) -> None:
         project.save(update_fields=["split_at"])
     project.propositions.filter(split="").update(split=Split.HELDOUT)
     project.items.filter(split="").update(split=Split.HELDOUT)
-
-
-def move_to_split(ids: Sequence[int], split: Split) -> None:
-    """Move propositions, and their items with them. The caller holds the project's lock."""
-    for batch in batches(ids):
-        Proposition.objects.filter(pk__in=batch).update(split=split)
-        Item.objects.filter(proposition_id__in=batch).update(split=split)
 
 
 def _draw(project: Project, plan: SplitPlan) -> tuple[list[int], list[int]]:

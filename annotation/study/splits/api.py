@@ -37,6 +37,17 @@ def split(member: Member, body: dict[str, Any]) -> Stages:
     return stages_of(member.project)
 
 
+class ShortWaySerializer(SeenSerializer):
+    seed = Whole(0, MAX_SEED, default=SplitPlan.seed)
+
+
+@routes.post("split/short-way/", ADMINS, body=ShortWaySerializer, reply=Stages)
+def start_short_way(member: Member, body: dict[str, Any]) -> Stages:
+    """Split off a small eval and open one round of 50. The rest is heldout."""
+    actions.start_short_way(member.project, **body)
+    return stages_of(member.project)
+
+
 @routes.post("split/take-back/", ADMINS, body=SeenSerializer, reply=Stages)
 def take_back_split(member: Member, body: dict[str, Any]) -> Stages:
     """Take back the split, before the first answer."""

@@ -61,6 +61,13 @@ def split(request: HttpRequest, member: Member) -> HttpResponse:
 
 
 @project_button(Role.ADMIN)
+def short_way(request: HttpRequest, member: Member) -> HttpResponse:
+    actions.start_short_way(member.project, seen=request.POST.get("seen", ""))
+    messages.success(request, "The corpus is split.")
+    return redirect("project", member.project.slug)
+
+
+@project_button(Role.ADMIN)
 def take_back(request: HttpRequest, member: Member) -> HttpResponse:
     actions.take_back_split(member.project, seen=request.POST.get("seen", ""))
     messages.success(request, "The split is taken back, and its queues are closed.")
