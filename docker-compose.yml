@@ -52,6 +52,15 @@ services:
       <<: *often
       test: [CMD, argumark, status, --require-worker]
 
+  # Only a site with an LLM needs it: set COMPOSE_PROFILES=llm in .env.
+  llm-worker:
+    <<: *argumark
+    profiles: [llm]
+    command: [argumark, worker, --lane, llm]
+    healthcheck:
+      <<: *often
+      test: [CMD, argumark, status, --require-worker]
+
   postgres:
     image: postgres:17
     user: postgres

@@ -7,7 +7,7 @@ from pathlib import Path
 
 OTHERS = stat.S_IRWXG | stat.S_IRWXO
 OWN_ENTRIES = (
-    *("argumark.sqlite3*", "broker.sqlite3*", "secret-key"),
+    *("argumark.sqlite3*", "broker.sqlite3*", "secret-key", "llm-key"),
     *("backups", "models", "releases", "uploads"),
 )
 

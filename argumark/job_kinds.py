@@ -23,6 +23,7 @@ JOB_KINDS: dict[str, JobKind] = {
     "score": JobKind("Scoring eval and heldout", Lane.MACHINE, "mlworker.actions.scoring.score"),
     "score_chunk": JobKind("Scoring a chunk", Lane.MACHINE, "mlworker.actions.scoring.score_chunk"),
     "route": JobKind("Handing out heldout", Lane.DATA, "mlworker.actions.routing.route"),
+    "llm-label": JobKind("Asking the LLM", Lane.LLM, "mlworker.llm.actions.labelling.label"),
     "sample": JobKind("Loading the sample", Lane.DATA, "argumark.sample.load_sample"),
     "import": JobKind(
         "Importing", Lane.DATA, "annotation.importing.actions.corpus_uploads.import_in_background"

@@ -18,6 +18,7 @@ from annotation.common.errors import Refusal
 log = logging.getLogger(__name__)
 
 POLL_SECONDS = 0.1
+ASK_SECONDS = 2.0
 GRACE_SECONDS = 8
 MAX_PAUSE_SECONDS = 30
 # A child that ran this long was healthy, so it is replaced at once.
@@ -25,7 +26,7 @@ HEALTHY_SECONDS = 10
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
-@dataclass
+@dataclass(eq=False)
 class Child:
     name: str
     arguments: Sequence[str]
@@ -54,8 +55,16 @@ class Child:
 
 
 class Supervisor:
-    def __init__(self, children: Sequence[Child], on_death: Callable[[int], None]) -> None:
-        self.children = children
+    def __init__(
+        self,
+        children: Sequence[Child],
+        on_death: Callable[[int], None],
+        later: Sequence[tuple[Child, Callable[[], bool]]] = (),
+    ) -> None:
+        """Each of `later` is started once its function says that it is needed."""
+        self.children = list(children)
+        self.later = list(later)
+        self.asked_at = -ASK_SECONDS
         self.on_death = on_death
         self.is_stopping = False
 
@@ -72,6 +81,7 @@ class Supervisor:
                 on_ready()
             while not self.is_stopping:
                 self._replace_dead()
+                self._start_needed()
                 time.sleep(POLL_SECONDS)
         finally:
             self._stop_children()
@@ -86,6 +96,15 @@ class Supervisor:
                     raise Refusal(f"The {child.name} could not start. Its reason is above.")
             self._replace_dead()
             time.sleep(POLL_SECONDS)
+
+    def _start_needed(self) -> None:
+        if time.monotonic() - self.asked_at < ASK_SECONDS:
+            return
+        for child, is_needed in self.later:
+            if child not in self.children and is_needed():
+                child.start()
+                self.children.append(child)
+        self.asked_at = time.monotonic()
 
     def _replace_dead(self) -> None:
         for child in self.children:

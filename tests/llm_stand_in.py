@@ -18,6 +18,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 # By a word of the question: the word that makes a text a yes, as in tests/mlworker/study.py.
 CUES = {"ought": "should", "wants": "want", "happen": "will", "source": "said"}
+KEY = "sk-test-7f3a9c1e5b8d2046"
 USAGE = {"prompt_tokens": 250, "completion_tokens": 50, "total_tokens": 300}
 
 

@@ -9,6 +9,8 @@ class Lane(StrEnum):
 
     DATA = "data"
     MACHINE = "machine"
+    # Its jobs wait on another server for hours. A site with no LLM needs no worker for it.
+    LLM = "llm"
 
 
 @dataclass(frozen=True)

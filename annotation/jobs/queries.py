@@ -24,7 +24,7 @@ class LaneHealth:
 def lane_health() -> list[LaneHealth]:
     """Across all projects, because they share the workers."""
     queued = Q(status=Job.Status.QUEUED)
-    return [
+    lanes = [
         LaneHealth(
             lane=lane.value,
             workers=Worker.alive().filter(lane=lane).count(),
@@ -36,6 +36,7 @@ def lane_health() -> list[LaneHealth]:
         )
         for lane in Lane
     ]
+    return [it for it in lanes if it.lane != Lane.LLM or it.workers or it.running or it.queued]
 
 
 def top_level_jobs(project: Project | None = None) -> QuerySet[Job]:

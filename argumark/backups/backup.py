@@ -22,8 +22,9 @@ from annotation.common.sql import snapshot
 from argumark.backups.rows import dump_table, kept_tables
 
 MANIFEST = "manifest.json"
-# At the top of the data folder: the live databases, earlier backups, and what can be downloaded.
-NOT_COPIED = ("argumark.sqlite3*", "broker.sqlite3*", "*.lock", "backups", "hub", ".*")
+# At the top of the data folder: the live databases, earlier backups, what can be downloaded, and
+# the LLM's key, with which whoever finds a backup could spend money.
+NOT_COPIED = ("argumark.sqlite3*", "broker.sqlite3*", "*.lock", "backups", "hub", "llm-key", ".*")
 ALREADY_DENSE = {".safetensors", ".zip", ".xlsx", ".npz", ".gz"}
 
 

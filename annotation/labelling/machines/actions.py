@@ -27,6 +27,7 @@ class Given(NamedTuple):
     answer: Answer = BLANK
     probability: float | None = None
     reason: str = ""
+    probability_from: str = ""
 
 
 def checked_name(name: str) -> str:
@@ -72,6 +73,7 @@ def _row(machine: Machine, given: Given, job: Job | None) -> MachineAnswer:
         spans=spans_to_json(answer.spans) or None,
         choice=answer.choice,
         probability=given.probability if answer.option else None,
+        probability_from=given.probability_from,
         reason=short_reason(given.reason),
         guideline_version=given.question.guideline_version,
         job=job,

@@ -52,6 +52,8 @@ class MachineAnswer(AppendOnly):
     choice = models.CharField(max_length=6, blank=True, db_default="")
     # 1 - P(default option), where the machine gave one.
     probability = models.FloatField(null=True)
+    # For an LLM: "logprobs", or "stated" where it rests on the confidence that the reply states.
+    probability_from = models.CharField(max_length=8, blank=True, db_default="")
     reason = models.TextField(blank=True, db_default="")
     guideline_version = models.IntegerField()
     corpus_import = models.ForeignKey(

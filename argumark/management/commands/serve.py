@@ -12,6 +12,7 @@ from annotation.jobs.models import Worker
 from argumark import web
 from argumark.celery import prepare_embedded_broker
 from argumark.supervisor import Child, Supervisor, sole_use_of_home
+from mlworker.llm.queries.access import site_endpoint
 
 log = logging.getLogger(__name__)
 
@@ -29,12 +30,26 @@ class Command(ArgumarkCommand):
             # The socket stays open here, so visitors wait while a dead web process is replaced.
             socket = listener.fileno()
             site = Child("web process", ["web", "--socket", str(socket)], [socket])
-            workers = [Child(f"{lane} worker", ["worker", "--lane", lane]) for lane in Lane]
-            Supervisor([site, *workers], _requeue_jobs_of).run(
+            workers = [_worker(Lane.DATA), _worker(Lane.MACHINE)]
+            # Most sites have no LLM, and are spared a third worker's memory.
+            later = [(_worker(Lane.LLM), _has_llm)]
+            Supervisor([site, *workers], _requeue_jobs_of, later).run(
                 # Labelling needs no broker, so a Redis that is down does not hold up the start.
                 is_ready=lambda: bool(settings.REDIS_URL) or _are_listening(workers),
                 on_ready=lambda: print(greeting, flush=True),
             )
+
+
+def _worker(lane: Lane) -> Child:
+    return Child(f"{lane} worker", ["worker", "--lane", lane])
+
+
+def _has_llm() -> bool:
+    try:
+        return site_endpoint() is not None
+    except Error:  # the workers already report an outage
+        connection.close()
+        return False
 
 
 def _are_listening(workers: list[Child]) -> bool:

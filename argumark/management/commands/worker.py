@@ -15,7 +15,8 @@ class Command(ArgumarkCommand):
         parser.add_argument(
             "--lane",
             choices=[lane.value for lane in Lane],
-            help="data: imports and routing; machine: training and scoring; default: both",
+            help="data: imports and routing; machine: training and scoring; llm: asking the LLM; "
+            "default: all",
         )
         parser.add_argument("--supervised", action="store_true", help=SUPPRESS)
 

@@ -10,9 +10,8 @@ from mlworker.llm.exchange.asking import Asking
 from mlworker.llm.exchange.reading import read_reply
 from mlworker.llm.exchange.records import Server
 from mlworker.llm.exchange.sending import BAD_IN_A_ROW, TRIES, CapReached, send_all
-from tests.llm_stand_in import Http, StandIn, answer, by_cue, completion, error
+from tests.llm_stand_in import KEY, Http, StandIn, answer, by_cue, completion, error
 
-KEY = "sk-test-7f3a9c1e5b8d2046"
 ASKING = Asking("Does it say what ought to be done?", "", YES_OR_NO)
 MOST = ASKING.prompt("we should 0").most_tokens
 

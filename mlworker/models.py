@@ -1,0 +1,3 @@
+from mlworker.llm.models import Consent, Endpoint
+
+__all__ = ["Consent", "Endpoint"]
