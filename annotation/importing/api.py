@@ -38,10 +38,12 @@ from annotation.projects.models import Member
 from annotation.projects.routes import ADMINS, Routes
 
 routes = Routes("Import")
+MACHINE_HELP = "The labels are the answers of the machine with this name, and no person's."
 
 
 class FilesSerializer(serializers.Serializer):
     files = serializers.ListField(child=serializers.FileField(), min_length=1)
+    machine = Text(help_text=MACHINE_HELP)
 
 
 class OptionsSerializer(PlanOptionsSerializer):
@@ -78,6 +80,7 @@ class OptionsSerializer(PlanOptionsSerializer):
         help_text="By the key of a question that is added. Else numbers make a scale.",
     )
     without_labels = serializers.BooleanField(required=False)
+    machine = Text(help_text=MACHINE_HELP)
     empty_is_no = serializers.BooleanField(required=False, help_text="For doccano.")
     only_supported = serializers.BooleanField(required=False, help_text="For argument maps.")
     offsets = serializers.ChoiceField(list(OFFSETS), required=False)
@@ -165,6 +168,7 @@ class ImportSerializer(serializers.Serializer):
     formats = serializers.ListField(child=serializers.CharField())
     counts = serializers.DictField(child=serializers.IntegerField())
     version_of = serializers.IntegerField(allow_null=True)
+    machine = serializers.CharField(allow_null=True, help_text="Whose answers it had, if any's.")
     created_by = PersonSerializer(allow_null=True)
     created_at = serializers.DateTimeField()
     taken_back_at = serializers.DateTimeField(allow_null=True)
@@ -195,7 +199,7 @@ def upload_corpus(member: Member, body: dict[str, Any]) -> Upload:
 
     Nothing is imported until you confirm.
     """
-    return corpus_uploads.receive(member, body["files"])
+    return corpus_uploads.receive(member, body["files"], {"machine": body.get("machine", "")})
 
 
 @routes.get("uploads/<int:upload_id>/", ADMINS, reply=UploadSerializer)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from django.db.models import F, QuerySet
+from django.db.models.fields.json import KT
 
 from annotation.common.seen import fingerprint
 from annotation.corpus.formats.records import LabelRecord, Record, Type
@@ -12,9 +13,11 @@ from annotation.corpus.models import CorpusImport, Proposition
 from annotation.corpus.queries import corpus_revision
 from annotation.importing.models import Upload
 from annotation.jobs.models import Job
+from annotation.labelling.machines.models import Machine, MachineAnswer
+from annotation.labelling.machines.queries import current_answers
 from annotation.labelling.models import Adjudication, Item, Judgment, Origin
 from annotation.projects.models import Project
-from annotation.questions.answer import FIELDS, Answer
+from annotation.questions.answer import FIELDS, UNSURE, Answer
 from annotation.questions.queries import active_types
 
 PLAN, NO_PLAN = "what the import would do", ["", ""]
@@ -54,6 +57,23 @@ def stored_propositions(
         record = Record(key, text, speaker, group, extra, labels, from_map=from_map)
         stored[key] = Stored(pk, record, history[pk], worked[pk], left_out)
     return stored
+
+
+def with_answers_of(machine: Machine | None, stored: dict[str, Stored]) -> dict[str, Stored]:
+    """The same propositions, with the machine's standing answers in place of people's labels."""
+    histories = defaultdict(list)
+    rows = current_answers(machine) if machine else MachineAnswer.objects.none()
+    rows = rows.filter(proposition__in=[each.id for each in stored.values()])
+    for pk, proposition, key, chance, reason, value, *details in rows.values_list(
+        "id", "proposition", "type__key", "probability", "reason", *FIELDS
+    ):
+        answer = Answer.of(value or UNSURE, *details)
+        label = LabelRecord(key, answer, note=reason, probability=chance)
+        histories[proposition].append(StoredLabel(pk, label, True))
+    return {
+        key: Stored(it.id, it.record._replace(labels=()), histories[it.id], {}, it.left_out)
+        for key, it in stored.items()
+    }
 
 
 def _histories(proposition_ids: Sequence[int], with_times: bool) -> dict[int, list[StoredLabel]]:
@@ -102,7 +122,9 @@ def preview_basis(project: Project | None) -> str:
     types = [
         [it.key, it.name, it.definition, it.last_option_number] for it in active_types(project)
     ]
-    return f"{corpus_revision(project)} {fingerprint({'questions': types})}"
+    machines = project.machines.filter(kind=Machine.Kind.IMPORTED).values_list("id", flat=True)
+    state: dict[str, object] = {"questions": types, "machines": list(machines)}
+    return f"{corpus_revision(project)} {fingerprint(state)}"
 
 
 def upload_state(upload: Upload) -> dict[str, object]:
@@ -113,7 +135,9 @@ def upload_state(upload: Upload) -> dict[str, object]:
 def imports_of(project: Project) -> QuerySet[CorpusImport]:
     imports = project.imports.select_related("created_by").defer("study", "contents", "outcome")
     return imports.annotate(
-        version_of=F("outcome__version_of"), first_unread=F("outcome__unread__0")
+        version_of=F("outcome__version_of"),
+        first_unread=F("outcome__unread__0"),
+        machine=KT("outcome__machine"),
     ).order_by("-id")
 
 

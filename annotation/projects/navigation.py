@@ -30,6 +30,7 @@ MENU = (
     MenuItem("Study", "Rounds", "rounds", (Role.ADMIN,)),
     MenuItem("Study", "Machine", "machine", (Role.ADMIN,)),
     MenuItem("Results", "Quality", "quality", READERS),
+    MenuItem("Results", "Machines and people", "machines", READERS),
     MenuItem("Results", "Analyses", "analyses", READERS),
     MenuItem("Results", "Export", "export", READERS),
     MenuItem("Results", "Skill", "skill", READERS),

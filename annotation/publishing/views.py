@@ -22,7 +22,7 @@ from annotation.study.overview.queries import stages_of
 
 GROUPS = {
     "Final labels": ("jsonl", "csv", "xlsx", "published"),
-    "Every answer": ("judgments", "judgments-jsonl"),
+    "Every answer": ("judgments", "judgments-jsonl", "machines"),
     "For other tools": (
         *("huggingface", "convokit", "aif", "doccano"),
         *("label-studio", "label-studio-config"),

@@ -27,6 +27,7 @@ MODULES = [
     "annotation.labelling.review.api",
     "annotation.labelling.adjudication.api",
     "annotation.quality.api",
+    "annotation.quality.machines.api",
     "annotation.analyses.api",
     "annotation.publishing.api",
     "skill.debates.api",

@@ -34,7 +34,7 @@ PAGES = _by_route(
         ANNOTATOR | ADJUDICATOR: "work-guidelines",
         ADJUDICATOR: "adjudicate adjudicate-sync adjudicate-context marks rule-on-mark",
         READERS: """
-            job propositions proposition quality quality-table
+            job propositions proposition quality quality-table machines
             analyses analyses-groups analyses-propositions analyses-claims analyses-pairs
             analyses-builder group-add group-change
             export export-download releases release release-download machine-audit
@@ -49,6 +49,7 @@ PAGES = _by_route(
             proposition-put-back proposition-undo
             team share-work pause resume hand-on
             imports upload upload-discard import import-take-back
+            machines-hide machines-remove
             types type-rename type-retire type-restore guideline-edit guideline-preview queue-again
             type-preview type-delete
             rounds round open-eval add-example close-round split-take-back short-way
@@ -73,7 +74,7 @@ OPERATIONS = _by_route(
         ADJUDICATOR: "list_disputes take_disputes get_dispute adjudicate list_marks rule",
         READERS: """
             get_stages get_job list_propositions get_proposition list_audits
-            get_agreement list_quality_tables
+            get_agreement list_quality_tables list_machines get_machine_comparison
             compare_speakers compare_groups list_propositions_of_cell claims_by_premises
             list_pairs_of_cell list_columns list_column_values
             list_groups add_to_group leave_group_out delete_group
@@ -95,7 +96,7 @@ OPERATIONS = _by_route(
             list_runs train get_run get_curve prune_run list_borrowable_runs borrow_run
             get_learning_curve list_routings apply_k list_heldout lower_k score_with_run
             list_uploads upload_corpus get_upload set_upload_options discard_upload confirm_upload
-            list_planned_rows list_imports get_import take_back_import
+            list_planned_rows list_imports get_import take_back_import hide_machine remove_machine
             add_debate correct_debate delete_debate import_debates send_debates_to_annotation
             merge_debaters undo_merge_of_debaters rename_debater change_league
             upload_debates get_debate_upload list_planned_debates set_debate_upload_options

@@ -66,6 +66,7 @@ def _records(owner, annotator):
         "debate_import_id": project.debate_imports.earliest("id").pk,
         "debate_upload_id": debate_uploads.receive(owner, [results]).pk,
         "group_id": project.groups.create(name="A group").pk,
+        "machine_id": project.machines.create(name="A machine", kind="imported").pk,
     }
 
 

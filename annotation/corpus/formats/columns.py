@@ -16,6 +16,8 @@ from annotation.questions.defaults import DEFAULT_TYPES, REPORT
 KEEP, IGNORE, STUDY = "keep", "ignore", "study"
 # After a question's key and a colon: its label, or in a wide table one annotator's answers to it.
 LABEL, ANNOTATOR = "label", "annotator"
+# The same, in a machine's file.
+PROBABILITY, REASON = "machine_probability", "machine_reason"
 
 # Each field with its usual headers, the likeliest first.
 PROPOSITION_FIELDS = {
@@ -117,12 +119,17 @@ def text_headers(keys: set[str], types: Sequence[Type]) -> list[str]:
     return [name for name in PROPOSITION_FIELDS["text"] if name not in spans or not may_be_span]
 
 
-def field_choices(types: Sequence[Type]) -> dict[str, str]:
+def field_choices(types: Sequence[Type], of_machine: bool = False) -> dict[str, str]:
     """What a person can say that a column is."""
     choices = {KEEP: "Keep as it is", IGNORE: "Leave out", "text": "Text", "id": "Id"}
     choices |= {"speaker": "Speaker", "group": "Group", "annotator": "Annotator"}
     choices |= {f"{each.key}:label": f"Label: {each.name}" for each in types}
     choices["tags"] = "Names of labels"
+    if of_machine:
+        choices[KEEP] = "Not read"
+        for key, name in (("", "Each answer"), *((each.key, each.name) for each in types)):
+            choices[f"{key}:{PROBABILITY}"] = f"{name}: probability"
+            choices[f"{key}:{REASON}"] = f"{name}: reason"
     for each in types:
         choices[f"{each.key}:{ANNOTATOR}"] = f"{each.name}: one annotator's answers"
         for part, field in detail_fields(each).items():

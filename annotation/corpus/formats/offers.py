@@ -81,6 +81,8 @@ class Findings:
     # Those that an empty project takes from an export, in place of the ones it started with.
     redefined: dict[str, Type] = field(default_factory=dict)
     suggestions: list[Suggestion] = field(default_factory=list)
+    # In a reading ahead: a row says that it is by the machine that is being imported.
+    names_the_machine: bool = False
     # Why a question cannot be added as it was described.
     problem: str = ""
     # The offer that a column holds the labels of.

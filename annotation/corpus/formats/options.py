@@ -38,6 +38,8 @@ class ImportOptions:
     # A foreign label's meaning (see `tags.target_choices`). An empty one ignores it.
     labels: dict[str, str] = field(default_factory=dict)
     without_labels: bool = False
+    # The labels are the answers of the machine with this name, and no person's.
+    machine: str = ""
     # Whether a doccano row with no label was seen, and is a no.
     empty_is_no: bool = False
     only_supported: bool = False
@@ -96,6 +98,10 @@ class ImportOptions:
             for name, it in self.columns.items()
         }
         object.__setattr__(self, "columns", columns)
+        if self.machine and self.without_labels:
+            raise Refusal(
+                "A machine's file is imported for its labels, so they cannot be left out."
+            )
         for name, value, known in (("Offsets", self.offsets, OFFSETS), ("Units", self.unit, UNITS)):
             if value not in known:
                 raise Refusal(f"{name} are one of {', '.join(known)}; not “{value}”.")

@@ -11,6 +11,8 @@ from annotation.common.files.sources import is_storable
 from annotation.corpus.formats.columns import (
     ANNOTATOR,
     LABEL,
+    PROBABILITY,
+    REASON,
     RESERVED,
     type_names,
 )
@@ -93,6 +95,7 @@ def offer_mapped(reading: Reading) -> None:
     """A column or a label can be given to a question that is yet to be added."""
     options = reading.options
     columns = [each.partition(":")[::2] for each in options.columns.values()]
+    columns = [(key, part) for key, part in columns if part not in (PROBABILITY, REASON)]
     columns += [(key, ANNOTATOR) for key, some in options.annotator_columns.items() if some]
     # Any other part of a label's meaning is an option or a span label, which `controls` offers.
     labels = (each.partition(":")[::2] for each in options.labels.values())

@@ -46,6 +46,8 @@ class LabelRecord(NamedTuple):
     routing: int | None = None
     # For an adjudication: how many of the item's judgments came before it.
     judgments_seen: int | None = None
+    # Of a machine's answer, whose note is its reason: 1 - P(default option).
+    probability: float | None = None
 
 
 class Placement(NamedTuple):

@@ -4,11 +4,20 @@ import hashlib
 import json
 import re
 from collections.abc import Mapping, Sequence
+from functools import partial
 
 from annotation.common.files import limits
 from annotation.common.files.cells import BadLine, quoted
 from annotation.common.files.report import Report, location
-from annotation.corpus.formats import answers, exported, questions, ratings, study_rows, values
+from annotation.corpus.formats import (
+    answers,
+    exported,
+    machine_answers,
+    questions,
+    ratings,
+    study_rows,
+    values,
+)
 from annotation.corpus.formats.answers import MAX_ANNOTATOR, Place
 from annotation.corpus.formats.columns import (
     IGNORE,
@@ -57,7 +66,8 @@ class Layout:
         self, header: Sequence[str], chosen: Cells, reading: Reading, tags: Tags, has_setup: bool
     ) -> None:
         self.reading, self.tags, self._has_setup = reading, tags, has_setup
-        self.fields = map_columns(header, reading.types, chosen, reading.options.annotator_columns)
+        fields = map_columns(header, reading.types, chosen, reading.options.annotator_columns)
+        self.fields = machine_answers.meanings(reading, fields)
         self.column = {field: name for name, field in self.fields.items()}
         self.kept = [name for name, field in self.fields.items() if field == KEEP]
         if "tags" in self.column and "annotator" not in self.column:
@@ -109,6 +119,11 @@ class Layout:
         check_text(text if self._is_whole else text[: limits.MAX_TEXT_CHARACTERS])
         extra = {name: cell for name in self.kept if (cell := cells[name])}
         labels = self._labels(text, cells, file, line)
+        if self.reading.options.machine and self.reading.survey:
+            warn = partial(self.reading.report.warn, where=location(file, line))
+            labels = machine_answers.with_opinions(
+                self.reading.types, self.column, cells, labels, warn
+            )
         links = _links(cells[self.column["links"]]) if "links" in self.column else ()
         record = Record(given_id, text, speaker, group, extra, labels, links, file, line)
         if self._has_voices and not given_id:

@@ -13,7 +13,7 @@ from annotation.common.files.cells import quoted
 from annotation.common.files.json_objects import Json, read_objects
 from annotation.common.files.report import Unread
 from annotation.common.files.sources import Source
-from annotation.corpus.formats import mapping, offered_columns, questions
+from annotation.corpus.formats import machine_answers, mapping, offered_columns, questions
 from annotation.corpus.formats.columns import ANNOTATOR, LABEL, field_choices, is_export, matches
 from annotation.corpus.formats.meanings import target_choices
 from annotation.corpus.formats.offers import Room
@@ -101,7 +101,8 @@ class CorpusFiles:
         self.reading = Reading(types, options, cache(self._survey), read_setup, room=room or Room())
         self.tags = Tags(self.reading)
         questions.offer_mapped(self.reading)
-        _check_choices("column", options.columns, field_choices(self.reading.types))
+        fields = field_choices(self.reading.types, bool(options.machine))
+        _check_choices("column", options.columns, fields)
         # Only the files say what options a question has that is yet to be added.
         labels = {
             name: target
@@ -111,7 +112,11 @@ class CorpusFiles:
         _check_choices("label", labels, target_choices(self.reading.types))
 
     def __iter__(self) -> Iterator[Record]:
-        return offered_columns.counted(self.reading, islice(self._all_records(), self.limit))
+        reading = self.reading
+        records = offered_columns.counted(reading, islice(self._all_records(), self.limit))
+        if reading.options.machine and reading.survey:
+            return machine_answers.only_answers(reading, records)
+        return records
 
     def _all_records(self) -> Iterator[Record]:
         reading = self.reading
@@ -136,8 +141,9 @@ class CorpusFiles:
         types, options, room = self.reading.types, self.reading.options, self.reading.room
         ahead = CorpusFiles(self.sources, types, options, self.limit, room=room)
         ahead.reading.survey, ahead.reading.drops_ids = None, self.reading.drops_ids
-        for _ in ahead:
-            pass
+        for record in ahead:
+            if options.machine:
+                machine_answers.note_machine(ahead.reading, record)
         return ahead.reading
 
     def _some_records(self, source: Source) -> Iterator[Record]:

@@ -41,8 +41,8 @@ class CorpusUploads(PlannedUploads):
                     raise TooLong
                 yield record
 
-        options = ImportOptions(**upload.options)
         try:
+            options = ImportOptions(**upload.options)
             with plan_import(upload.project, sources, options, watch, show) as planned:
                 yield planned.plan
         finally:

@@ -186,7 +186,8 @@ def _record(stored: CorpusImport, planned: Planned) -> ImportResult:
     choices = options.lasting if is_cut else earlier_choices(stored.project, plan)
     contents = Contents(parts, stage.digest, options.as_new, planned.repeated, choices)
     contents.mapping = options.mapping
-    contents.people = list(filter(None, planned.reading.annotators.values()))
+    if not options.machine:
+        contents.people = list(filter(None, planned.reading.annotators.values()))
     stored.contents = contents.as_json()
     stored.counts, stored.warnings = totals | counts, report.warnings
     stored.rejected = [asdict(each) for each in rejected]

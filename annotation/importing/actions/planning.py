@@ -8,6 +8,8 @@ from functools import partial
 from itertools import compress
 from typing import Any
 
+from django.db.models.fields.json import KT
+
 from annotation.common.errors import Refusal
 from annotation.common.files import limits
 from annotation.common.files.plan import Fate, Plan, Relation
@@ -19,7 +21,7 @@ from annotation.corpus.formats.records import Record
 from annotation.corpus.queries import extra_columns
 from annotation.corpus.readers.files import CorpusFiles
 from annotation.corpus.readers.speech.labels import name_key
-from annotation.importing.actions.steps import accounting, applying
+from annotation.importing.actions.steps import accounting, applying, machines
 from annotation.importing.actions.steps.annotators import Rereading, former_names, rereading_for
 from annotation.importing.actions.steps.identifying import Identified, identify
 from annotation.importing.actions.steps.inheriting import inherit
@@ -100,13 +102,21 @@ def _with_earlier_mapping(
     """The files are first planned without labels, since their rows may need the mapping."""
     if project is None or options.without_labels or options.as_new:
         return options
-    standing = project.imports.filter(taken_back_at=None).values_list("id", "contents__mapping")
+    standing = project.imports.filter(taken_back_at=None)
     types = types_of(project)
-    earlier = {pk: it for pk, it in standing if it and inherit(options, it, types) != options}
+    earlier = {
+        pk: it
+        for pk, it, whose in standing.values_list("id", "contents__mapping", KT("outcome__machine"))
+        if it
+        and name_key(whose or "") == name_key(options.machine)
+        and inherit(options, it, types) != options
+    }
     if not earlier:
         return options
     columns = {name: it for name, it in options.columns.items() if ":" not in it}
-    bare = replace(options, without_labels=True, columns=columns, labels={}, add_options={})
+    bare = replace(
+        options, without_labels=True, columns=columns, labels={}, add_options={}, machine=""
+    )
     with suppress(Refusal):
         corpus = corpus_files(project, sources, bare)
         with plan_records(project, corpus, corpus.reading) as planned:
@@ -171,7 +181,10 @@ def plan_records(
 ) -> Iterator[Planned]:
     """With `trusts_ids`, a record with a new id is new, whatever its text."""
     show, options, report = show or (lambda share, words: None), reading.options, reading.report
-    with new_stage() as stage:
+    machine = machines.machine_to_import(project, options.machine) if options.machine else None
+    if machine and machine.is_hidden:
+        report.warn(machines.HIDDEN)
+    with new_stage(options.machine) as stage:
         for count in stage.load(records, reading):
             show(READING_SHARE * count / max(expected, count), "Reading")
         _check_columns(project, stage)
@@ -179,7 +192,7 @@ def plan_records(
         found = Identified() if is_known else identify(project, stage, options, report)
         specs = {each.key: each.spec for each in reading.types}
         reconciler = Reconciler(
-            stage, project, report, found.corrected, options.add_doubtful, specs
+            stage, project, report, found.corrected, options.add_doubtful, specs, machine=machine
         )
         if not options.add_doubtful:
             reconciler.former_names = former_names(project, stage, found.relation.version_of)

@@ -1,10 +1,11 @@
 """Undoing an import that nobody has worked on."""
 
+from contextlib import suppress
 from itertools import chain
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import ProtectedError, Q, QuerySet
 from django.utils import timezone
 
 from annotation.common.batches import batches
@@ -21,6 +22,8 @@ from annotation.jobs.models import Job
 from annotation.labelling.actions.items import outdate_counts, settle
 from annotation.labelling.actions.leases import release
 from annotation.labelling.actions.leaving_out import put_back
+from annotation.labelling.machines.models import Machine, MachineAnswer
+from annotation.labelling.machines.queries import machine_named
 from annotation.labelling.models import Adjudication, Assignment, Item, Judgment
 from annotation.labelling.review.models import ReviewCheck
 from annotation.labelling.scores.models import Prediction, TypeResult
@@ -29,13 +32,12 @@ from annotation.projects.models import Member, Project
 
 JOB_KIND = "take-back"
 # The one way in which a judgment is ever removed: it came from a file, and nothing rests on it.
-OWN_ROWS = ("link", "adjudication", "judgment", "replaceddetails")
+OWN_ROWS = ("link", "adjudication", "judgment", "machineanswer", "replaceddetails")
 ITEMS = "item_id IN (SELECT id FROM annotation_item WHERE proposition_id IN ({ids}))"
 OF_PROPOSITIONS = (
     ("link", "premise_id IN ({ids}) OR claim_id IN ({ids})"),
     ("derivation", "proposition_id IN ({ids}) OR origin_id IN ({ids})"),
     ("replaceddetails", "proposition_id IN ({ids})"),
-    ("machineanswer", "proposition_id IN ({ids})"),
     ("assignment", ITEMS),
     ("disputelease", ITEMS),
     ("item", "proposition_id IN ({ids})"),
@@ -83,6 +85,7 @@ def _take_back(corpus_import: CorpusImport) -> None:
         for member_id in records.values_list("member", flat=True).distinct()
     }
     authors |= remove_marks(corpus_import)
+    machine = machine_named(project, corpus_import.outcome.get("machine", ""))
     for table in OWN_ROWS:
         execute(f"DELETE FROM annotation_{table} WHERE corpus_import_id = %s", [corpus_import.pk])
     _put_origins_back(project, parting)
@@ -93,6 +96,9 @@ def _take_back(corpus_import: CorpusImport) -> None:
     _undo_study(corpus_import)
     for batch in batches(relabelled):
         settle(Item.objects.filter(pk__in=batch))
+    if machine and machine.kind == Machine.Kind.IMPORTED and not machine.answers.exists():
+        with suppress(ProtectedError):
+            machine.delete()
     remove_options(corpus_import)
     remove_questions(corpus_import)
     for member in project.members.filter(pk__in=authors - {None}, user=None, roles=[]):
@@ -182,6 +188,9 @@ def _obstacle(parting: Parting) -> str:
         or any(_loses_labels(parting, Q(item__in=rows.values("item"))) for rows in since)
     ):
         return "people have worked on its propositions"
+    answers = MachineAnswer.objects.filter(machine__project=project).exclude(corpus_import=source)
+    if touches(answers, "proposition"):
+        return "a machine has answered about its propositions. Remove that machine first"
     leases = Assignment.objects.filter(project=project, status=Assignment.Status.HELD)
     if touches(leases.filter(lease_until__gt=timezone.now())):
         return "an annotator has some of its items open. Try again when they have left"

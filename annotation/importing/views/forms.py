@@ -19,6 +19,7 @@ from annotation.importing.models import Upload
 from annotation.importing.queries import types_of
 from annotation.importing.views.plans import NamesField, PlanForm
 from annotation.importing.views.question_fields import QuestionFields
+from annotation.labelling.machines.models import MAX_NAME
 from annotation.questions.kinds import spec_of
 
 EARLIER_OFFERED, COLUMNS_OFFERED = 200, 200
@@ -50,6 +51,12 @@ class OptionsForm(PlanForm):
         label="Leave the labels out",
         help_text="Import only the propositions, so that your team labels them afresh.",
     )
+    machine = forms.CharField(
+        required=False,
+        max_length=MAX_NAME,
+        label="The labels are by this machine",
+        help_text="A model's name, such as gpt-4o. Leave it empty for people's labels.",
+    )
     only_supported = forms.BooleanField(
         required=False,
         label="Only propositions in a support pair",
@@ -80,7 +87,7 @@ class OptionsForm(PlanForm):
             for each in preview["questions"]
             if each["is_added"] and "spec" in each
         ]
-        choices = field_choices(self.types)
+        choices = field_choices(self.types, bool(upload.options.get("machine")))
         # A whole study brings its own types, which its columns may name.
         for each in preview["columns"]:
             choices.setdefault(each["field"], each["field"])
@@ -94,13 +101,15 @@ class OptionsForm(PlanForm):
         preview, options = self.preview, self.chosen
         is_doccano = any("doccano" in name for name in preview["formats"])
         has_labels = any(row["labels"] for row in preview["rows"]) or preview["label_names"]
+        has_labels = has_labels or preview["totals"].get("labels")
         applies = {
             "language": preview["language"],
             "offsets": is_doccano or preview["has_wide_spans"] or preview["rejected_count"],
             "not_speakers": preview["speakers"],
             "also_speakers": preview["speakers"] or "Plain text" in preview["formats"],
             "drop_stage_directions": preview["stage_directions"],
-            "without_labels": has_labels or preview["totals"].get("labels"),
+            "without_labels": has_labels and not options.get("machine"),
+            "machine": (has_labels or preview["problem"]) and not options.get("without_labels"),
             "only_supported": "Argument map" in preview["formats"],
             "empty_is_no": is_doccano,
         }

@@ -20,6 +20,7 @@ from annotation.importing.queries import (
 from annotation.importing.views.forms import OptionsForm
 from annotation.importing.views.plans import fates_of, plan_context, plan_response
 from annotation.jobs.models import Job
+from annotation.labelling.machines.actions import checked_name
 from annotation.projects.access import project_button, project_form, project_page
 from annotation.projects.models import Member, Role
 from annotation.questions.kinds.yes_no import NO, YES
@@ -32,7 +33,9 @@ PAGE_SIZE = 50
 def imports(request: HttpRequest, member: Member) -> HttpResponse:
     project = member.project
     if request.method == "POST":
-        received = corpus_uploads.receive(member, request.FILES.getlist("files"))
+        machine = request.POST.get("machine", "").strip()
+        options = {"machine": machine and checked_name(machine)}
+        received = corpus_uploads.receive(member, request.FILES.getlist("files"), options)
         return redirect("upload", project.slug, received.pk)
     done = imports_of(project).defer("rejected", "warnings")
     page = Paginator(done, PAGE_SIZE).get_page(request.GET.get("page"))

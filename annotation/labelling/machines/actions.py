@@ -1,12 +1,15 @@
-"""Adding a machine, and storing its answers."""
+"""Adding, hiding and removing a machine, and storing its answers."""
 
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from django.db import transaction
+from django.db.models import ProtectedError
 
 from annotation.common.batches import BATCH
 from annotation.common.errors import Refusal
+from annotation.common.seen import State, check_seen
+from annotation.common.sql import execute
 from annotation.jobs.models import Job
 from annotation.labelling.machines.models import MAX_NAME, MAX_REASON, Machine, MachineAnswer
 from annotation.labelling.machines.queries import machine_named
@@ -61,6 +64,34 @@ def store_answers(machine: Machine, answers: Iterable[Given], *, job: Job | None
     rows = [_row(machine, given, job) for given in answers]
     MachineAnswer.objects.bulk_create(rows, batch_size=BATCH)
     return len(rows)
+
+
+def set_hidden(machine: Machine, is_hidden: bool) -> None:
+    machine.is_hidden = is_hidden
+    Machine.objects.filter(pk=machine.pk).update(is_hidden=is_hidden)
+
+
+def removal_state(machine: Machine) -> State:
+    return {"the number of its answers": machine.answers.count()}
+
+
+@transaction.atomic
+def remove_machine(machine: Machine, *, seen: str = "") -> None:
+    """With its answers. The propositions that its files added stay."""
+    project = machine.project
+    project.lock()
+    check_seen(seen, removal_state(machine))
+    running = project.jobs.filter(status__in=Job.ACTIVE, arguments__machine=machine.pk)
+    if job := running.first():
+        raise Refusal(f"“{job.title}” is using “{machine}”. Stop it, or wait until it has ended.")
+    execute("DELETE FROM annotation_machineanswer WHERE machine_id = %s", [machine.pk])
+    try:
+        machine.delete()
+    except ProtectedError:
+        raise Refusal(
+            f"“{machine}” has routed items or taught a model, so its answers must stay. "
+            "You can hide it."
+        ) from None
 
 
 def _row(machine: Machine, given: Given, job: Job | None) -> MachineAnswer:

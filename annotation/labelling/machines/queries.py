@@ -1,5 +1,8 @@
 """A project's machines, and the answers of theirs that stand."""
 
+import re
+from typing import Any
+
 from django.db.models import Exists, F, OuterRef, QuerySet
 
 from annotation.common.errors import Refusal
@@ -7,6 +10,9 @@ from annotation.labelling.machines.models import Machine, MachineAnswer
 from annotation.projects.models import Project
 from annotation.questions.models import PropositionType
 from annotation.questions.options import listed
+
+RECORD = ("model", "prompt", "settings")
+PRIVATE = re.compile(r"url|address|host|endpoint|header|secret|key$|token$", re.IGNORECASE)
 
 
 def shown_machines(project: Project) -> QuerySet[Machine]:
@@ -47,3 +53,12 @@ def current_answers(
         guideline_version__gte=F("type__holds_from_version"),
     )
     return rows.filter(type=question) if question else rows
+
+
+def public_record(machine: Machine) -> dict[str, Any]:
+    """Its model, prompt and settings, and nothing that could say where it runs or let one in."""
+    record = {name: machine.record[name] for name in RECORD if machine.record.get(name)}
+    if "settings" in record:
+        settings = record["settings"].items()
+        record["settings"] = {name: it for name, it in settings if not PRIVATE.search(name)}
+    return record

@@ -55,6 +55,7 @@ class Command(ImportCommand):
             help=value,
         )
         add("--without-labels", action="store_true", help="leave the files' labels out")
+        add("--machine", default="", metavar="NAME", help="the labels are this machine's answers")
         add("--empty-is-no", action="store_true", help="doccano: a row with no label is a no")
         add("--only-supported", action="store_true", help="AIF: only those in a support pair")
         add("--offsets", choices=OFFSETS, default="code-points", help="the unit of spans")
@@ -69,6 +70,7 @@ class Command(ImportCommand):
         add("--language", default="", help="such as de; it decides where sentences end")
 
     def handle(self, project: str, files: list[str], **given: Any) -> None:
+        self.machine = given["machine"]
         speakers = dict(given["speaker"]) | dict.fromkeys(given["leave_out_speaker"], "")
         values: dict[str, dict[str, str]] = {}
         for key, cell, option in given["value"]:
@@ -113,6 +115,11 @@ class Command(ImportCommand):
         return super().explain(refusal) + f" {HOW_TO_MAP}" * (NO_OPTION in str(refusal))
 
     def totals_line(self, document: Json) -> str:
+        if self.machine:
+            return (
+                f"Propositions added: {document['added']:,}. "
+                f"Answers of the machine “{self.machine}”: {document['labels']:,}."
+            )
         return (
             f"Propositions added: {document['added']:,}. Changed: {document['updated']:,}. "
             f"Labels: {document['labels']:,}. Links: {document['links']:,}."

@@ -27,10 +27,11 @@ from annotation.publishing.queries.dataset import dataset_of
 from annotation.publishing.queries.entries import ANYONE
 from annotation.publishing.queries.facts import study_facts
 from annotation.publishing.queries.selection import Selection
-from annotation.publishing.writers import hugging_face, sheets
+from annotation.publishing.writers import hugging_face, machines, sheets
 from annotation.publishing.writers.card import write_card
 from annotation.publishing.writers.dataset import Dataset
 from annotation.publishing.writers.folders import Files, zipped
+from annotation.publishing.writers.study import StudyFacts
 
 JOB_KIND = "release"
 NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,59}")
@@ -128,7 +129,7 @@ def _write(project: Project, name: str, notes: str, selection: Selection, path: 
         study = replace(study_facts(project, selection), release=name, notes=notes)
         card = write_card(study)
         dataset = replace(dataset_of(project, selection, ANYONE), card=lambda: card)
-        file.writelines(zipped(_with_checksums(_files(dataset), checksums)))
+        file.writelines(zipped(_with_checksums(_files(dataset, study), checksums)))
         file.flush()
         os.fsync(file.fileno())
         file.seek(0)
@@ -146,10 +147,13 @@ def _write(project: Project, name: str, notes: str, selection: Selection, path: 
     )
 
 
-def _files(dataset: Dataset) -> Files:
+def _files(dataset: Dataset, study: StudyFacts) -> Files:
     yield from hugging_face.files(dataset)
     yield "dataset.csv", csv_chunks(*sheets.dataset_sheet(dataset))
     yield "judgments.csv", csv_chunks(*sheets.judgments_sheet(dataset))
+    if study.machines:
+        yield machines.ANSWERS_FILE, csv_chunks(*machines.answers_sheet(dataset))
+        yield machines.RECORDS_FILE, [machines.records(study.machines)]
 
 
 def _with_checksums(files: Files, checksums: dict[str, str]) -> Files:

@@ -18,6 +18,7 @@ from annotation.projects.models import Project
 from annotation.publishing.queries.edits import answered_left_out
 from annotation.publishing.queries.entries import NOT_SELECTED, DatasetEntries, is_withheld
 from annotation.publishing.queries.facts import study_facts
+from annotation.publishing.queries.machines import machine_entries
 from annotation.publishing.queries.selection import Selection
 from annotation.publishing.queries.setup import Numbering
 from annotation.publishing.writers.card import write_card
@@ -52,6 +53,7 @@ def dataset_of(
         entries=entries,
         history=history,
         card=lambda: write_card(study_facts(project, selection)),
+        machine_entries=lambda: machine_entries(entries),
         offsets=selection.offsets,
         defined=entries.definitions.keys(),
     )

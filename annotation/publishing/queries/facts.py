@@ -14,6 +14,7 @@ from annotation.labelling.models import Adjudication, Judgment, Origin, Queue, S
 from annotation.labelling.scores.models import ModelRun
 from annotation.labelling.scores.queries import results_of, standing_routings
 from annotation.projects.models import Member, Project
+from annotation.publishing.queries.machines import machine_facts
 from annotation.publishing.queries.names import Names
 from annotation.publishing.queries.selection import Selection
 from annotation.publishing.queries.setup import used_runs
@@ -65,6 +66,8 @@ def study_facts(project: Project, selection: Selection) -> StudyFacts:
         types=facts,
         choice_columns={each.key: each.choice_column for each in with_spans},
         models=[_model(run, names) for run in used_runs(project)],
+        machines=machine_facts(project, names),
+        hidden_machines=project.machines.filter(is_hidden=True).count(),
         selection=selection.describe(),
     )
 

@@ -9,6 +9,7 @@ from annotation.publishing.writers.card_tables import (
     label_tables,
     plain_table,
 )
+from annotation.publishing.writers.machines import card_section
 from annotation.publishing.writers.methods import (
     counted,
     default_answer,
@@ -42,7 +43,7 @@ METHOD = (
 
 
 def write_card(study: StudyFacts) -> str:
-    parts = (_opening, _labels, _agreement, _machine, _audit, _sources, _guidelines)
+    parts = (_opening, _labels, _agreement, _machine, _audit, card_section, _sources, _guidelines)
     return "\n\n".join(block for part in parts for block in part(study)) + "\n"
 
 

@@ -17,6 +17,7 @@ from annotation.publishing.writers import (
     hugging_face,
     label_studio,
     lines,
+    machines,
     sheets,
 )
 from annotation.publishing.writers.dataset import Dataset
@@ -92,6 +93,11 @@ _ALL = (
     Format(
         *("judgments-jsonl", "Raw judgments, JSON Lines", "The same rows, one object a line."),
         *("-judgments.jsonl", LINES, _text(_judgment_lines)),
+    ),
+    Format(
+        *("machines", "Machines' answers", "What LLMs and imported machines said, with reasons."),
+        *("-machines.csv", CSV),
+        _text(lambda dataset: csv_chunks(*machines.answers_sheet(dataset))),
     ),
     _folder(
         *("huggingface", "Hugging Face", "A dataset folder with its card, ready for the Hub."),

@@ -65,6 +65,21 @@ class RawItem(NamedTuple):
     is_withheld: bool = False
 
 
+class MachineLabel(NamedTuple):
+    # Blank where it gave no usable answer.
+    answer: Answer
+    probability: float | None
+    reason: str
+
+
+class MachineEntry(NamedTuple):
+    machine: str
+    kind: str
+    entry: DatasetEntry
+    # By the position of each type that it was asked.
+    labels: Mapping[int, MachineLabel]
+
+
 class SpanType(NamedTuple):
     """A type with spans, and the names that its details go by in files."""
 
@@ -92,6 +107,7 @@ class Dataset:
     entries: Callable[..., Iterator[DatasetEntry]]
     history: Callable[[], tuple[Setup, Iterator[tuple[DatasetEntry, list[RawItem]]]]]
     card: Callable[[], str]
+    machine_entries: Callable[[], Iterator[MachineEntry]]
     offsets: str = "code-points"
     # The types whose first row says what their options are.
     defined: Collection[str] = ()

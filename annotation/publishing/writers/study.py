@@ -3,7 +3,9 @@
 from collections import Counter
 from dataclasses import dataclass
 from datetime import date
+from typing import Any
 
+from annotation.quality.machines.figures import Comparison
 from annotation.quality.measures import QuestionAgreement
 from annotation.quality.stats import AuditEstimate
 from annotation.questions.spec import Spec
@@ -38,6 +40,18 @@ class ModelFacts:
     scores: dict[str, tuple[int, float | None, float | None, float | None, float | None]]
     # The same for choices and scales: items, accuracy, macro F1 and the commonest option's share.
     option_scores: dict[str, tuple[int, float | None, float | None, float | None]]
+
+
+@dataclass(frozen=True)
+class MachineFacts:
+    """An LLM or an imported machine."""
+
+    name: str
+    is_imported: bool
+    # Its model, prompt and settings, as far as they are known.
+    record: dict[str, Any]
+    # By the name of each question that it was asked.
+    comparisons: dict[str, Comparison]
 
 
 @dataclass(frozen=True)
@@ -109,6 +123,8 @@ class StudyFacts:
     # By a type's key, the field with the choice that goes with its spans.
     choice_columns: dict[str, str]
     models: list[ModelFacts]
+    machines: list[MachineFacts]
+    hidden_machines: int
     # How the files beside the card were narrowed, if they were.
     selection: str = ""
     release: str = ""

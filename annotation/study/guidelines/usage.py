@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from annotation.jobs.models import Job
 from annotation.labelling.adjudication.models import DisputeLease
+from annotation.labelling.machines.models import MachineAnswer
 from annotation.labelling.models import Adjudication, Assignment, Judgment
 from annotation.labelling.review.models import ReviewPage
 from annotation.labelling.scores.models import Prediction
@@ -33,6 +34,8 @@ def use_of(question: PropositionType) -> str:
         return "it has answers"
     if any(any(draft.values()) for draft in _drafts(question)):
         return "someone has begun an answer to it"
+    if answer := question.machine_answers.first():
+        return f"the machine “{answer.machine}” has answered it"
     predictions = Prediction.objects.filter(item__type=question)
     if question.results.filter(is_learnt=True).exists() or predictions.exists():
         return "the machine has been trained on it"
@@ -48,6 +51,8 @@ def use_of_key(question: PropositionType, part: str, key: str) -> str:
         labels = [span["label"] for span in draft.get("spans") or ()]
         if key in labels if field == "spans" else key == draft.get(field):
             return "it is part of an answer that someone has begun"
+    if answer := _with(MachineAnswer, question, field, key).first():
+        return f"it is part of an answer by the machine “{answer.machine}”"
     predicted = {"value": "option", "spans": "spans"}.get(field)
     if predicted and _with(Prediction, question, predicted, key).exists():
         return "the machine has predicted it"
@@ -79,7 +84,7 @@ def job_under_way(project: Project) -> str:
 
 
 def _with(model: Any, question: PropositionType, field: str, key: str) -> QuerySet[Any]:
-    rows = model.objects.filter(item__type=question)
+    rows = model.objects.filter(Q(("type" if model is MachineAnswer else "item__type", question)))
     if field != "spans":
         return rows.filter(Q((field, key)))
     # SQLite cannot search inside JSON. A span's only string value is its label.

@@ -71,5 +71,13 @@ def _is_in_use(question: PropositionType) -> bool:
     work = [model.objects.filter(item__type=question) for model in (Judgment, Adjudication)]
     checks = ReviewCheck.objects.filter(item__type=question)
     return question.guideline_version > 1 or any(
-        rows.exists() for rows in (*work, held, checks, question.results, question.routings)
+        rows.exists()
+        for rows in (
+            *work,
+            held,
+            checks,
+            question.machine_answers,
+            question.results,
+            question.routings,
+        )
     )

@@ -10,7 +10,7 @@ from annotation.common.files.json_objects import to_json
 from annotation.common.sql import analyse, execute, fetch
 from annotation.corpus.formats.records import LabelRecord
 from annotation.corpus.models import CorpusImport, Split
-from annotation.importing.actions.steps import correcting, placing
+from annotation.importing.actions.steps import correcting, machines, placing
 from annotation.importing.actions.steps.setting_up import Adopted
 from annotation.importing.actions.steps.staging import Stage, insert
 from annotation.labelling.actions.items import outdate_counts, settle
@@ -39,6 +39,8 @@ SHARED_VALUES = f"""
 def prepare(stage: Stage, specs: Mapping[str, Spec]) -> None:
     """The work that needs no lock: each set's labels, and what they make of a new item."""
     for sets in stage.sets_in_use():
+        if stage.machine:
+            sets = [(n, tuple(map(machines.with_short_reason, labels))) for n, labels in sets]
         insert("staged_label", [row for each in sets for row in _label_rows(*each)])
         insert("staged_item", [row for each in sets for row in _item_rows(*each, specs)])
     execute("CREATE UNIQUE INDEX staged_labels ON staged_label (label_set, position)")
@@ -58,7 +60,7 @@ def _label_rows(label_set: int, labels: Sequence[LabelRecord]) -> Iterator[tuple
             label.queue or Queue.IMPORTED.value,
             *(label.shown_label, label.note, label.is_raised, label.is_adjudication),
             *(label.spans_proposed, label.is_simulated, label.guideline_version, label.routing),
-            label.judgments_seen,
+            *(label.judgments_seen, label.probability),
         )
 
 
@@ -98,6 +100,9 @@ def apply(
     correcting.correct(given)
     _add_members(project)
     _name_types(given)
+    if stage.machine:
+        machines.add_answers(corpus_import, stage.machine, given)
+        return
     if adopted:
         placing.number_labels(adopted)
         if project.split_at:

@@ -166,6 +166,7 @@ class _Identifier:
         if self.is_new:
             return Relation(candidates=candidates), None
         ranked = [n for each in likeliest.candidates for n in weighed if weighed[n] is each]
+        is_labels = bool(file.part.annotators or self.stage.machine)
         kind, named = likeliest.kind, list(filter(self._is_named, ranked))
         if self.named and len(self.files) == 1:
             kind, ranked = Relation.VERSION, named + self.named_materials
@@ -179,11 +180,11 @@ class _Identifier:
         shared, stock = self._overlap(file, loose, best)
         if len(known) > shared or (self.named and kind != Relation.NEW):
             kind = Relation.VERSION
-        elif kind == Relation.NEW and file.part.annotators and shared > stock:
+        elif kind == Relation.NEW and is_labels and shared > stock:
             kind = Relation.IN_DOUBT
         elif kind != Relation.NEW and self.rows.has_id[loose].any():
             # Annotators' tools number the same texts anew. Other files may mean their ids.
-            kind = kind if file.part.annotators else Relation.IN_DOUBT
+            kind = kind if is_labels else Relation.IN_DOUBT
             reason = f"{reason} {OWN_IDS}"
         if kind != Relation.VERSION:
             return Relation(kind, None, reason, candidates), None
@@ -240,7 +241,7 @@ class _Identifier:
         theirs = material.latest.annotators
         is_copy = set(file.part.fields) >= set(material.latest.fields)
         is_copy &= not ours.isdisjoint(theirs) or not (ours or theirs)
-        if not is_copy or file.is_map or self.stage.has_placements:
+        if not is_copy or file.is_map or self.stage.has_placements or self.stage.machine:
             return False
         shared = int((self.matches.same[rows] >= 0).sum())
         shared += len(self.matches.corrects.keys() & rows.tolist())

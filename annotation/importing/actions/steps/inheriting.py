@@ -18,7 +18,10 @@ def inherit(
     header: Collection[str] | None = None,
 ) -> ImportOptions:
     """`before` is an `ImportOptions.mapping`. What no longer fits the project or header goes."""
-    specs, fields = {each.key: each.spec for each in types}, field_choices(types)
+    specs, fields = (
+        {each.key: each.spec for each in types},
+        field_choices(types, bool(given.machine)),
+    )
 
     def is_met(pattern: str) -> bool:
         return header is None or any(matches(name, pattern) for name in header)

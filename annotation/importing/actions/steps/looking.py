@@ -27,7 +27,8 @@ def looks_at(
             (label.type, label.annotator): label.answer.value
             for record in records
             for label in record.labels
-            if label.annotator in people and label.type in file.types
+            # Pairing equal texts by their labels would flatter a machine.
+            if label.annotator in people and label.type in file.types and not stage.machine
         }
         looks[row] = Look(
             hash(tuple(map(cells.get, names))),

@@ -17,9 +17,11 @@ from annotation.common.sql import execute, fetch
 from annotation.corpus.formats.records import ORIGIN_IDS, ORIGIN_TEXT, Record
 from annotation.corpus.formats.rows import id_from
 from annotation.corpus.models import Derivation, LeftOut
+from annotation.importing.actions.steps.machines import MachineMerged
 from annotation.importing.actions.steps.merging import Effect, Merged, author_of
 from annotation.importing.actions.steps.staging import Stage, StagedRow, insert
-from annotation.importing.queries import Stored, stored_propositions
+from annotation.importing.queries import Stored, stored_propositions, with_answers_of
+from annotation.labelling.machines.models import Machine
 from annotation.projects.models import Project
 from annotation.questions.span_cells import moved
 from annotation.questions.spec import Spec
@@ -32,6 +34,10 @@ SPAN_LOST = "A span is not in the stored text, and was left out."
 ANSWERED = (
     "A text seems to correct one that has answers, and a stored text never changes. It is added "
     "beside the old one only if you add the rows in doubt."
+)
+OTHER_WORDING = (
+    "A text is nearly a stored one, and a machine's file corrects no text. It is added beside the "
+    "stored one only if you add the rows in doubt."
 )
 BY_CHANCE = (
     "A row has a stored id and text, but most ids of its file name other texts, so it may be "
@@ -63,6 +69,8 @@ class Reconciler:
     )
     # By a new annotator's name, the one that it seems to correct.
     former_names: Mapping[str, str] = field(default_factory=dict)
+    # The one whose answers the rows are, if the project has it already.
+    machine: Machine | None = None
     _renamed: dict[str, None] = field(default_factory=dict)
     _fates: list[tuple[Any, ...]] = field(default_factory=list)
 
@@ -99,6 +107,8 @@ class Reconciler:
         is_timed = any(label.answered_at for row in taken for label in row.record.labels)
         keys = [self.corrected.get(key, key) for key in ids]
         stored = stored_propositions(self.project, keys, is_timed)
+        if self.stage.machine:
+            stored = with_answers_of(self.machine, stored)
         if ORIGIN_IDS in self.stage.columns:
             _drop_known_origins(groups, stored)
         left: list[StagedRow] = []
@@ -129,7 +139,9 @@ class Reconciler:
             same = [self._worded_as(row.record, old.record) for row in rows]
             rows = [row._replace(record=it) for row, it in zip(rows, same, strict=True)]
             yield from self._merge(rows, old)
-        elif all(it.is_from_file and author_of(it.label) in authors for it in old.history):
+        elif not self.stage.machine and all(
+            it.is_from_file and author_of(it.label) in authors for it in old.history
+        ):
             successor = old.record._replace(id=first.id, text=first.text, labels=())
             for row in self._merge(rows, Stored(old.id, successor, [], {}, ""), change):
                 self.reworded[old.id] = first.id
@@ -138,14 +150,16 @@ class Reconciler:
             yield from self._merge(rows, None)
         else:
             for row in rows:
-                self._note(Effect(row.n, row.record, [change], notes=[ANSWERED]), Fate.IN_DOUBT)
+                why = OTHER_WORDING if self.stage.machine else ANSWERED
+                self._note(Effect(row.n, row.record, [change], notes=[why]), Fate.IN_DOUBT)
 
     def _merge(
         self, rows: list[StagedRow], stored: Stored | None, rewording: Change | None = None
     ) -> Iterator[StagedRow]:
         # A table knows a proposition's speaker and wording better than a map does.
         first = min(rows, key=lambda row: (row.record.from_map, _has_stray_space(row.record.text)))
-        merged, effects = Merged(stored.record if stored else first.record, stored, self.specs), []
+        merging = MachineMerged if self.stage.machine else Merged
+        merged, effects = merging(stored.record if stored else first.record, stored, self.specs), []
         for row in sorted(rows, key=lambda row: _order(row.record)) if rows[1:] else rows:
             if row.record.from_map and not _are_alike(row.record.text, merged.record.text):
                 yield self._rename(row)
@@ -166,7 +180,8 @@ class Reconciler:
             self._note(effect, self._fate(effect, stored, effect is effects[0]), stored)
         for pk, label, is_from_file in merged.repeated:
             if pk and is_from_file:
-                self.repeated["adjudication" if label.is_adjudication else "judgment"].append(pk)
+                table = "adjudication" if label.is_adjudication else "judgment"
+                self.repeated["machineanswer" if self.stage.machine else table].append(pk)
         has_new_details = stored is not None and merged.record != stored.record
         if stored is None or merged.labels or has_new_details or rewording:
             record = merged.record._replace(labels=tuple(merged.labels), file=first.record.file)

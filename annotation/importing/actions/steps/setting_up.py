@@ -60,7 +60,8 @@ def corpus_files(
 ) -> CorpusFiles:
     """The files as this project reads them; None stands for one that the import creates."""
     types = types_of(project) if project else USUAL_TYPES
-    files = CorpusFiles(sources, types, options, limit, setup_reader(project), room_in(project))
+    read_setup = None if options.machine else setup_reader(project)
+    files = CorpusFiles(sources, types, options, limit, read_setup, room_in(project))
     for name in project.members.filter(user=None).values_list("name", flat=True) if project else ():
         files.reading.stored_names.setdefault(person_key(name), []).append(name)
     return files

@@ -51,7 +51,8 @@ TABLES = {
         seconds double precision, answered_at timestamptz,
         queue text, shown_label boolean, note text, is_raised boolean, is_adjudication boolean,
         spans_proposed boolean, is_simulated boolean, given_version integer, routing integer,
-        judgments_seen integer, type_id bigint, version integer, member_id bigint,
+        judgments_seen integer, probability double precision,
+        type_id bigint, version integer, member_id bigint,
         routing_id bigint""",
     "staged_placement": """
         external_id text, split text, type_key text, queue text, wanted integer,
@@ -104,6 +105,8 @@ class StagedFile:
         for name, meaning in reading.columns.items():
             if name in reading.found.personal and name not in self._fields:
                 continue
+            if meaning == KEEP and reading.options.machine:
+                continue
             if found := {KEEP: name, "speaker": SPEAKER, "group": GROUP}.get(meaning):
                 self._fields[found] = None
             elif meaning.endswith(":label") and not reading.options.without_labels:
@@ -139,7 +142,9 @@ class _Namer:
 
 
 class Stage:
-    def __init__(self) -> None:
+    def __init__(self, machine: str) -> None:
+        # Whose answers the labels are, if they are a machine's.
+        self.machine = machine
         self.files: dict[str, StagedFile] = {}
         self.columns: dict[str, Any] = {}
         self.records = 0
@@ -267,12 +272,12 @@ class Stage:
 
 
 @contextmanager
-def new_stage() -> Iterator[Stage]:
+def new_stage(machine: str) -> Iterator[Stage]:
     _drop_tables()
     for name, columns in TABLES.items():
         execute(f"CREATE TEMPORARY TABLE {name} ({columns})")
     try:
-        yield Stage()
+        yield Stage(machine)
     finally:
         if not connection.needs_rollback:
             _drop_tables()
