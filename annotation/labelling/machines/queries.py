@@ -11,7 +11,7 @@ from annotation.projects.models import Project
 from annotation.questions.models import PropositionType
 from annotation.questions.options import listed
 
-RECORD = ("model", "prompt", "settings")
+RECORD = ("model", "served_as", "prompt", "settings", "dropped_settings")
 PRIVATE = re.compile(r"url|address|host|endpoint|header|secret|key$|token$", re.IGNORECASE)
 
 

@@ -39,7 +39,9 @@ def machines(request: HttpRequest, member: Member) -> HttpResponse:
         "machines": [
             {
                 "machine": each,
-                "record": {name: _as_text(it) for name, it in public_record(each).items()},
+                "record": {
+                    name.replace("_", " "): _as_text(it) for name, it in public_record(each).items()
+                },
                 "state": actions.removal_state(each),
                 **current_answers(each).aggregate(**counts),
             }
