@@ -22,6 +22,7 @@ JOB_KINDS: dict[str, JobKind] = {
     "train_fold": JobKind("Training a fold", Lane.MACHINE, "mlworker.actions.training.train_fold"),
     "score": JobKind("Scoring eval and heldout", Lane.MACHINE, "mlworker.actions.scoring.score"),
     "score_chunk": JobKind("Scoring a chunk", Lane.MACHINE, "mlworker.actions.scoring.score_chunk"),
+    "draw-round": JobKind("Drawing a round", Lane.MACHINE, "mlworker.actions.drawing.draw_round"),
     "route": JobKind("Handing out heldout", Lane.DATA, "mlworker.actions.routing.route"),
     "llm-label": JobKind("Asking the LLM", Lane.LLM, "mlworker.llm.actions.labelling.label"),
     "sample": JobKind("Loading the sample", Lane.DATA, "argumark.sample.load_sample"),

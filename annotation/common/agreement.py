@@ -72,9 +72,16 @@ class Tally(NamedTuple):
 
     votes: Floats
     items: Floats
+    # What each item of a row weighs, if they had unequal chances of being drawn.
+    weights: Floats | None = None
 
 
-def agreement(counts: Mapping[Votes, int], *, interval: bool = True) -> Agreement:
+def weighed(rows: Floats, items: Floats, weights: Floats | None) -> Floats:
+    """The mean item weighs 1, since alpha's correction for small samples counts labels."""
+    return rows if weights is None else rows * (weights * items.sum() / (items @ weights))[:, None]
+
+
+def agreement(counts: Mapping[Votes, float], *, interval: bool = True) -> Agreement:
     """Nominal. `counts` gives the number of items that got each set of votes."""
     paired = sorted((votes, n) for votes, n in counts.items() if n and sum(votes) > 1)
     if not paired:
@@ -86,9 +93,8 @@ def agreement(counts: Mapping[Votes, int], *, interval: bool = True) -> Agreemen
 def nominal(tally: Tally, *, interval: bool = True) -> Agreement:
     labels = tally.votes.sum(axis=1)
     apart = (labels**2 - np.einsum("ij,ij->i", tally.votes, tally.votes)) / (labels - 1)
-    return from_sums(
-        sums_of(np.column_stack([tally.votes, apart]), tally.items, interval), tally.items
-    )
+    rows = weighed(np.column_stack([tally.votes, apart]), tally.items, tally.weights)
+    return from_sums(sums_of(rows, tally.items, interval), tally.items)
 
 
 def from_sums(sums: Floats, items: Floats) -> Agreement:
@@ -109,7 +115,8 @@ def ordered(
     votes, size = tally.votes, len(numbers)
     first, second = np.triu_indices(size, 1)
     cells = votes[:, first] * (2 * votes / (votes.sum(axis=1, keepdims=True) - 1))[:, second]
-    sums = sums_of(np.column_stack([votes, cells]), tally.items, interval)
+    rows = weighed(np.column_stack([votes, cells]), tally.items, tally.weights)
+    sums = sums_of(rows, tally.items, interval)
     totals, apart = sums[:, :size], sums[:, size:]
     labels, by_chance = totals.sum(axis=1), 2 * totals[:, first] * totals[:, second]
     raw = 1 - apart.sum(axis=1) / labels

@@ -14,14 +14,14 @@ class Interval(NamedTuple):
     high: float
 
 
-def upper_limit(hits: int, trials: int, confidence: float = CONFIDENCE) -> float:
+def upper_limit(hits: float, trials: float, confidence: float = CONFIDENCE) -> float:
     """The one-sided Clopper-Pearson upper limit of a share."""
     if not 0 <= hits <= trials:
         raise ValueError(f"{hits} of {trials} is not a share.")
     return 1.0 if hits == trials else float(betaincinv(hits + 1, trials - hits, confidence))
 
 
-def lower_limit(hits: int, trials: int, confidence: float = CONFIDENCE) -> float:
+def lower_limit(hits: float, trials: float, confidence: float = CONFIDENCE) -> float:
     """The one-sided Clopper-Pearson lower limit of a share."""
     return 1 - upper_limit(trials - hits, trials, confidence)
 

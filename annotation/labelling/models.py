@@ -67,7 +67,7 @@ class Round(models.Model):
     opened_at = models.DateTimeField(auto_now_add=True)
     # How many propositions it was drawn from. None in a round from before chances were recorded.
     pool = models.PositiveIntegerField(null=True)
-    # Whether likely positives had a higher chance. Figures then need weights: see `weights.py`.
+    # Whether likely positives had a higher chance. Figures then need weights: see `chances.py`.
     is_enriched = models.BooleanField(default=False, db_default=False)
     # The ids of the propositions that it took from heldout, to which closing it returns them.
     from_heldout = models.JSONField(default=list)

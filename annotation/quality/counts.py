@@ -47,6 +47,8 @@ class ItemFacts(NamedTuple):
     text: str
     # The guideline versions that set this item's earlier answers aside, oldest first.
     restarts: Sequence[int]
+    # Ends its patterns, if its chance of being drawn matters: see `weighting`.
+    mark: str
 
 
 @dataclass
@@ -144,10 +146,10 @@ class RunningCounts:
         if len(sure) < 2:
             return
         for part, pattern in patterns_of(item.spec, item.text, sure):
-            self.votes[item.type_id, item.split, part, pattern] += 1
+            self.votes[item.type_id, item.split, part, pattern + item.mark] += 1
         people = [(each.member_id, each.value) for each in sure]
         for (first, ours), (second, theirs) in combinations(people, 2):
-            self.pairs[item.type_id, first, second, pattern_of((ours, theirs))] += 1
+            self.pairs[item.type_id, first, second, pattern_of((ours, theirs)) + item.mark] += 1
         for pair in combinations([each for each in sure if each.answer.has_details], 2):
             self._add_details(item, *pair)
         if item.split == Split.EVAL and _machine_option(item):
@@ -178,7 +180,7 @@ class RunningCounts:
         first = next((each for each in passes if len(each) > 1), [])
         sure = [each for each in first if each.value != UNSURE]
         for part, pattern in patterns_of(item.spec, item.text, sure):
-            self.rounds[item.round_id, item.type_id, part, pattern] += 1
+            self.rounds[item.round_id, item.type_id, part, pattern + item.mark] += 1
         answers = pass_to_discuss(passes)
         values = {each.value for each in answers}
         different = combinations({each.answer for each in answers}, 2)

@@ -1,14 +1,14 @@
 """Every figure on the agreement about one question, from the patterns of its blind answers."""
 
-from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import repeat
 
 import numpy as np
 
 from annotation.common import agreement as alpha
-from annotation.common.agreement import Agreement, Figure, Tally, Votes
+from annotation.common.agreement import Agreement, Figure, Tally
 from annotation.quality.patterns import (
     CHOICES,
     VALUES,
@@ -18,6 +18,8 @@ from annotation.quality.patterns import (
     tally_of,
     word_tallies,
 )
+from annotation.quality.weighting import ByWeight, by_weight
+from annotation.questions.options import Option
 from annotation.questions.spec import Spec
 
 MOST_PATTERNS_TO_REMEMBER = 500
@@ -86,21 +88,34 @@ def _remembered(
 def _measure(
     spec: Spec, parts: Mapping[str, Patterns], details: bool, interval: bool
 ) -> QuestionAgreement:
-    tally = tally_of(parts.get(VALUES, {}), spec.options)
+    weighted = by_weight(parts)
+    tally = _tally(weighted.get(VALUES), spec.options)
     if not len(tally.items):
         return QuestionAgreement(metric=spec.metric)
     found = _overall(spec, tally, interval)
     if details and not spec.is_binary:
         found = replace(found, options=_options(spec, tally), confusion=_confusion(tally))
     if details and spec.span_labels:
-        tallies = word_tallies(parts.get(WORDS, {}), spec.span_labels)
+        groups = weighted.get(WORDS) or {1.0: {}}
+        tallies = zip(
+            *(word_tallies(each, spec.span_labels) for each in groups.values()), strict=True
+        )
         names = [each.name for each in spec.span_labels]
-        found = replace(found, span_labels=tuple(map(_label, names, tallies)))
+        found = replace(found, span_labels=tuple(map(_label, names, tallies, repeat(list(groups)))))
     if details and spec.choices:
-        chosen = tally_of(parts.get(CHOICES, {}), spec.choices)
+        chosen = _tally(weighted.get(CHOICES), spec.choices)
         choice = _without_positive(alpha.nominal(chosen)) if len(chosen.items) else Agreement()
         found = replace(found, choice=choice)
     return found
+
+
+def _tally(groups: ByWeight | None, options: Sequence[Option]) -> Tally:
+    groups = groups or {1.0: {}}
+    tallies = [tally_of(each, options) for each in groups.values()]
+    if len(tallies) == 1:
+        return tallies[0]
+    votes, items = (np.concatenate(each) for each in zip(*(it[:2] for it in tallies), strict=True))
+    return Tally(votes, items, np.repeat(list(groups), [len(each.items) for each in tallies]))
 
 
 def _overall(spec: Spec, tally: Tally, interval: bool) -> QuestionAgreement:
@@ -120,32 +135,39 @@ def _without_positive(found: Agreement) -> Agreement:
 
 
 def _options(spec: Spec, tally: Tally) -> tuple[OptionAgreement, ...]:
-    people, sized = np.unique(tally.votes.sum(axis=1).astype(int), return_inverse=True)
+    weights = np.ones(len(tally.items)) if tally.weights is None else tally.weights
+    # Rows are alike if they have as many answers and the same weight.
+    kinds, sized = np.unique(tally.votes.sum(axis=1) + 1j * weights, return_inverse=True)
     found = []
     for option, votes in zip(spec.options, tally.votes.T.astype(int, order="C"), strict=True):
-        items = np.bincount(votes * len(people) + sized, tally.items)
-        counts: Counter[Votes] = Counter()
-        for cell in np.flatnonzero(items).tolist():
-            chosen, size = divmod(cell, len(people))
-            counts[int(people[size]) - chosen, chosen] = int(items[cell])
-        own = vars(alpha.agreement(counts))
+        items = np.bincount(votes * len(kinds) + sized, tally.items)
+        cells = np.flatnonzero(items)
+        chosen, kind = np.divmod(cells, len(kinds))
+        pairs = np.column_stack([kinds.real[kind] - chosen, chosen])
+        rows = np.lexsort(pairs.T[::-1])
+        own = vars(alpha.nominal(Tally(pairs[rows], items[cells[rows]], kinds.imag[kind[rows]])))
         found.append(OptionAgreement(**own, name=option.name, answers=int(votes @ tally.items)))
     return tuple(found)
 
 
 def _confusion(tally: Tally) -> tuple[tuple[int, ...], ...]:
-    pairs = (tally.votes.T * tally.items) @ tally.votes
-    pairs -= np.diag(tally.items @ tally.votes)
+    weighed = alpha.weighed(tally.votes, tally.items, tally.weights)
+    pairs = (weighed.T * tally.items) @ tally.votes
+    pairs -= np.diag(tally.items @ weighed)
     return tuple(map(tuple, pairs.round().astype(int).tolist()))
 
 
-def _label(name: str, tally: WordTally) -> LabelAgreement:
+def _label(name: str, tallies: Sequence[WordTally], weights: Sequence[float]) -> LabelAgreement:
+    """Takes a tally for each weight."""
+    rows, items, words = zip(*tallies, strict=True)
+    tally = WordTally(np.concatenate(rows), np.concatenate(items), sum(words))
     if not tally.words:
         return LabelAgreement(name=name)
     is_marked = tally.rows[:, 1] > 0
     # Texts of many lengths make many rows, but a rare label's interval rests on its few marks.
     is_common = bool(is_marked.sum() > alpha.MOST_ROWS_TO_DRAW)
-    sums = alpha.sums_of(tally.rows, tally.items, bool(is_marked.any()), may_approximate=is_common)
+    weighed = alpha.weighed(tally.rows, tally.items, np.repeat(weights, list(map(len, items))))
+    sums = alpha.sums_of(weighed, tally.items, bool(is_marked.any()), may_approximate=is_common)
     found = vars(alpha.from_sums(sums, tally.items))
     return LabelAgreement(
         **found, name=name, words=tally.words, marked=int(tally.items @ is_marked)

@@ -54,15 +54,18 @@ def type_result(
             result.is_learnt = plan.recipe.proposes_spans and bool(learnt)
             return result
     measured = np.array([key in rows[row].measured for row in scores.rows], dtype=bool)
+    in_corpus, in_rest = _weights(key, [rows[row] for row in np.asarray(scores.rows)[measured]])
     result.tallies = {
-        ensemble: asdict(Tally.of(scores.labels[measured], getattr(scores, ensemble)[measured]))
+        ensemble: asdict(
+            Tally.of(scores.labels[measured], getattr(scores, ensemble)[measured], in_rest)
+        )
         for ensemble in Ensemble.values
     }
     if spec.default:
         positives = np.flatnonzero(measured & scores.labels)
         lowest = positives[np.argsort(scores.mean[positives], kind="stable")[:LOWEST_KEPT]]
         result.lowest_positives = [[rows[scores.rows[n]].id, float(scores.mean[n])] for n in lowest]
-    figures = measure(spec, scores, measured)
+    figures = measure(spec, scores, measured, in_corpus)
     by_option, seen = figures.pop("options", {}), Counter(scores.true_option.tolist())
     if not spec.is_binary:
         result.options = {
@@ -73,6 +76,12 @@ def type_result(
     for name, value in figures.items():
         setattr(result, name, value)
     return result
+
+
+def _weights(key: str, rows: Sequence[TrainingRow]) -> Sequence[np.ndarray | None]:
+    if not any(key in row.weights for row in rows):
+        return None, None
+    return list(np.array([row.weights.get(key, [1.0, 1.0]) for row in rows]).T)
 
 
 def _pace(proposition_type: PropositionType, queues: Sequence[str]) -> float | None:

@@ -114,7 +114,7 @@ def score_chunk(attempt: Attempt) -> None:
     scorer = OwnScores(run)
     for number, batch in enumerate(batches(sorted(items), BATCH)):
         attempt.report(number * BATCH / len(items), "Scoring eval and heldout")
-        texts = _texts(run, batch)
+        texts = texts_of(run, batch)
         rows = [
             _row(run, pk, scores[key])
             for each, scores in zip(texts, scorer.score(texts.values()), strict=True)
@@ -158,7 +158,7 @@ def _unscored(run: ModelRun, items: QuerySet[Item] | None = None) -> QuerySet[It
     )
 
 
-def _texts(run: ModelRun, ids: Sequence[int]) -> dict[int, engine.Text]:
+def texts_of(run: ModelRun, ids: Sequence[int]) -> dict[int, engine.Text]:
     rows = Proposition.objects.filter(pk__in=ids).order_by("id")
     return {
         pk: engine.Text(text, context=stored_cells(run.project, run.columns, group, extra))

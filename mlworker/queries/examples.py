@@ -9,8 +9,10 @@ from django.db.models import Count, Exists, Min, OuterRef, QuerySet, Subquery
 
 from annotation.common import seen
 from annotation.common.batches import batches
+from annotation.common.chances import Draw, weights_of
 from annotation.corpus.models import Proposition, Split
 from annotation.labelling.models import Item, Judgment, State
+from annotation.labelling.queries.draws import draws_of, undrawn_count
 from annotation.labelling.queries.heldout import ROUTED
 from annotation.labelling.queries.item_counts import count_of, items_in
 from annotation.labelling.queries.outcomes import outcome_batches
@@ -40,6 +42,9 @@ class TrainingRow:
     # The types whose label is part of a random sample, so that figures may rest on it.
     measured: list[str] = field(default_factory=list)
     context: dict[str, str] = field(default_factory=dict)
+    # By question, if rounds favoured likely positives: its weight in a figure about the corpus,
+    # and in one about what the rounds left, to which k is applied. Otherwise both are 1.
+    weights: dict[str, list[float]] = field(default_factory=dict)
 
     def as_example(self) -> engine.Example:
         spans = {key: self.spans[key] for key in self.labels if key in self.spans}
@@ -120,7 +125,26 @@ def training_rows(project: Project) -> list[TrainingRow]:
                 rows[pk].context = stored_cells(project, columns, group, extra)
     eval_texts = project.propositions.filter(split=Split.EVAL).values_list("text", flat=True)
     barred = set(map(engine.duplicate_key, eval_texts))
-    return [row for _, row in sorted(rows.items()) if engine.duplicate_key(row.text) not in barred]
+    rows = {
+        pk: row for pk, row in sorted(rows.items()) if engine.duplicate_key(row.text) not in barred
+    }
+    if draws := draws_of(project):
+        for each in active_types(project):
+            _add_weights(rows, each.key, draws)
+    return list(rows.values())
+
+
+def _add_weights(rows: dict[int, TrainingRow], key: str, draws: dict[int, Draw]) -> None:
+    measured = {pk: row for pk, row in rows.items() if key in row.measured}
+    if not (drawn := [pk for pk in measured if pk in draws]):
+        return
+    weights = weights_of([draws[pk] for pk in drawn])
+    heldout = sum(row.is_heldout for row in measured.values())
+    in_corpus = weights.beside(heldout / max(undrawn_count(draws), heldout, 1))
+    # No heavier than an item of heldout, which is a plain sample of the same rest.
+    in_rest = weights.of_rest / (weights.of_rest.max() or 1)
+    for pk, *pair in zip(drawn, in_corpus.tolist(), in_rest.tolist(), strict=True):
+        rows[pk].weights[key] = pair
 
 
 def _fair_sample(project: Project, of_type: PropositionType) -> Callable[[int, int], bool]:

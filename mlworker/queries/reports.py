@@ -118,8 +118,9 @@ def type_report(result: TypeResult, project: Project) -> TypeReport:
     proposal = thresholds.propose(tallies, project.recall_target)
     point, spec, is_learnt = proposal.point, result.type.spec, is_usable(result)
     figures = _figures_that_hold(result)
+    positives = tallies["mean"].positives if tallies["mean"].is_weighted else figures["positives"]
     to_cover, to_confirm = (
-        thresholds.labels_for(wanted, figures["positives"], result.items) if spec.default else 0
+        thresholds.labels_for(wanted, positives, result.items) if spec.default else 0
         for wanted in thresholds.positives_wanted(project.recall_target)
     )
     # More labels would not teach spans to a model that proposes none.

@@ -211,6 +211,7 @@ def _card(
     if (gold := eval_tally(result, choice.ensemble)).items:
         tallies["eval"] = gold
     name = "eval" if on_eval and gold.items else "dev"
+    labels = "weighted" if tallies[name].is_weighted else f"{tallies[name].items:,}"
     spec = result.type.spec
     default = spec.name_of(spec.default) if spec.is_binary else quoted(spec.name_of(spec.default))
     return {
@@ -224,7 +225,7 @@ def _card(
         "lowest": lowest_positives(result),
         "at": {key: {"tally": t, "point": point_at(t, step)} for key, t in tallies.items()},
         "chart": trade_off_chart(f"{result.type.name}, on {name}", tallies[name], choice.k),
-        "caption": f"The {tallies[name].items:,} final labels, against a copy in which every "
+        "caption": f"The {labels} final labels, against a copy in which every "
         f"covered item is set to {default}."
         + ("" if spec.is_binary else " Alpha takes all other options as one."),
     }

@@ -91,7 +91,7 @@ OPERATIONS = _by_route(
             get_team_progress set_paused hand_on share_evenly
             add_type change_type delete_type publish_guideline queue_again add_example
             list_rounds open_round list_disagreements open_eval end_stage_one
-            close_round take_back_split start_short_way
+            close_round take_back_split start_short_way open_enriched_round
             take_back_hand_out get_machine_state
             list_runs train get_run get_curve prune_run list_borrowable_runs borrow_run
             get_learning_curve list_routings apply_k list_heldout lower_k score_with_run

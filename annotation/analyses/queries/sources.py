@@ -1,5 +1,6 @@
 """Where propositions and their labels came from, which decides how they are sampled."""
 
+from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ from annotation.analyses.stats import sampling
 from annotation.analyses.stats.sampling import CorpusLayout, Mask
 from annotation.corpus.models import Split
 from annotation.labelling.models import RANK_MULTIPLIER, RANK_RANGE, Judgment
+from annotation.labelling.queries.draws import draws_of
 from annotation.projects.models import Project
 from annotation.questions.answer import UNSURE
 
@@ -34,7 +36,8 @@ class FileLabels(NamedTuple):
 def corpus_layout(project: Project, size: int) -> CorpusLayout:
     # Ending stage 1 early moves propositions out of training.
     training = project.propositions.filter(split=Split.TRAINING).count()
-    return _layout(project, size, (corpus_version(project), project.split_at, training))
+    rounds = tuple(project.rounds.values_list("id", "size"))
+    return _layout(project, size, (corpus_version(project), project.split_at, training, rounds))
 
 
 def file_labels(project: Project, type_ids: list[int], size: int) -> FileLabels:
@@ -55,8 +58,13 @@ def _layout(project: Project, size: int, version: object) -> CorpusLayout:
         )
         for pk, listed in later.values_list("corpus_import").annotate(ids=JsonList("id")):
             imports[ids_in(listed)] = pk
+    draws = {pk: each for pk, each in draws_of(project).items() if pk < size and splits[pk] >= 0}
+    numbers = sorted({each.number for each in draws.values()})
+    for pk, each in draws.items():
+        splits[pk] = sampling.HELDOUT + 1 + numbers.index(each.number)
     ids, position = np.flatnonzero(splits >= 0), np.arange(size) * RANK_MULTIPLIER % RANK_RANGE
-    return sampling.layout_of(position / RANK_RANGE, ids, splits[ids], imports[ids])
+    layout = sampling.layout_of(position / RANK_RANGE, ids, splits[ids], imports[ids])
+    return replace(layout, draws=draws)
 
 
 @lru_cache(maxsize=4)

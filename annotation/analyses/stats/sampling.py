@@ -3,16 +3,19 @@
 Whether an item is final yet depends on its label: the queues hold very different shares of yeses,
 and so do the disputes. The shuffled order of work does not. So only an unbroken stretch from the
 start of that order is counted. It is a random sample whatever the queues, people and models were,
-and needs no weights: counts, exact intervals and chi-squared hold as they are.
+and needs no weights: counts, exact intervals and chi-squared hold as they are. Rounds that
+favoured likely positives are thinned until they are such a sample too.
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+
+from annotation.common.chances import Draw, weights_of
 
 Ids = NDArray[np.int64]
 Mask = NDArray[np.bool_]
@@ -30,6 +33,8 @@ SMALLEST_COHORT = 200
 # Which labels files gave a proposition. These are no random sample, so each kind is kept apart.
 NO_LABEL, OTHER_LABELS, THIS_LABEL = KINDS = range(3)
 OUTSIDE = -1
+# The splits' numbers. A round that is a part of its own has one above these.
+TRAINING, EVAL, HELDOUT = range(3)
 
 
 class Part(NamedTuple):
@@ -45,6 +50,8 @@ class CorpusLayout:
     parts: Sequence[Part]
     # By proposition id: its position in the order of work, from 0 to 1.
     position: Floats
+    # By proposition id, if any round favoured likely positives. Each round is then a part.
+    draws: Mapping[int, Draw] = field(default_factory=dict)
 
     @property
     def propositions(self) -> int:
@@ -170,7 +177,40 @@ def progress_of(
             if length:
                 ends[cell] = layout.position[ids[length - 1]]
     ends[(reached == sizes).all(axis=1)] = 1
-    return SampleProgress(population, is_reached, sizes, reached, ends)
+    progress = SampleProgress(population, is_reached, sizes, reached, ends)
+    if layout.draws:
+        _even_out(layout, progress)
+    return progress
+
+
+def _even_out(layout: CorpusLayout, progress: SampleProgress) -> None:
+    """Take propositions out of reach at random, until each had the same chance of being in it.
+
+    The rounds hold too many likely positives and the rest too few, which cancels where the same
+    share of both is counted. What the rounds hold beyond that share is thinned by its weights.
+    """
+    sizes, reached = progress.sizes[NO_LABEL], progress.reached[NO_LABEL]
+    is_open = progress.is_reached & (progress.population == NO_LABEL)
+    ids = {part.split: part.ids[is_open[part.ids]] for part in layout.parts if not part.cohort}
+    rounds = [split for split in ids if split > HELDOUT and sizes[split]]
+    if not rounds:
+        return
+    rest = [split for split in (TRAINING, HELDOUT) if split in ids]
+    done = reached / np.maximum(sizes, 1)
+    rest_done = reached[rest].sum() / sizes[rest].sum() if sizes[rest].any() else 1.0
+    share = min(rest_done, done[rounds].min())
+    keep = np.ones(len(is_open))
+    for split in rest:
+        keep[ids[split]] = share / rest_done if rest_done else 0
+    if len(drawn := np.concatenate([ids[split] for split in rounds])):
+        weights = weights_of([layout.draws[pk] for pk in drawn.tolist()]).of_corpus
+        matched = share / np.repeat(done[rounds], reached[rounds])
+        keep[drawn] = matched + weights * ((1 - matched) / weights).min()
+    for split in (*rest, *rounds):
+        # Other numbers than those of the later thinning, which goes by the ids themselves.
+        dropped = ids[split][_uniform_draws(ids[split] + 2**40) >= keep[ids[split]]]
+        progress.is_reached[dropped] = False
+        reached[split] -= len(dropped)
 
 
 def sample_propositions(progress: SampleProgress, is_final: Mask) -> Sample:

@@ -63,6 +63,8 @@ class Placement(NamedTuple):
     routing: int | None = None
     machine_option: str = ""
     confidence: float | None = None
+    # Of being drawn for its round.
+    chance: float | None = None
 
 
 class LinkTo(NamedTuple):

@@ -64,6 +64,9 @@ class TypeSetup:
 class RoundSetup:
     number: int = _count()
     size: int = _count()
+    # Earlier files lack the rest.
+    pool: int | None = field(default=None, metadata=_count().metadata)
+    is_enriched: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -85,7 +88,7 @@ class ResultSetup:
     recall: float | None = _share()
     f1: float | None = _share()
     auc: float | None = _share()
-    tallies: dict[str, dict[str, list[int]]]
+    tallies: dict[str, dict[str, list[float]]]
     # Files of release 0.1.0 lack the rest. Options go by their names.
     accuracy: float | None = _optional_share()
     macro_f1: float | None = _optional_share()

@@ -12,9 +12,11 @@ from annotation.questions.spec import Spec
 
 # Of an answer, then of its item.
 ANSWER_COLUMNS = ("step", "revised_after", "simulated", "routing")
-ITEM_COLUMNS = tuple(f"item_{name.removeprefix('is_')}" for name in Placement._fields[1:-2])
+ITEM_COLUMNS = tuple(f"item_{name.removeprefix('is_')}" for name in Placement._fields[1:-3])
 # Only a study with a choice or a scale has these.
 OPINION_COLUMNS = ("item_machine_option", "item_confidence")
+# Only a study with a round that favoured likely positives has this.
+CHANCE_COLUMN = "item_chance"
 SETUP_COLUMN = re.compile(r"study(_\d+)?")
 # The `kind` of a row that holds no answer.
 NO_ANSWER, WITHHELD = "no answer", "withheld"
@@ -22,6 +24,7 @@ SPLITS = ("", "training", "eval", "heldout")
 # Stands in for the time of an answer that a pseudonymous file does not give.
 NO_TIME = datetime(1970, 1, 1, tzinfo=UTC)
 MOST_WANTED, MOST_NUMBER, MOST_SECONDS = 50, 1_000_000, 10**9
+SMALLEST_CHANCE = 1e-12
 Cells = Mapping[str, str]
 
 
@@ -34,7 +37,9 @@ def study_columns(header: Collection[str]) -> set[str]:
     own = {"split", "guideline_version", "study", *ANSWER_COLUMNS, *ITEM_COLUMNS}
     if not own <= set(header):
         return set()
-    return own.union(filter(SETUP_COLUMN.fullmatch, header), set(OPINION_COLUMNS) & set(header))
+    return own.union(
+        filter(SETUP_COLUMN.fullmatch, header), {*OPINION_COLUMNS, CHANCE_COLUMN} & set(header)
+    )
 
 
 def setup_text(cells: Cells) -> str:
@@ -73,6 +78,7 @@ def read_placement(key: str, spec: Spec, cells: Cells) -> Placement:
         _whole(cells, "item_routing"),
         opinion,
         _number(cells, confidence, 1) if opinion and confidence in cells else None,
+        _chance(cells),
     )
 
 
@@ -80,6 +86,13 @@ def read_split(cells: Cells) -> str:
     if (split := cells["split"].strip()) not in SPLITS:
         raise BadLine(f"the split {quoted(split)} is not training, eval or heldout.")
     return split
+
+
+def _chance(cells: Cells) -> float | None:
+    chance = _number(cells, CHANCE_COLUMN, 1) if CHANCE_COLUMN in cells else None
+    if chance is not None and chance < SMALLEST_CHANCE:
+        raise BadLine(f"the chance under “{CHANCE_COLUMN}” is too small for a drawn item.")
+    return chance
 
 
 def _is_yes(cells: Cells, column: str) -> bool:

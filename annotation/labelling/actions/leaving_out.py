@@ -144,7 +144,7 @@ def _successor(
     extra = last.extra | {name: cell for name, cell in first.extra.items() if cell != ""}
     if last.extra.get("end"):  # a transcript's time
         extra["end"] = last.extra["end"]
-    inherited = ("project_id", "speaker", "group", "split", "corpus_import_id")
+    inherited = ("project_id", "speaker", "group", "split", "chance", "corpus_import_id")
     return Proposition(
         **{name: getattr(first, name) for name in inherited},
         external_id=external_id,

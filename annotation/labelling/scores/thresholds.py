@@ -26,33 +26,56 @@ def step_of(k: float) -> int:
     return bisect_right(STEPS, k) - 1
 
 
-def count_below(scores: ArrayLike) -> np.ndarray:
+def count_below(scores: ArrayLike, weights: np.ndarray | None = None) -> np.ndarray:
     """How many scores lie below each step and, last, how many there are. Counts can be added."""
-    return np.searchsorted(np.sort(scores), [*STEPS, math.inf])
+    below = np.searchsorted(np.sort(scores), [*STEPS, math.inf])
+    if weights is None:
+        return below
+    return np.append(0, np.cumsum(weights[np.argsort(scores)]))[below].round(4)
+
+
+def _in_effect(weights: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """Scaled so that a low-scoring item weighs 1, which makes sums effective sample sizes.
+
+    Recall turns on the positives that score low. Those were drawn as rarely as other such items,
+    so however many likely positives there are, they make it no surer.
+    """
+    low = weights[(weights > 0) & (scores <= np.median(scores[weights > 0]))]
+    return weights * float(low.sum() / (low @ low))
 
 
 @dataclass(frozen=True)
 class Tally:
-    """Labelled scores, as `count_below` of the positives and of the negatives."""
+    """Labelled scores, as `count_below` of the positives and of the negatives.
 
-    yes: list[int]
-    no: list[int]
+    Where items had unequal chances of being drawn, the counts are weighted and not whole.
+    """
+
+    yes: list[float]
+    no: list[float]
 
     @classmethod
-    def of(cls, labels: ArrayLike, scores: ArrayLike) -> Self:
+    def of(cls, labels: ArrayLike, scores: ArrayLike, weights: np.ndarray | None = None) -> Self:
         is_yes, values = np.asarray(labels, dtype=bool), np.asarray(scores, dtype=float)
+        if weights is not None and weights.any():
+            weights = _in_effect(weights, values)
+            return cls(*(count_below(values[it], weights[it]).tolist() for it in (is_yes, ~is_yes)))
         return cls(count_below(values[is_yes]).tolist(), count_below(values[~is_yes]).tolist())
 
     @property
     def positives(self) -> int:
-        return self.yes[-1]
+        return round(self.yes[-1])
+
+    @property
+    def is_weighted(self) -> bool:
+        return any(count % 1 for count in (self.yes[-1], self.no[-1]))
 
     @property
     def items(self) -> int:
-        return self.yes[-1] + self.no[-1]
+        return round(self.yes[-1] + self.no[-1])
 
     def coverage(self, step: int) -> float:
-        return (self.yes[step] + self.no[step]) / max(self.items, 1)
+        return (self.yes[step] + self.no[step]) / (self.yes[-1] + self.no[-1] or 1)
 
     def expected_recall(self, step: int) -> float:
         """The share of unseen positives at or above this step.
@@ -68,7 +91,7 @@ class Tally:
         closes = self.coverage(bisect_right(self.yes, missed, hi=len(STEPS)) - 1)
         part = (self.coverage(step) - opens) / (closes - opens) if closes > opens else 0.0
         # Rounded, so that a recall which equals the target is never below it by a float's error.
-        return round(1 - (missed + part) / (self.positives + 1), 12)
+        return round(1 - (missed + part) / (self.yes[-1] + 1), 12)
 
 
 @dataclass(frozen=True)
@@ -91,16 +114,16 @@ class Proposal:
 
 
 def point_at(tally: Tally, step: int) -> Point:
-    missed, kept = tally.yes[step], tally.positives - tally.yes[step]
-    votes: dict[Votes, int] = {(2, 0): tally.no[-1], (1, 1): missed, (0, 2): kept}
+    missed, kept = tally.yes[step], tally.yes[-1] - tally.yes[step]
+    votes: dict[Votes, float] = {(2, 0): tally.no[-1], (1, 1): missed, (0, 2): kept}
     return Point(
         k=STEPS[step],
         coverage=tally.coverage(step),
         alpha=agreement(votes, interval=False).alpha,
         accuracy=1 - missed / max(tally.items, 1),
-        missed=missed,
+        missed=round(missed),
         recall=tally.expected_recall(step),
-        recall_low=lower_limit(kept, tally.positives) if step else 1.0,
+        recall_low=lower_limit(kept, tally.yes[-1]) if step else 1.0,
     )
 
 

@@ -28,7 +28,7 @@ from annotation.questions.spec import Spec
 ITEM = (
     *("proposition_id", "type_id", "id", "state", "queue", "wanted", "min_guideline_version"),
     *("machine_option", "confidence"),
-    *("probability", "is_audit", "round_id", "run_id", "routing_id"),
+    *("probability", "is_audit", "round_id", "run_id", "routing_id", "proposition__chance"),
 )
 
 
@@ -84,7 +84,7 @@ def raw_items(
                 continue
             if is_withheld(final):
                 blind = placement._replace(probability=None, is_audit=False, run=None)
-                blind = blind._replace(machine_option="", confidence=None)
+                blind = blind._replace(machine_option="", confidence=None, chance=None)
                 raw = RawItem(blind, [], is_withheld=has_opinions)
             else:
                 answers = _history(
@@ -103,7 +103,7 @@ def _placement(key: str, spec: Spec, item: Any, numbering: Numbering) -> Placeme
         numbering.rounds.get(item.round_id),
         numbering.runs.get(item.run_id),
         numbering.routings.get(item.routing_id),
-        *(item.machine_option, item.confidence),
+        *(item.machine_option, item.confidence, item.proposition__chance),
     )
 
 

@@ -53,6 +53,7 @@ def study_facts(project: Project, selection: Selection) -> StudyFacts:
         splits={split: sizes[split] for split in ["", *Split.values] if split in sizes},
         split_seed=project.split_seed,
         rounds=project.rounds.count(),
+        enriched_rounds=project.rounds.filter(is_enriched=True).count(),
         annotators=annotators.count(),
         simulated_annotators=annotators.filter(is_simulated=True).count(),
         adjudicators=adjudicators.count(),

@@ -92,6 +92,12 @@ def _people(study: StudyFacts) -> Iterator[str]:
     yield f"Answers were given by {people}."
     if study.rounds:
         yield f"Training items were assigned in {counted(study.rounds, 'round')}."
+    if study.enriched_rounds:
+        yield (
+            f"In {counted(study.enriched_rounds, 'round')}, a model's likely positives had a "
+            "higher chance of being drawn, so training holds more positives than the corpus and "
+            "heldout fewer. Agreement and the models' figures are weighted by those chances."
+        )
     if worked := sum(each.worked for each in study.types):
         once = study.work.answered_once
         yield (

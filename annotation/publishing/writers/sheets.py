@@ -9,6 +9,7 @@ from annotation.corpus.formats.columns import KEEP, PROVENANCE, label_column, ma
 from annotation.corpus.formats.records import LabelRecord, Placement
 from annotation.corpus.formats.study_rows import (
     ANSWER_COLUMNS,
+    CHANCE_COLUMN,
     ITEM_COLUMNS,
     NO_ANSWER,
     OPINION_COLUMNS,
@@ -97,19 +98,25 @@ def judgments_sheet(dataset: Dataset) -> Sheet:
     specs = {each.key: each.spec for each in dataset.types}
     opinion = () if all(spec.is_binary for spec in specs.values()) else OPINION_COLUMNS
 
+    chances = [CHANCE_COLUMN] if any(each.is_enriched for each in setup.rounds) else []
+
     def rows() -> Iterator[list[Any]]:
         last: Sequence[str | None] = pieces
         for entry, items in history:
             for item in items or [RawItem(Placement(), [])]:
-                key, queue, wanted, p, is_audit, *numbers, option, confidence = item.placement
+                key, queue, wanted, p, is_audit, *numbers, option, confidence, chance = (
+                    item.placement
+                )
                 placed = [queue, wanted, p, WORDS[is_audit], *numbers]
                 if opinion:
                     placed += [option and specs[key].name_of(option), confidence]
+                if chances:
+                    placed.append(chance)
                 for cells in _answer_cells(dataset, specs, entry, item):
                     yield _around(dataset, entry, [*cells, *placed, *last])
                     last = [None] * len(pieces)
 
-    own = [*_answer_header(dataset), *ITEM_COLUMNS, *opinion, *setup_columns(len(pieces))]
+    own = [*_answer_header(dataset), *ITEM_COLUMNS, *opinion, *chances, *setup_columns(len(pieces))]
     return _header(dataset, own), rows()
 
 

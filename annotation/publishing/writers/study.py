@@ -107,6 +107,8 @@ class StudyFacts:
     splits: dict[str, int]
     split_seed: int | None
     rounds: int
+    # Of them, those that favoured likely positives.
+    enriched_rounds: int
     annotators: int
     simulated_annotators: int
     adjudicators: int

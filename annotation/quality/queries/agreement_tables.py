@@ -61,7 +61,8 @@ def blind_alpha(running: RunningCounts, types: Types, whole: Found) -> FigureTab
         "and for spans it is on whether there is anything to mark. Eval is the figure to "
         "report, since training takes in the early rounds. Raw is how often two labels match, "
         "which rare yeses flatter; positive is how often a yes is matched. Unsure answers count "
-        "as missing, and a change made after discussion does not count.",
+        "as missing, and a change made after discussion does not count. Rounds that "
+        "favoured likely positives are weighted to stand for the corpus.",
         NEEDS_OVERLAP,
         [TYPE, Column("Split"), *AGREEMENT, Column("Unsure", COUNT)],
         rows,

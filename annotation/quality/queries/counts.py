@@ -1,19 +1,24 @@
 """Updating a project's running counts, by counting only the items with newer records."""
 
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from typing import Any
+from zlib import crc32
 
 from django.db.models import Q, QuerySet
 
 from annotation.common.batches import BATCH, batches
+from annotation.common.chances import Draw
 from annotation.corpus.models import Split
 from annotation.labelling.models import Adjudication, Item, Judgment
 from annotation.labelling.outcome import Revision
+from annotation.labelling.queries.draws import draws_of, undrawn_count, weighted_rounds
 from annotation.labelling.queries.outcomes import decisions_of, judgments_of
 from annotation.labelling.queries.revisions import Position, basis_of, newest_records
 from annotation.projects.models import Project
 from annotation.quality.counts import ItemFacts, RunningCounts, rules_of
 from annotation.quality.models import SavedCounts
+from annotation.quality.weighting import drawn_mark, rest_mark
 from annotation.questions.answer import WITHDRAWN
 from annotation.questions.models import Guideline, PropositionType
 
@@ -27,6 +32,9 @@ class Backlog:
     def __init__(self, project: Project) -> None:
         self.project = project
         self.basis = f"{RULES} {basis_of(project)}"
+        # The marks on the patterns hold the rounds' sizes.
+        if rounds := [(each.pk, each.size) for each in weighted_rounds(project)]:
+            self.basis += f" {crc32(repr(rounds).encode())}"
         readable = SavedCounts.objects.filter(basis__startswith=f"{RULES} ")
         self.saved = readable.filter(project=project).first()
         self.members, self.end = newest_records(project)
@@ -77,9 +85,11 @@ class Backlog:
                     counts.add(item, history, _decision(item, decisions[item.id], position))
 
     def _facts(self, ids: Sequence[int], histories: dict[int, list[Revision]]) -> list[ItemFacts]:
-        rows = list(Item.objects.filter(pk__in=ids).values_list(*ItemFacts._fields[:-4]))
+        rows = list(
+            Item.objects.filter(pk__in=ids).values_list("proposition", *ItemFacts._fields[:-5])
+        )
         with_spans = {pk for pk, spec in self.specs.items() if spec.span_labels}
-        marked = [pk for pk, of, *_ in rows if of in with_spans and len(histories[pk]) > 1]
+        marked = [pk for _, pk, of, *_ in rows if of in with_spans and len(histories[pk]) > 1]
         texts = dict(Item.objects.filter(pk__in=marked).values_list("id", "proposition__text"))
         # After the split, whatever has none is bound for heldout.
         unsplit = Split.HELDOUT.value if self.project.split_at else ""
@@ -89,10 +99,22 @@ class Backlog:
                 (
                     *(pk, of, split or unsplit, round_id, wanted, version, *machine),
                     *(self.specs[of], self.rules[of], texts.get(pk, ""), restarts.of(of, version)),
+                    self._mark(proposition, round_id, split or unsplit),
                 )
             )
-            for pk, of, split, round_id, wanted, version, *machine in rows
+            for proposition, pk, of, split, round_id, wanted, version, *machine in rows
         ]
+
+    def _mark(self, proposition: int, round_id: int | None, split: str) -> str:
+        draws, undrawn = self._draws
+        if round_id and proposition in draws:
+            return drawn_mark(draws[proposition])
+        return rest_mark(undrawn) if draws and split == Split.HELDOUT else ""
+
+    @cached_property
+    def _draws(self) -> tuple[dict[int, Draw], int]:
+        draws = draws_of(self.project)
+        return draws, undrawn_count(draws) if draws else 0
 
 
 class Restarts:

@@ -8,6 +8,8 @@ from django.db import transaction
 from annotation.common.errors import Refusal
 from annotation.common.seen import check_seen
 from annotation.corpus.models import Proposition, Split
+from annotation.jobs.control import start_job
+from annotation.jobs.models import Job
 from annotation.labelling.actions.items import (
     ensure_items,
     move_to_split,
@@ -17,11 +19,20 @@ from annotation.labelling.actions.items import (
 )
 from annotation.labelling.models import Item, Queue, Round, State
 from annotation.labelling.queries.item_counts import items_in
-from annotation.projects.models import Project
+from annotation.labelling.scores.queries import trained_run
+from annotation.projects.models import Member, Project
 from annotation.questions.queries import active_types
-from annotation.study.rounds.pool import MOST_DRAWN, is_handed_out, undrawn, within_reach
+from annotation.study.rounds.pool import (
+    MOST_DRAWN,
+    is_handed_out,
+    undrawn,
+    why_not_enriched,
+    within_reach,
+)
 from annotation.study.rounds.queries import answered_here, next_round_number
 from annotation.study.splits.queries import stage_one_state
+
+DRAW_ROUND = "draw-round"
 
 
 @transaction.atomic
@@ -50,6 +61,24 @@ def open_round(project: Project, size: int | None = None, *, seen: str = "") -> 
     drawn.update(chance=len(ranks) / pool)
     queue_blind(project, items, Queue.TRAINING, training_round)
     return training_round
+
+
+@transaction.atomic
+def start_enriched_round(
+    project: Project, size: int, by: Member | None = None, *, seen: str = ""
+) -> Job:
+    """A job scores what no round has taken, and draws likely positives more often."""
+    project.lock()
+    check_seen(seen, stage_one_state(project))
+    if project.split_at is None:
+        raise Refusal("Rounds start with the split. Split the corpus first.")
+    check_reach(project, size)
+    if reason := why_not_enriched(project):
+        raise Refusal(reason)
+    if project.jobs.filter(kind=DRAW_ROUND, status__in=Job.ACTIVE).exists():
+        raise Refusal("A round is being drawn already. Wait for it, or cancel it.")
+    arguments = {"run": trained_run(project).pk, "size": size, "number": next_round_number(project)}
+    return start_job(project, DRAW_ROUND, arguments, by)
 
 
 def _open_from_heldout(project: Project, size: int | None) -> Round:
@@ -82,6 +111,7 @@ def open_drawn(
     project: Project, chances: Mapping[int, float], pool: int, *, is_enriched: bool = False
 ) -> Round:
     """Takes the chance of each drawn proposition, by its id. The caller holds the lock."""
+    _record_earlier_chances(project, pool)
     drawn = Proposition.objects.filter(pk__in=chances)
     from_heldout = list(drawn.filter(split=Split.HELDOUT).values_list("id", flat=True))
     training_round = project.rounds.create(
@@ -97,6 +127,16 @@ def open_drawn(
     items = Item.objects.filter(proposition__in=chances)
     queue_blind(project, items, Queue.TRAINING, training_round)
     return training_round
+
+
+def _record_earlier_chances(project: Project, pool: int) -> None:
+    """A plain round from an older release, or from a file, has none. `pool` is what they left."""
+    for each in project.rounds.filter(is_enriched=False).reverse():
+        pool = each.pool or pool + each.size
+        project.rounds.filter(pk=each.pk).update(pool=pool)
+        items = project.items.filter(split=Split.TRAINING, round=each)
+        drawn = Proposition.objects.filter(pk__in=items.values("proposition"), chance=None)
+        drawn.update(chance=each.size / pool)
 
 
 @transaction.atomic

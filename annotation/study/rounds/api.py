@@ -5,6 +5,8 @@ from rest_framework import serializers
 
 from annotation.common.api.fields import Fingerprint, SeenSerializer, Whole
 from annotation.corpus.fields import PropositionSerializer
+from annotation.jobs.api import JobSerializer
+from annotation.jobs.models import Job
 from annotation.labelling.models import Round
 from annotation.projects.models import Member
 from annotation.projects.routes import ADMINS, Routes
@@ -14,6 +16,7 @@ from annotation.questions.fields import TypeKey
 from annotation.questions.queries import active_types
 from annotation.study.propositions.api import HistoryEntrySerializer
 from annotation.study.rounds import actions, queries
+from annotation.study.rounds.pool import MOST_DRAWN
 from annotation.study.splits import actions as split_actions
 
 routes = Routes("Rounds")
@@ -23,6 +26,8 @@ class RoundSerializer(serializers.Serializer):
     number = serializers.IntegerField()
     size = serializers.IntegerField()
     opened_at = serializers.DateTimeField()
+    pool = serializers.IntegerField(allow_null=True, help_text="How many it was drawn from.")
+    is_enriched = serializers.BooleanField(help_text="Likely positives had a higher chance.")
 
 
 class NewRoundSerializer(SeenSerializer):
@@ -32,6 +37,10 @@ class NewRoundSerializer(SeenSerializer):
         help_text="In propositions. By default, all that are left in training. "
         "If none is, this many are drawn from heldout.",
     )
+
+
+class EnrichedRoundSerializer(SeenSerializer):
+    size = Whole(1, MOST_DRAWN, help_text="In propositions.")
 
 
 class TypeAgreementSerializer(serializers.Serializer):
@@ -74,6 +83,14 @@ def open_round(member: Member, body: dict[str, Any]) -> Round:
     `seen` comes from the stages, here and for closing a round, opening eval and ending stage 1.
     """
     return actions.open_round(member.project, **body)
+
+
+@routes.post(
+    "rounds/enriched/", ADMINS, body=EnrichedRoundSerializer, reply=JobSerializer, status=202
+)
+def open_enriched_round(member: Member, body: dict[str, Any]) -> Job:
+    """Draw the next round with more likely positives, by the latest model's scores."""
+    return actions.start_enriched_round(member.project, by=member, **body)
 
 
 @routes.post("rounds/<int:number>/close/", ADMINS, body=SeenSerializer)

@@ -4,7 +4,13 @@ from django.db.models import Exists, Max, OuterRef, Q, QuerySet
 
 from annotation.corpus.models import Proposition, Split
 from annotation.labelling.models import Item, State
-from annotation.labelling.scores.queries import standing_routings
+from annotation.labelling.scores.fit import why_unfit
+from annotation.labelling.scores.queries import (
+    latest_run,
+    results_of,
+    standing_routings,
+    why_unusable,
+)
 from annotation.projects.models import Project
 
 # A round that reaches into heldout takes at most this many propositions.
@@ -33,6 +39,19 @@ def undrawn(project: Project) -> QuerySet[Proposition]:
 def is_handed_out(project: Project) -> bool:
     """From then on, rounds leave heldout alone."""
     return standing_routings(project).exists()
+
+
+def why_not_enriched(project: Project) -> str:
+    """Why the machine cannot pick likely positives now. Blank if it can."""
+    run = latest_run(project)
+    if run is None:
+        return "Train the machine first: it finds the likely positives."
+    if reason := why_unusable(run):
+        return reason
+    learnt = (each for each in results_of(run) if each.is_learnt and not why_unfit(each))
+    if not any(each.type.spec.default and not each.only_proposes for each in learnt):
+        return "The latest model has learnt no question with a default, so it finds no positives."
+    return ""
 
 
 def within_reach(project: Project) -> int:

@@ -14,9 +14,10 @@ from annotation.common.charts import Chart, Reference, Series, line_chart
 from annotation.common.errors import Refusal
 from annotation.common.pages.forms import SeenForm, posted, refusals_on
 from annotation.common.pages.returning import previous_page
+from annotation.jobs.models import Job
 from annotation.labelling.models import Item
 from annotation.projects.access import project_button, project_form, project_page
-from annotation.projects.models import Member, Role
+from annotation.projects.models import Member, Project, Role
 from annotation.quality.actions import counts_for_page
 from annotation.quality.queries.detail_tables import detail_tables
 from annotation.questions.queries import active_types
@@ -24,8 +25,14 @@ from annotation.questions.shown import option_words
 from annotation.study.guidelines.actions.guidelines import add_example
 from annotation.study.guidelines.queries import example_state
 from annotation.study.rounds import queries
-from annotation.study.rounds.actions import close_round, open_eval, open_round
-from annotation.study.rounds.pool import within_reach
+from annotation.study.rounds.actions import (
+    DRAW_ROUND,
+    close_round,
+    open_eval,
+    open_round,
+    start_enriched_round,
+)
+from annotation.study.rounds.pool import why_not_enriched, within_reach
 from annotation.study.splits.queries import stage_one_ending
 
 USUAL_SIZE = 100
@@ -34,6 +41,7 @@ PAGE_SIZE = 25
 
 class RoundForm(SeenForm):
     size = forms.IntegerField(label="Propositions", min_value=1, max_value=1_000_000)
+    is_enriched = forms.BooleanField(label="Draw likely positives more often", required=False)
 
 
 class ExampleForm(SeenForm):
@@ -60,7 +68,11 @@ def rounds(request: HttpRequest, member: Member) -> HttpResponse:
     form = RoundForm(posted(request), initial={"size": size}, state=ending.state)
     if form.is_valid():
         with refusals_on(form):
-            messages.success(request, f"{open_round(project, **form.cleaned_data)} is open.")
+            given = form.cleaned_data
+            if given.pop("is_enriched"):
+                start_enriched_round(project, by=member, **given)
+            else:
+                messages.success(request, f"{open_round(project, **given)} is open.")
             return redirect("rounds", project.slug)
     counted = counts_for_page(project)
     reports = queries.round_reports(project, counted.running)
@@ -68,6 +80,8 @@ def rounds(request: HttpRequest, member: Member) -> HttpResponse:
         "form": form,
         "waiting": waiting,
         "in_reach": in_reach,
+        "why_not_enriched": why_not_enriched(project) if in_reach else "",
+        "drawing": _drawing(project),
         "ending": ending,
         "next_number": queries.next_round_number(project),
         "counted": counted,
@@ -132,6 +146,13 @@ def example(request: HttpRequest, member: Member, item_id: int) -> HttpResponse:
                 return redirect(came_from)
             return redirect("rounds", member.project.slug)
     return render(request, "study/rounds/example.html", {"form": form, "item": item})
+
+
+def _drawing(project: Project) -> Job | None:
+    """The job that draws the next round, or that failed to."""
+    job = project.jobs.filter(kind=DRAW_ROUND).order_by("id").last()
+    is_next = job and job.arguments["number"] == queries.next_round_number(project)
+    return job if job and (job.is_active or (is_next and job.status == Job.Status.FAILED)) else None
 
 
 def _trends(reports: Sequence[queries.RoundReport]) -> list[tuple[Chart, str]]:

@@ -63,6 +63,12 @@ def place_as_in_study(project: Project, given: dict[str, Any]) -> None:
         {PLACED} AND s.split IS NOT NULL AND {OWN_ITEM}""",
         given,
     )
+    execute(
+        """UPDATE annotation_proposition SET chance = s.chance FROM staged_placement s
+        WHERE s.chance IS NOT NULL AND project_id = %(project)s
+            AND annotation_proposition.external_id = s.external_id""",
+        given,
+    )
     settle(project.items.all())
 
 

@@ -14,7 +14,7 @@ from annotation.common.files.sources import Source, is_storable
 from annotation.corpus.formats.definitions import is_as_shipped
 from annotation.corpus.formats.options import ImportOptions
 from annotation.corpus.formats.records import Type
-from annotation.corpus.formats.setup import RunSetup, Setup, TypeSetup
+from annotation.corpus.formats.setup import MOST, RunSetup, Setup, TypeSetup
 from annotation.corpus.formats.study_rows import SPLITS
 from annotation.corpus.formats.values import person_key
 from annotation.corpus.models import LeftOut
@@ -107,6 +107,13 @@ def _holds_together(setup: Setup) -> bool:
             for each in setup.types
             for guideline in each.guidelines
             for position in guideline.lines
+        )
+        and all(
+            0 <= count <= MOST
+            for each in results
+            for tally in each.tallies.values()
+            for counts in tally.values()
+            for count in counts
         )
         and all(len({r.type for r in run.results}) == len(run.results) for run in setup.runs)
         and keys.issuperset(each.type for each in results)
@@ -222,7 +229,13 @@ def _add_run(project: Project, given: RunSetup, types: Mapping[str, PropositionT
             for name, figures in result.options.items()
             if folded(name) in keys
         }
-        run.results.create(type=asked, options=options, **_without(result, "type", "options"))
+        # Only weighted counts are not whole.
+        tallies = {
+            ensemble: {side: [n if n % 1 else int(n) for n in each] for side, each in tally.items()}
+            for ensemble, tally in result.tallies.items()
+        }
+        figures = _without(result, "type", "options", "tallies")
+        run.results.create(type=asked, options=options, tallies=tallies, **figures)
     return run
 
 
