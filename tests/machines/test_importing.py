@@ -76,6 +76,27 @@ def test_sent_twice_corrected_and_taken_back(project):
     assert len(rows_of(project)) == 2
 
 
+def test_a_copy_that_forgets_its_machine_does_not_become_labels(project):
+    load(project, MACHINE, "gpt.csv", machine="gpt")
+    with pytest.raises(Refusal, match="Name the machine again"):
+        load(project, MACHINE, "gpt.csv")
+    assert load(project, MACHINE, "checked.csv").labels == 2
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("m.csv", "id,future\n1,yes\n9,no\n"),
+        ("m.jsonl", [{"id": 1, "future": True}, {"id": 9, "future": False}]),
+    ],
+)
+def test_ids_are_enough_for_stored_propositions(project, name, content):
+    load(project, PEOPLE)
+    result = load(project, content, name, machine="gpt")
+    assert said(project) == {("1", "future"): ("yes", None, "")}
+    assert "no proposition has the id “9”" in result.rejected[0].reason
+
+
 def test_the_same_file_can_be_two_machines(project):
     for name in ("a", "b"):
         assert load(project, MACHINE, machine=name).labels == 2

@@ -26,6 +26,7 @@ NOT_CONFIDENCE = (
     "A probability is above 0.5 beside the default answer, such as a no. It must be the chance of "
     "any other answer, not the machine's confidence in its own. If it is that, leave it out."
 )
+BY_ID = "The file has no texts, so its rows were matched by id alone."
 NO_DEFAULT = "A question has no default option, so its probabilities were left out."
 WHICH_QUESTION = (
     "A row answers several questions, so its one probability was left out. Name each column after "
@@ -89,6 +90,13 @@ def with_opinions(
         reason = cell(key, REASON) or cell("", REASON) or label.note
         complete.append(label._replace(probability=chance, note=reason))
     return tuple(complete)
+
+
+def stored_text(reading: Reading, given_id: str) -> str:
+    if (text := reading.room.texts().get(given_id)) is None:
+        raise BadLine(f"it has no text, and no proposition has the id {quoted(given_id)}.")
+    reading.report.warn(BY_ID)
+    return text
 
 
 def read_probability(cell: str) -> float | None:

@@ -1,7 +1,7 @@
 """Questions that the files have labels for, and the project lacks."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
 from typing import Any, NamedTuple
@@ -54,6 +54,8 @@ class Room:
     retired: frozenset[str] = frozenset()
     # By a question's key, the number that the keys of its new options follow.
     last_numbers: Mapping[str, int] = field(default_factory=dict)
+    # Its texts by their ids, for a machine's file that has only the ids.
+    texts: Callable[[], Mapping[str, str]] = dict
 
 
 @dataclass

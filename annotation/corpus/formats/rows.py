@@ -69,6 +69,8 @@ class Layout:
         fields = map_columns(header, reading.types, chosen, reading.options.annotator_columns)
         self.fields = machine_answers.meanings(reading, fields)
         self.column = {field: name for name, field in self.fields.items()}
+        has_only_ids = "id" in self.column and "text" not in self.column
+        self.goes_by_id = bool(reading.options.machine and has_only_ids and reading.room.texts())
         self.kept = [name for name, field in self.fields.items() if field == KEEP]
         if "tags" in self.column and "annotator" not in self.column:
             self.kept.append(self.column["tags"])
@@ -105,10 +107,13 @@ class Layout:
         return []
 
     def record(self, file: str, line: int, cells: Cells) -> Record:
-        if "text" not in self.column:
+        if self.goes_by_id:
+            text = machine_answers.stored_text(self.reading, cells[self.column["id"]].strip())
+        elif "text" in self.column:
+            text = cells[self.column["text"]]
+        else:
             names = ", ".join(map(quoted, list(self.fields)[:12]))
             raise BadLine(f"it has no text. Say which of these holds it: {names or 'none'}.")
-        text = cells[self.column["text"]]
         given_id, speaker, group = [cells[name].strip() if name else "" for name in self._names]
         if len(given_id) + len(speaker) + len(group) > limits.MAX_NAME_CHARACTERS:
             for what, name in zip(NAMES, (given_id, speaker, group), strict=True):

@@ -103,6 +103,8 @@ def _check_text_column(
 ) -> None:
     """A stored text never changes, so a wrong guess here would be for good."""
     text = layout.column.get("text")
+    if layout.goes_by_id:
+        return
     if text is None:
         raise _which_text(parser, table, "no column is called “text”.", prose)
     if header_key(text) in map(header_key, parser.columns):

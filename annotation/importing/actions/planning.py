@@ -202,6 +202,8 @@ def plan_records(
         repeated: dict[str, Runs] = {name: runs_of(it) for name, it in reconciler.repeated.items()}
         repeated["link"] = accounting.settle_links(project.pk if project else 0, stage)
         applying.prepare(stage, specs)
+        if project and not options.machine:
+            machines.check_not_a_machines(project, stage)
         plan = Plan(
             found.relation,
             accounting.counts_of(report.rejected),

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from django.db import transaction
-from django.db.models import ProtectedError
+from django.db.models import ProtectedError, Q
 
 from annotation.common.batches import BATCH
 from annotation.common.errors import Refusal
@@ -81,8 +81,8 @@ def remove_machine(machine: Machine, *, seen: str = "") -> None:
     project = machine.project
     project.lock()
     check_seen(seen, removal_state(machine))
-    running = project.jobs.filter(status__in=Job.ACTIVE, arguments__machine=machine.pk)
-    if job := running.first():
+    uses_it = Q(arguments__machine=machine.pk) | Q(pk__in=machine.answers.values("job"))
+    if job := project.jobs.filter(uses_it, status__in=Job.ACTIVE).first():
         raise Refusal(f"“{job.title}” is using “{machine}”. Stop it, or wait until it has ended.")
     execute("DELETE FROM annotation_machineanswer WHERE machine_id = %s", [machine.pk])
     try:

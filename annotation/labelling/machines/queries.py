@@ -12,7 +12,7 @@ from annotation.questions.models import PropositionType
 from annotation.questions.options import listed
 
 RECORD = ("model", "served_as", "prompt", "settings", "dropped_settings")
-PRIVATE = re.compile(r"url|address|host|endpoint|header|secret|key$|token$", re.IGNORECASE)
+PRIVATE = re.compile(r"url|address|host|server|endpoint|header|secret|key$|token$", re.IGNORECASE)
 
 
 def shown_machines(project: Project) -> QuerySet[Machine]:

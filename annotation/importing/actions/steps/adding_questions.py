@@ -1,6 +1,7 @@
 """Giving a project the questions that an import's files have, and taking them away again."""
 
 from collections.abc import Iterable
+from functools import cache
 
 from annotation.common.files.headers import header_key
 from annotation.corpus.formats.offers import Offer, Room
@@ -23,9 +24,12 @@ def room_in(project: Project | None) -> Room:
         return Room(MAX_TYPES - len(DEFAULT_TYPES), True, frozenset(RESERVED_KEYS))
     types = list(project.types.all())
     retired = {header_key(name) for it in types if it.is_retired for name in (it.key, it.name)}
+    texts = cache(
+        lambda: dict(project.propositions(manager="stored").values_list("external_id", "text"))
+    )
     numbers = {each.key: each.last_option_number for each in types}
     return Room(
-        MAX_TYPES - len(types), False, frozenset(RESERVED_KEYS), frozenset(retired), numbers
+        MAX_TYPES - len(types), False, frozenset(RESERVED_KEYS), frozenset(retired), numbers, texts
     )
 
 

@@ -5,10 +5,12 @@ from typing import Any
 
 from annotation.common.errors import Refusal
 from annotation.common.files.plan import Change
-from annotation.common.sql import analyse, execute
+from annotation.common.sql import analyse, execute, fetch
 from annotation.corpus.formats.records import LabelRecord
 from annotation.corpus.models import CorpusImport
 from annotation.importing.actions.steps.merging import Effect, Merged, author_of
+from annotation.importing.actions.steps.staging import Stage
+from annotation.importing.contents import Contents
 from annotation.importing.queries import StoredLabel
 from annotation.labelling.machines.actions import add_machine, checked_name, short_reason
 from annotation.labelling.machines.models import Machine, MachineAnswer
@@ -16,6 +18,8 @@ from annotation.labelling.machines.queries import machine_named
 from annotation.projects.models import Project
 from annotation.questions.answer import UNSURE, Answer
 
+# A file with this share of a machine's answers, and its file's name, is a copy of that file.
+COPY_FROM = 0.8
 REPLACED = "An answer differs from the one that this machine has, and takes its place."
 HIDDEN = "This machine is hidden. Show it again to compare it or to export its answers."
 
@@ -30,6 +34,32 @@ def machine_to_import(project: Project | None, name: str) -> Machine | None:
             "a file's answers. Choose another name."
         )
     return known
+
+
+def check_not_a_machines(project: Project, stage: Stage) -> None:
+    """A corrected copy that is sent without its machine's name would become final labels."""
+    standing = project.imports.filter(taken_back_at=None, outcome__has_key="machine")
+    for each in standing.defer("study", "rejected"):
+        namesakes = stage.files.keys() & (part.name for part in Contents.of(each).parts)
+        if not (namesakes and (machine := machine_named(project, each.outcome["machine"]))):
+            continue
+        [(labels, equal)] = fetch(
+            """SELECT COUNT(*), COUNT(CASE WHEN EXISTS (
+                SELECT 1 FROM annotation_machineanswer a
+                WHERE a.machine_id = %s AND a.type_id = t.id AND a.proposition_id = r.stored_id
+                    AND a.value = l.value
+            ) THEN 1 END)
+            FROM staged_row r CROSS JOIN staged_label l CROSS JOIN annotation_propositiontype t
+            WHERE r.stored_id > 0 AND l.label_set = r.label_set AND l.annotator = ''
+                AND t.project_id = %s AND t.key = l.type_key""",
+            [machine.pk, project.pk],
+        )
+        if labels and equal >= COPY_FROM * labels:
+            raise Refusal(
+                f"{min(namesakes)} was imported as the answers of the machine “{machine}”, and "
+                "would now become final labels. Name the machine again: on the command line, with "
+                "--machine. If people have checked these labels, rename the file."
+            )
 
 
 def with_short_reason(label: LabelRecord) -> LabelRecord:
