@@ -102,7 +102,7 @@ def test_the_page_and_the_api(project, admin, client_of):
     compared = machine(project, name="<b>gpt")
     page = browser.get(address, {"epsilon": "0.2"}).text
     assert "at epsilon 0.2" in page
-    assert "Passes." in page
+    assert ">Passes<" in page
     assert "<b>gpt" not in page
     api = f"/api/v1/projects/{project.slug}/machines/{compared.pk}/comparison/"
     token = {"Authorization": f"Bearer {create_token(admin.user, 'Test')}"}
@@ -110,7 +110,7 @@ def test_the_page_and_the_api(project, admin, client_of):
     for epsilon in ("nan", "1", "-1", "much"):
         assert 400 <= browser.get(api, {"epsilon": epsilon}, headers=token).status_code < 500
     browser.post(reverse("machines-hide", args=[project.slug, compared.pk]))
-    assert "Passes." not in browser.get(address).text
+    assert ">Passes<" not in browser.get(address).text
 
 
 def test_removing_takes_only_the_answers_that_were_seen(project):

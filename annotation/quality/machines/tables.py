@@ -1,5 +1,6 @@
 """The comparison's tables, for one question."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from annotation.common.intervals import clopper_pearson
@@ -14,6 +15,18 @@ def tables_of(rows: Sequence[Compared], epsilon: float) -> Iterator[FigureTable]
     """Without those that no machine has any item for, but for the test, which says why."""
     yield _test(rows, epsilon)
     yield from (table for table in (_with_people(rows), _with_finals(rows)) if table.rows)
+
+
+def cautions_of(rows: Sequence[Compared], epsilon: float) -> list[str]:
+    """Each once, with the machines that it is about unless that is all of them."""
+    about = defaultdict(list)
+    for each in rows:
+        for words in each.found.cautions(epsilon):
+            about[words].append(each.name)
+    return [
+        words if len(names) == len(rows) else f"{', '.join(names)}: {words}"
+        for words, names in about.items()
+    ]
 
 
 def _test(rows: Sequence[Compared], epsilon: float) -> FigureTable:
@@ -35,9 +48,7 @@ def _test(rows: Sequence[Compared], epsilon: float) -> FigureTable:
             [
                 *(each.name, (test := each.found.test).items, len(test.duels)),
                 *(test.winning_rate(epsilon), test.advantage_probability),
-                " ".join(
-                    [f"{each.found.verdict(epsilon).capitalize()}.", *each.found.cautions(epsilon)]
-                ),
+                each.found.verdict(epsilon).capitalize(),
             ]
             for each in rows
         ],

@@ -15,7 +15,7 @@ from annotation.projects.access import READERS, project_button, project_page
 from annotation.projects.models import Member, Role
 from annotation.quality.machines.queries import checked_epsilon, compare_all
 from annotation.quality.machines.stats import EPSILONS, FEWEST_ITEMS, STRICTEST
-from annotation.quality.machines.tables import tables_of
+from annotation.quality.machines.tables import cautions_of, tables_of
 
 
 class EpsilonForm(forms.Form):
@@ -28,13 +28,15 @@ def machines(request: HttpRequest, member: Member) -> HttpResponse:
     asked = form.cleaned_data["epsilon"] if form.is_valid() else -1
     epsilon = checked_epsilon(STRICTEST if asked is None else asked)
     counts = {"answers": Count("id", filter=~Q(value="")), "blank": Count("id", filter=Q(value=""))}
+    grouped = groupby(compare_all(project), lambda each: each.question)
+    by_question = [list(rows) for _, rows in grouped]
     context = {
         "epsilon": epsilon,
         "epsilons": EPSILONS,
         "fewest_items": FEWEST_ITEMS,
         "sections": [
-            (question, list(tables_of(list(rows), epsilon)))
-            for question, rows in groupby(compare_all(project), lambda each: each.question)
+            (rows[0].question, list(tables_of(rows, epsilon)), cautions_of(rows, epsilon))
+            for rows in by_question
         ],
         "machines": [
             {
