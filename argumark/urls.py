@@ -14,6 +14,7 @@ urlpatterns = [
     path("", include("annotation.publishing.urls")),
     path("", include("annotation.sample.urls")),
     path("", include("mlworker.urls")),
+    path("", include("mlworker.llm.urls")),
     path("", include("skill.urls")),
     path("api/docs/", reference, name="api-docs"),
     path("api/v1/", include("argumark.api.urls")),

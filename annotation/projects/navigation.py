@@ -46,6 +46,7 @@ SITE_MENU = (
     ("Password", "password", False),
     ("API tokens", "tokens", False),
     ("Accounts", "accounts", True),
+    ("LLM", "site-llm", True),
     ("Health", "health", True),
 )
 

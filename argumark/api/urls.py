@@ -22,6 +22,7 @@ MODULES = [
     "annotation.study.guidelines.api",
     "annotation.study.rounds.api",
     "mlworker.api",
+    "mlworker.llm.api",
     "annotation.study.team.api",
     "annotation.labelling.api",
     "annotation.labelling.review.api",

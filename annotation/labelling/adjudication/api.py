@@ -12,6 +12,7 @@ from annotation.corpus.fields import PropositionSerializer
 from annotation.corpus.models import Proposition, Split
 from annotation.labelling.actions.submissions import Submission
 from annotation.labelling.adjudication import actions, rulings
+from annotation.labelling.adjudication.advice import advice_on
 from annotation.labelling.adjudication.queries import DisputeFilter, Order, disputes, item_to_decide
 from annotation.labelling.api import (
     MOST_CLAIMED,
@@ -72,16 +73,35 @@ class LabelledSerializer(serializers.ModelSerializer):
         return item.type.spec.name_of(item.machine_option) or None
 
 
+class AdviceSerializer(serializers.Serializer):
+    machine = serializers.CharField()
+    value = serializers.CharField()
+    spans = serializers.ListField(child=serializers.DictField())
+    choice = serializers.CharField()
+    probability = serializers.FloatField(allow_null=True)
+    reason = serializers.CharField()
+
+
 class DisputeSerializer(LabelledSerializer):
     type = TypeKey()
     proposition = PropositionSerializer()
     answers = serializers.SerializerMethodField()
+    advice = serializers.SerializerMethodField(help_text="What LLMs and imported machines say.")
     last_judgment_id = serializers.SerializerMethodField()
 
     class Meta:
         model = Item
         fields = ["id", "type", "proposition", "state", "dispute", "label", "origin"]
         fields += ["probability", "machine_option", "confidence", "answers", "last_judgment_id"]
+        fields += ["advice"]
+
+    @extend_schema_field(AdviceSerializer(many=True))
+    def get_advice(self, item: Item) -> Any:
+        return [
+            item.type.spec.with_names(it.answer)
+            | {"machine": it.machine.name, "probability": it.probability, "reason": it.reason}
+            for it in advice_on([item])[item.pk]
+        ]
 
     @extend_schema_field(StandingAnswerSerializer(many=True))
     def get_answers(self, item: Item) -> Any:

@@ -13,8 +13,10 @@ from annotation.corpus.context import context_of, shown_of
 from annotation.corpus.models import Split
 from annotation.labelling.actions.leases import locked_workload
 from annotation.labelling.adjudication.actions import claim_disputes
+from annotation.labelling.adjudication.advice import advice_on
 from annotation.labelling.adjudication.models import DisputeLease
 from annotation.labelling.adjudication.queries import DisputeFilter, Order, disputes, own_disputes
+from annotation.labelling.machines.models import MachineAnswer
 from annotation.labelling.models import Adjudication, Dispute, Item, Judgment, Origin
 from annotation.labelling.outcome import MACHINE_SAYS_YES_FROM, standing
 from annotation.labelling.queries.marks import to_rule_on
@@ -130,8 +132,10 @@ def dispute_cards(member: Member, item_ids: Sequence[int], hide_names: bool) -> 
     )
     leases = DisputeLease.objects.filter(item__in=item_ids, member=member)
     drafts = dict(leases.values_list("item_id", "draft"))
+    advice = advice_on(list(items.values()))
     return [
-        _card(member.project, items[pk], hide_names) | {"draft": drafts.get(pk)}
+        _card(member.project, items[pk], hide_names)
+        | {"draft": drafts.get(pk), "advice": [_advice(each) for each in advice[pk]]}
         for pk in item_ids
         if pk in items
     ]
@@ -188,6 +192,17 @@ def _machine(item: Item) -> Card | None:
         "confidence": item.confidence,
         "evidence": prediction.evidence or [],
         "spans": prediction.spans or [],
+    }
+
+
+def _advice(said: MachineAnswer) -> Card:
+    return {
+        **said.answer.fields(),
+        "name": said.machine.name,
+        "reason": said.reason,
+        "probability": said.probability,
+        "is_stated": said.probability_from == "stated",
+        "guideline_version": said.guideline_version,
     }
 
 

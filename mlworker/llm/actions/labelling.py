@@ -48,7 +48,7 @@ def labelling_arguments(project: Project, selection: Selection, seen: str = "") 
     last = project.propositions.aggregate(last=Max("pk"))["last"]
     plan = plan_labelling(project, selection, up_to=last)
     check_seen(seen, plan.state)
-    if not any(part.selected for part in plan.parts):
+    if not plan.selected:
         raise Refusal("This choice has no items. Choose a sample, or everything.")
     keys = [part.question.key for part in plan.parts]
     chosen = asdict(selection) | {"questions": keys}

@@ -12,7 +12,8 @@ from mlworker.llm.exchange.records import Prompt, as_data, object_of
 # A list, because not every server can hold a number to a range.
 CONFIDENCES = [30, 50, 60, 70, 80, 90, 95, 99]
 LONGEST_REASON = 240
-MOST_SPANS = 12
+MOST_SPANS = 24
+SHORT_TEXTS = (64, 128, 256, 512)
 
 INSTRUCTIONS = """\
 You answer one question about one text, by the guideline of a research study.
@@ -49,7 +50,7 @@ class Asking:
         return Prompt(
             self.instructions,
             as_data({"text": text, **({"context": context} if context else {})}),
-            self.schema,
+            self._schema_for(text),
             self.reply_tokens + quotes,
             wants_logprobs=bool(self.spec.default),
             usual_reply_tokens=60 + quotes // 8,
@@ -68,6 +69,18 @@ class Asking:
     def schema(self) -> dict[str, Any]:
         return object_of(**{name: schema for name, (_, schema) in self._fields.items()})
 
+    def _schema_for(self, text: str) -> dict[str, Any]:
+        """A small model may quote in circles until it is cut short, so a short text gets less room.
+
+        There are few sizes, because a server may compile each schema that it meets.
+        """
+        size = next((each for each in SHORT_TEXTS if len(text) <= each), None)
+        if not (size and self.spec.span_labels):
+            return self.schema
+        most = min(len(self.spec.span_labels) + size // 64, MOST_SPANS)
+        spans = _spans(self.spec, most, maxLength=size)
+        return object_of(**self.schema["properties"] | {"spans": spans})
+
     @cached_property
     def _fields(self) -> dict[str, tuple[str, dict[str, Any]]]:
         """The answer comes first: after a reason, its probability would only echo that reason."""
@@ -84,13 +97,12 @@ class Asking:
             ),
         }
         if spec.span_labels:
-            span = object_of(label=_one_of(spec.span_labels), quote={"type": "string"})
             required = [each for each in spec.span_labels if each.is_required]
             fields["spans"] = (
                 f'a list, empty with "no". Each entry has a "label", one of '
                 f'{_listed(spec.span_labels)}, and a "quote", copied exactly from the text.'
                 + (f' A "yes" needs {_listed(required)}.' if required else ""),
-                {"type": "array", "items": span, "maxItems": MOST_SPANS},
+                _spans(spec, MOST_SPANS),
             )
         if spec.choices:
             choices = (*spec.choices, Option("", "unsure"))
@@ -100,6 +112,11 @@ class Asking:
             )
         reason = {"type": "string", "maxLength": LONGEST_REASON}
         return fields | {"reason": ("why, in one short sentence.", reason)}
+
+
+def _spans(spec: Spec, most: int, **limits: int) -> dict[str, Any]:
+    span = object_of(label=_one_of(spec.span_labels), quote={"type": "string", **limits})
+    return {"type": "array", "items": span, "maxItems": most}
 
 
 def _listed(options: Sequence[Option]) -> str:

@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 
 # What a chat template may add around the messages.
 TEMPLATE_TOKENS = 100
-USUAL_BYTES_PER_TOKEN = 4
+USUAL_BYTES_PER_TOKEN = 3.5
 # What a server could take for the end of a message, such as <|im_end|>, </s> or [INST].
 CONTROL_TOKEN = re.compile(r"<(?=[^\s\d=])|\[(?=/?[A-Z_]{3,}\])")
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import heapq
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -76,6 +77,17 @@ class Part:
         return [self.prompt(found[pk]) for pk in self.to_ask[:MEASURED] if pk in found]
 
     @property
+    def example(self) -> Prompt | None:
+        return next(iter(self.examples), None)
+
+    @cached_property
+    def starts_anew(self) -> bool:
+        """Whether only other prompts, models or settings have answered this question."""
+        machines = self.project.machines.filter(kind=Machine.Kind.LLM)
+        asked = [each for each in machines if self.question.key in each.record.get("prompt", ())]
+        return bool(asked) and self.machine not in asked
+
+    @property
     def requests(self) -> int:
         return len(self.to_ask)
 
@@ -102,6 +114,14 @@ class Plan:
     columns: tuple[str, ...]
 
     @property
+    def selected(self) -> int:
+        return sum(each.selected for each in self.parts)
+
+    @property
+    def starts_anew(self) -> bool:
+        return any(each.starts_anew for each in self.parts)
+
+    @property
     def requests(self) -> int:
         return sum(each.requests for each in self.parts)
 
@@ -118,7 +138,7 @@ class Plan:
         """Room for a poor estimate, and for the requests that are under way at their most."""
         largest = max((it.most_tokens for part in self.parts for it in part.examples), default=0)
         room = self.expected_tokens * 1.5 + largest * self.endpoint.side_by_side
-        return int(round(room + 500, -3))
+        return math.ceil(max(room, 1) / 1000) * 1000
 
     @property
     def wording(self) -> State:

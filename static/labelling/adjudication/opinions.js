@@ -32,6 +32,7 @@ export function groupsOf({ answers, type }) {
 export const opinionBoxes = (card, groups, chosen) => [
   ...groups.map((group, position) => groupBox(card, group, position, position === chosen)),
   ...(card.machine ? [machineBox(card)] : []),
+  ...(card.advice ?? []).map((advice) => adviceBox(card, advice)),
   ...(card.decision ? [decisionBox(card)] : []),
 ];
 
@@ -114,6 +115,22 @@ function machineBox(card) {
         value === "no" ? "Nearest to a yes: " : "Rests on ",
         ...words.flatMap((word) => [word, " "]),
       ),
+  );
+}
+
+// An LLM's answer, or an imported machine's. Its reason is shown as text, whatever it holds.
+function adviceBox(card, advice) {
+  const { name, reason, probability, is_stated: isStated, guideline_version: version } = advice;
+  const usual = card.type.default && element("bdi", {}, nameOf(card.type, card.type.default));
+  const positive = card.type.default === "no" ? ["yes"] : ["anything but ", usual];
+  const kind = isStated ? "Stated probability of " : "Probability of ";
+  return box(
+    card,
+    name,
+    advice,
+    remark(reason),
+    probability !== null && usual && small(kind, ...positive, `: ${probability.toFixed(2)}`),
+    small(element("span", { class: "badge" }, "Machine"), ` guideline version ${version}`),
   );
 }
 

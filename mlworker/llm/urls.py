@@ -1,0 +1,17 @@
+from django.urls import include, path
+
+from mlworker.llm.views import asking, endpoint
+
+pages = [
+    path("", asking.page, name="llm"),
+    path("agree/", asking.agree, name="llm-agree"),
+    path("withdraw/", asking.withdraw, name="llm-withdraw"),
+    path("start/", asking.start, name="llm-start"),
+]
+
+urlpatterns = [
+    path("llm/", endpoint.endpoint_page, name="site-llm"),
+    path("llm/try/", endpoint.try_it, name="site-llm-try"),
+    path("llm/remove/", endpoint.remove, name="site-llm-remove"),
+    path("p/<slug:slug>/machine/llm/", include(pages)),
+]
