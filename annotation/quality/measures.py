@@ -140,7 +140,7 @@ def _options(spec: Spec, tally: Tally) -> tuple[OptionAgreement, ...]:
     kinds, sized = np.unique(tally.votes.sum(axis=1) + 1j * weights, return_inverse=True)
     found = []
     for option, votes in zip(spec.options, tally.votes.T.astype(int, order="C"), strict=True):
-        items = np.bincount(votes * len(kinds) + sized, tally.items)
+        items = np.bincount(votes * len(kinds) + sized, tally.items).astype(float)
         cells = np.flatnonzero(items)
         chosen, kind = np.divmod(cells, len(kinds))
         pairs = np.column_stack([kinds.real[kind] - chosen, chosen])
