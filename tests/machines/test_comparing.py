@@ -128,12 +128,16 @@ def test_removing_takes_only_the_answers_that_were_seen(project):
 def test_the_export_is_apart_and_comes_back_only_as_a_machines(project, outsider):
     machine(project, ["unsure", *TRUTH[1:]])
     machine(project, ["yes"] * 40, "other")
+    load(project, "id,reported_speech,source,reported_speech_p\n3,yes,Text,0.8\n", machine="gpt")
     exported = written(project, "machines")
     assert b"So says" not in written(project) + written(project, "judgments")
     with pytest.raises(Refusal, match="must not pass for people's labels"):
         load(outsider.project, exported)
     load(outsider.project, exported, machine="gpt")
-    assert said(outsider.project) == said(project)
+    assert written(outsider.project, "machines").splitlines()[1:] == [
+        line for line in exported.splitlines() if line.startswith(b"gpt,")
+    ]
+    assert said(outsider.project)["3", "reported_speech"] == ("yes", 0.8, "")
 
 
 def test_someone_who_may_yet_answer_an_item_is_not_told_the_machines_answer(project, researcher):

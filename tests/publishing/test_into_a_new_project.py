@@ -59,7 +59,7 @@ def copied(study, format, copy, **selection):
 
 
 @pytest.mark.parametrize("selection", [{}, {"only_finished": True}], ids=["whole", "filtered"])
-@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize("format", [key for key in FORMATS if key != "machines"])
 def test_every_export_arrives_as_far_as_its_format_holds_it(study, outsider, format, selection):
     if format == "label-studio-config":
         with pytest.raises(Refusal, match="Label Studio interface, which holds no propositions"):

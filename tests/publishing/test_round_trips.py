@@ -15,7 +15,7 @@ from annotation.study.guidelines.actions.types import add_type
 from tests.corpus.files import load, rows_of, written
 from tests.steps import label_of
 
-READ_BACK = [key for key in FORMATS if key not in ("published", "label-studio-config")]
+READ_BACK = [key for key in FORMATS if key not in ("published", "label-studio-config", "machines")]
 KEPT = ("text", "speaker", "group", "labels", "spans", "credibility", "extra", "links_to_claims")
 AWKWARD = [
     *("=1+1", "'=1", "'", "@a", "-1", "\t", "\r", "\r\n", "\n", '"', ",", ";", " ", "NA", "007"),
