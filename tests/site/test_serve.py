@@ -55,7 +55,9 @@ def test_serve_replaces_dead_children_and_ctrl_c_stops_them_all(site, server):
     assert "workers 1" not in site.run("status").stdout
 
 
-def test_no_child_outlives_a_supervisor_that_is_killed(server):
+def test_no_child_outlives_a_supervisor_that_is_killed(site, server):
+    site.run("set-llm", "--address", f"{site.url}/v1", "--model", "never-asked")
+    wait_for(lambda: "llm" in Visitor(site.url).get("/healthz").json()["workers"], "its worker")
     children = psutil.Process(server.pid).children()
     server.kill()
     assert len(children) == 3

@@ -69,7 +69,9 @@ def label(attempt: Attempt) -> dict[str, Any]:
             raise Refusal(CHANGED)
 
     keeper = _Keeper(attempt.job, plan)
-    tally = send_metered(attempt, plan.prompts(), keeper.keep, plan.requests, check_unchanged)
+    # Another order each time, so that texts on which the server fails cannot block the rest.
+    prompts = plan.prompts(seed=f"{attempt.job.pk} {attempt.job.attempt}")
+    tally = send_metered(attempt, prompts, keeper.keep, plan.requests, check_unchanged)
     if tally.failed:
         raise Refusal(
             f"{tally.failed:,} of {plan.requests:,} requests had no reply. Trying again sends "

@@ -105,6 +105,8 @@ class Client:
     def _reply(self, body: Any, dropped: frozenset[str]) -> Reply:
         choice = body["choices"][0]
         content, problem = choice["message"].get("content") or "", ""
+        if isinstance(content, list):  # some servers give its thinking as a part of its own
+            content = "".join(each["text"] for each in content if each.get("type") == "text")
         if choice.get("finish_reason") == "length":
             problem = "The reply was cut short at the limit of tokens."
         elif choice["message"].get("refusal") or choice.get("finish_reason") == "content_filter":

@@ -198,7 +198,7 @@ class _Sender:
             return
         self.tally.failed += 1
         self._count_bad(failure.why)
-        if not failure.may_be_paid and self.tally.failed == self.tally.done >= 2:
+        if self.tally.failed == self.tally.done >= TRIES:
             self.ending = failure.why  # it has never answered
 
     def _slow_down(self, failure: Failure) -> None:

@@ -3,6 +3,7 @@
 import hashlib
 import heapq
 import math
+import random
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -155,12 +156,18 @@ class Plan:
         """The count is rounded to its size, because people go on answering meanwhile."""
         return {**self.wording, "how much there is to send": [self.requests.bit_length()]}
 
-    def prompts(self) -> Iterator[tuple[tuple[Part, Proposition], Prompt]]:
-        """One question's follow each other for a while, since servers cache a prompt's start."""
+    def prompts(self, seed: str = "") -> Iterator[tuple[tuple[Part, Proposition], Prompt]]:
+        """Shuffled, so that a job that stops early leaves a fair sample.
+
+        One question's follow each other for a while, since servers cache a prompt's start.
+        """
         wanted = [set(part.to_ask) for part in self.parts]
-        for ids in batches(sorted(set().union(*wanted), key=rank_of), READ_AT_ONCE):
+        order = sorted(set().union(*wanted))
+        random.Random(seed).shuffle(order)
+        for ids in batches(order, READ_AT_ONCE):
             for part, its_own in zip(self.parts, wanted, strict=True):
-                for each in Proposition.objects.in_bulk(its_own.intersection(ids)).values():
+                found = Proposition.objects.in_bulk(its_own.intersection(ids))
+                for each in filter(None, map(found.get, ids)):
                     yield (part, each), part.prompt(each)
 
 

@@ -2,6 +2,7 @@ from argparse import ArgumentParser
 from typing import Any
 
 from django.db import transaction
+from django.template.defaultfilters import pluralize
 
 from annotation.common.errors import Refusal
 from annotation.common.seen import fingerprint
@@ -80,6 +81,7 @@ class Command(ArgumarkCommand):
 def _summary(plan: Plan) -> str:
     beside = f", with its {', '.join(plan.columns)}" if plan.columns else ""
     return (
-        f"{plan.requests:,} requests to {plan.endpoint}, about {plan.expected_tokens:,} tokens. "
+        f"{plan.requests:,} request{pluralize(plan.requests)} to {plan.endpoint}, "
+        f"about {plan.expected_tokens:,} tokens. "
         f"Each has a question, its guideline and one text{beside}."
     )

@@ -126,11 +126,11 @@ function adviceBox(card, advice) {
   const kind = isStated ? "Stated probability of " : "Probability of ";
   return box(
     card,
-    name,
+    `Machine: ${name}`,
     advice,
     remark(reason),
     probability !== null && usual && small(kind, ...positive, `: ${probability.toFixed(2)}`),
-    small(element("span", { class: "badge" }, "Machine"), ` guideline version ${version}`),
+    small(`Not a person's answer · guideline version ${version}`),
   );
 }
 
