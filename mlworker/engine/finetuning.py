@@ -33,6 +33,7 @@ class TrainingWindow:
     window: Window
     labels: np.ndarray  # types
     spans: np.ndarray  # the window's own tokens x the markings' columns
+    weight: float
 
 
 class Network(nn.Module):
@@ -116,8 +117,9 @@ def _training_windows(
     """The windows of each example, with their targets."""
     samples: list[list[TrainingWindow]] = [[] for _ in examples]
     for window in cuts.windows:
-        spans = span_targets(run.markings, examples[window.text], cuts.offsets[window.rows])
-        samples[window.text].append(TrainingWindow(window, labels[window.text], spans))
+        example, own = examples[window.text], labels[window.text]
+        spans = span_targets(run.markings, example, cuts.offsets[window.rows])
+        samples[window.text].append(TrainingWindow(window, own, spans, example.weight))
     return samples
 
 
@@ -182,7 +184,8 @@ def _loss(network: Network, samples: list[TrainingWindow]) -> Tensor:
     logits = outputs[..., : network.types].masked_fill(~own[..., None], tokens.MASKED)
     logits = logits.amax(dim=1) if network.per_type else tokens.soft_maximum(logits)
     labels = torch.from_numpy(np.stack([sample.labels for sample in samples]))
-    loss = tokens.known_loss(logits, labels).sum()
+    weights = torch.tensor([sample.weight for sample in samples]).to(logits)
+    loss = tokens.known_loss(logits, labels).sum(dim=1) @ weights
     if outputs.shape[-1] > network.types:
         spans = torch.from_numpy(np.concatenate([sample.spans for sample in samples]))
         loss += SPAN_WEIGHT * tokens.known_loss(outputs[own][:, network.types :], spans).sum()

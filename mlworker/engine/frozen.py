@@ -143,7 +143,7 @@ def _encoded_examples(folder: Path, run: Run, examples: Sequence[Example]) -> li
             in_span = (marking.targets(example, offsets[row]) == 1).any(axis=1)
             barred[:, run.types.index(marking.key)] = in_span & ~in_span.all()
         spans = span_targets(run.markings, example, offsets[row])
-        encoded.append(EncodedExample(states[row], labels[row], spans, barred))
+        encoded.append(EncodedExample(states[row], labels[row], spans, barred, example.weight))
     return encoded
 
 

@@ -32,6 +32,7 @@ class EncodedExample:
     labels: np.ndarray  # types
     spans: np.ndarray  # tokens x the markings' columns
     barred: np.ndarray  # tokens x types: true where the token may not count for the type
+    weight: float = 1.0
 
 
 @dataclass(frozen=True)
@@ -114,5 +115,6 @@ def _loss(heads: Heads, batch: Sequence[EncodedExample], rng: np.random.Generato
     own = torch.arange(int(lengths.max())) < lengths[:, None]
     by_text = torch.full((*own.shape, *type_logits.shape[1:]), MASKED)
     by_text[own] = type_logits.masked_fill(barred, MASKED)
-    type_loss = known_loss(soft_maximum(by_text), labels, POSITIVE_WEIGHT).sum()
+    type_loss = known_loss(soft_maximum(by_text), labels, POSITIVE_WEIGHT).sum(dim=(1, 2))
+    type_loss = type_loss @ torch.tensor([example.weight for example in batch])
     return (type_loss + SPAN_WEIGHT * known_loss(span_logits, spans).sum()) / len(batch)

@@ -73,24 +73,26 @@ def fit(
     vocabulary = json.loads((plan / VOCABULARY).read_text())
     features = Features([example.text for example in examples], vocabulary)
     held = np.equal(run.fold_of, fold)
-    lines = []
+    lines, emphasis = [], np.array([example.weight for example in examples])
     for labels in label_matrix(examples, run.types).T:
         rows = ~held & ~np.isnan(labels)
-        lines.append(_fit_line(features.by_text[rows], labels[rows] == 1))
+        lines.append(_fit_line(features.by_text[rows], labels[rows] == 1, emphasis[rows]))
         progress(len(lines) / len(run.types))
     weights = np.column_stack(lines).astype(np.float32)
     save_file({"types": weights}, target / WEIGHTS)
     return features.by_text[held] @ weights[:-1] + weights[-1]
 
 
-def _fit_line(features: sparse.csr_matrix, positive: np.ndarray) -> np.ndarray:
+def _fit_line(
+    features: sparse.csr_matrix, positive: np.ndarray, emphasis: np.ndarray
+) -> np.ndarray:
     """Weights, then the intercept. Features are scaled by their naive Bayes log ratio."""
     if positive.all():
         return np.zeros(features.shape[1] + 1)
-    yes, no = (1 + np.asarray(features[rows].sum(axis=0))[0] for rows in (positive, ~positive))
+    yes, no = (1 + emphasis[rows] @ features[rows] for rows in (positive, ~positive))
     ratio = np.log(yes / yes.sum()) - np.log(no / no.sum())
     model = LogisticRegression(C=0.3, class_weight="balanced", max_iter=500)
-    model.fit(features.multiply(ratio).tocsr(), positive)
+    model.fit(features.multiply(ratio).tocsr(), positive, emphasis)
     return np.append(model.coef_[0] * ratio, model.intercept_)
 
 

@@ -58,6 +58,13 @@ def can_learn(question: Question, examples: Sequence[Example]) -> bool:
     return has_enough(counts, question.default, bool(question.span_labels))
 
 
+def calibrating(question: Question, examples: Sequence[Example]) -> np.ndarray:
+    """Which examples set the scale of p. Stand-ins are too easy, so people's do once they can."""
+    own = [each for each in examples if not each.is_stand_in]
+    suffice = has_enough(distinct_counts(question, own), question.default)
+    return np.array([not (suffice and each.is_stand_in) for each in examples], dtype=bool)
+
+
 def distinct_counts(question: Question, examples: Sequence[Example]) -> Counter[str]:
     """How many different texts have each option, or yes and no."""
     labelled = {(each.labels.get(question.key), duplicate_key(each.text)) for each in examples}

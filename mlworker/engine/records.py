@@ -10,6 +10,8 @@ import numpy as np
 # Called with the share of the current step that is done. If it raises, the step is cancelled.
 Progress = Callable[[float], None]
 
+STAND_IN_WEIGHT = 0.25
+
 
 def ignore_progress(done: float) -> None:
     pass
@@ -50,6 +52,12 @@ class Example(Text):
 
     labels: Mapping[str, bool | str | None]
     spans: Mapping[str, Sequence[tuple[str, int, int]]] = field(default_factory=dict)
+    # Written or labelled by a machine. It weighs less than a person's.
+    is_stand_in: bool = field(default=False, kw_only=True)
+
+    @property
+    def weight(self) -> float:
+        return STAND_IN_WEIGHT if self.is_stand_in else 1.0
 
 
 def duplicate_key(text: str) -> str:

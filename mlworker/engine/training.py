@@ -25,6 +25,7 @@ from mlworker.engine.questions import (
     MIN_PER_CLASS,
     Question,
     as_questions,
+    calibrating,
     can_learn,
     distinct_counts,
 )
@@ -170,6 +171,8 @@ def _calibrate(
     if run.types:
         raw = load_reader(folder, run).read([each.text for each in probes])
         labels, logits = label_matrix(examples, run.types), np.stack([it.logits for it in raw])
+        asked = [each for each in run.questions if not each.options]
+        labels[~np.column_stack([calibrating(each, examples) for each in asked])] = np.nan
         Calibration.fit(found["logits"], labels, logits).save(target)
     if run.with_options:
         options.calibrate(folder, target, run, examples, found["options"], probes)

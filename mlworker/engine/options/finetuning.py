@@ -49,7 +49,10 @@ def fit(
         lengths = np.array([len(windows[0].ids) for windows in by_way[ALONE]])
         # Each time, an example is read with its context or without, so that both ways are learnt.
         steps = [
-            [(by_way[rng.integers(len(by_way))][n], ranks[rows[n]]) for n in batch]
+            [
+                (by_way[rng.integers(len(by_way))][n], ranks[rows[n]], training[n].weight)
+                for n in batch
+            ]
             for batch in finetuning.batches(lengths, run.recipe, rng)
         ]
         share = part_of(progress, number / len(models), (number + 1) / len(models))
@@ -90,12 +93,12 @@ def _losses(
     network: Network,
     columns: list[slice],
     rng: np.random.Generator,
-    batch: list[tuple[list[Window], np.ndarray]],
+    batch: list[tuple[list[Window], np.ndarray, float]],
 ) -> Iterator[Tensor]:
     """Each window stands for its whole text."""
     samples = [
-        (windows[n], ranks, 1 / min(len(windows), MOST_WINDOWS))
-        for windows, ranks in batch
+        (windows[n], ranks, weight / min(len(windows), MOST_WINDOWS))
+        for windows, ranks, weight in batch
         for n in rng.permutation(len(windows))[:MOST_WINDOWS]
     ]
     network.train()

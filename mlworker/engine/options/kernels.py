@@ -45,8 +45,10 @@ def likenesses(texts: Vectors, examples: Vectors) -> np.ndarray:
     return np.stack([alike, contexts, alike * contexts])
 
 
-def learn(examples: Vectors, rows: np.ndarray, targets: np.ndarray) -> np.ndarray:
-    """Likenesses x examples x options of weights. `targets` are those of `rows`."""
+def learn(
+    examples: Vectors, rows: np.ndarray, targets: np.ndarray, emphasis: np.ndarray
+) -> np.ndarray:
+    """Likenesses x examples x options of weights. The last two are those of `rows`."""
     count = 1 if examples.context is None else BLENDS.shape[1]
     weights = np.zeros((count, len(examples.meaning), targets.shape[1]), dtype=np.float32)
     if not len(rows):
@@ -55,9 +57,8 @@ def learn(examples: Vectors, rows: np.ndarray, targets: np.ndarray) -> np.ndarra
     for part in (slice(first, None, parts) for first in range(parts)):
         own = examples[rows[part]]
         alike = likenesses(own, own)
-        tried = (
-            _solve(alike, blend, centred[part]) for blend in BLENDS[: None if count > 1 else 1]
-        )
+        blends, ridges = BLENDS[: None if count > 1 else 1], RIDGE / emphasis[part]
+        tried = (_solve(alike, blend, centred[part], ridges) for blend in blends)
         weights[:, rows[part]] = min(tried, key=lambda found: found[0])[1] / parts
     return weights
 
@@ -70,11 +71,13 @@ def predict(texts: Vectors, examples: Vectors, weights: np.ndarray) -> np.ndarra
     return np.vstack([np.empty((0, weights.shape[-1]), dtype=np.float32), *parts])
 
 
-def _solve(alike: np.ndarray, blend: np.ndarray, targets: np.ndarray) -> tuple[float, np.ndarray]:
+def _solve(
+    alike: np.ndarray, blend: np.ndarray, targets: np.ndarray, ridges: np.ndarray
+) -> tuple[float, np.ndarray]:
     """How badly the blend explains the labels (by their marginal likelihood), and its weights."""
     blend = blend[: len(alike)]
     kernel = np.tensordot(blend, alike, axes=1)
-    kernel[np.diag_indices_from(kernel)] += RIDGE
+    kernel[np.diag_indices_from(kernel)] += ridges
     factor = cho_factor(kernel, overwrite_a=True, check_finite=False)
     weights = cho_solve(factor, targets.astype(np.float32), check_finite=False)
     misfit = len(targets) / 2 * np.log((targets * weights).sum() + 1e-9)

@@ -34,13 +34,14 @@ def fit(
 ) -> np.ndarray:
     rows, held = labelled_rows(run, examples), np.equal(run.fold_of, fold)
     describer, ways, weights, logits = Describer(plan, run), ways_of(run), {}, []
+    emphasis = np.array([examples[row].weight for row in rows.tolist()])
     for way in ways:
         vectors, learnt = describer.examples(way), []
         for question in run.with_options:
             ranks = question.ranks(examples)[rows]
             known = np.flatnonzero((ranks >= 0) & ~held[rows])
             targets = np.eye(len(question.options))[ranks[known]]
-            learnt.append(kernels.learn(vectors, known, targets))
+            learnt.append(kernels.learn(vectors, known, targets, emphasis[known]))
             progress((way + len(learnt) / len(run.with_options)) / len(ways))
         own = weights[str(way)] = np.concatenate(learnt, axis=-1)
         logits.append(np.zeros((len(examples), own.shape[-1]), dtype=np.float32))

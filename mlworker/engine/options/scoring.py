@@ -19,7 +19,7 @@ from mlworker.engine.options.inputs import (
     has_context,
     ways_of,
 )
-from mlworker.engine.questions import Question
+from mlworker.engine.questions import Question, calibrating
 from mlworker.engine.records import Example, OutOfFold, Score, Span, Text
 from mlworker.engine.runs import Run, final_folder
 from mlworker.engine.words import EVIDENCE_MARGIN, Words
@@ -36,7 +36,7 @@ def calibrate(
     """`logits` is examples x ways x columns, from the folds that left them out."""
     asked = list(zip(run.with_options, columns_of(run.with_options), strict=True))
     for number, (question, columns) in enumerate(asked):
-        ranks = question.ranks(examples)
+        ranks = np.where(calibrating(question, examples), question.ranks(examples), -1)
         own = logits[ranks >= 0][..., columns].astype(float)
         ways = [OptionCalibration.fit(question, own[:, n], ranks[ranks >= 0]) for n in ways_of(run)]
         for way, found in enumerate(ways):
