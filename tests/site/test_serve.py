@@ -60,7 +60,7 @@ def test_no_child_outlives_a_supervisor_that_is_killed(site, server):
     wait_for(lambda: "llm" in Visitor(site.url).get("/healthz").json()["workers"], "its worker")
     children = psutil.Process(server.pid).children()
     server.kill()
-    assert len(children) == 3
+    assert len(children) == 4
     wait_for(lambda: are_gone(children), "the children to end", seconds=30)
 
 
