@@ -55,4 +55,6 @@ def own_job(member: Member, job_id: int) -> Job:
     job = visible_job(member, job_id)
     if not member.is_admin and job.created_by_id != member.pk:
         raise PermissionDenied("Only an admin, or whoever started a job, can stop or restart it.")
+    if not member.is_admin and job.lane == Lane.LLM:  # they were one when they started it
+        raise PermissionDenied("Only an admin can stop or restart a job that sends texts away.")
     return job

@@ -32,8 +32,9 @@ from mlworker.llm.queries.plans import (
 
 LABEL = "llm-label"
 CHANGED = (
-    "A question, its guideline, the shown columns or the model has changed since this job was "
-    "started. The answers so far are kept. Start again from the LLM page."
+    "A question, its guideline, the shown columns, the model or the length of its replies has "
+    "changed since this job was started. "
+    "The answers so far are kept. Start again from the LLM page."
 )
 
 

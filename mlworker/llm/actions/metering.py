@@ -15,10 +15,12 @@ from annotation.jobs.models import Job
 from annotation.projects.models import Member, Project
 from mlworker.llm.exchange.records import Prompt, Reply
 from mlworker.llm.exchange.sending import Subject, Tally, send_all
+from mlworker.llm.key_file import read_key
 from mlworker.llm.queries.access import llm_jobs, required_consent, required_endpoint, server_of
 
 ONE_AT_A_TIME = "The LLM is already working for this project. Let it end, or cancel it."
 CONSENT_ENDED = "The consent for this job has ended. Start again from the LLM page."
+KEY_CHANGED = "A site admin has changed or removed the LLM's key. Try again to go on."
 
 
 @transaction.atomic
@@ -47,7 +49,14 @@ def send_metered(
     their way, so it must not use `attempt.writing`. `before_each` may refuse the next request.
     """
     endpoint = required_endpoint()
-    meter = _Meter(attempt, count, before_each)
+    key = read_key(endpoint.address)
+
+    def check_unchanged() -> None:
+        before_each()
+        if read_key(endpoint.address) != key:
+            raise Refusal(KEY_CHANGED)
+
+    meter = _Meter(attempt, count, check_unchanged)
     if not meter.standing.filter(address=endpoint.address, model=endpoint.model).exists():
         raise Refusal(CONSENT_ENDED)
     # "Try again" starts a job without asking `start_metered`.

@@ -23,6 +23,12 @@ OPTIONAL = {
     "json_schema": "response_format|json_schema",
     "json_object": "response_format|json_object",
 }
+# Some servers answer 400, as for a bad text, where the key, the model or the account is at fault.
+NOT_THE_TEXT = re.compile(
+    r"api[ _-]?key|credit balance|(invalid|valid|unknown|no such) model"
+    r"|model\W+(\S+ )?(is |was |does )?not[ _](found|exist)",
+    re.IGNORECASE,
+)
 # So many characters of the key in a row count as an echo of it.
 ECHO = 6
 LONGEST_COMPLAINT = 200
@@ -112,7 +118,8 @@ class Client:
         elif choice["message"].get("refusal") or choice.get("finish_reason") == "content_filter":
             problem = "The model declined to answer."
         # A short key, such as the "EMPTY" of local servers, could be any word of a reply.
-        content = content.replace(self.server.key if len(self.server.key) >= 8 else "\0", "")
+        if len(self.server.key) >= 8:
+            content = re.sub(_in_json(self.server.key), "", content)
         model = self._quotable(str(body.get("model") or ""))
         return Reply(content, problem, _tokens(choice), _used(body), model, tuple(sorted(dropped)))
 
@@ -130,7 +137,11 @@ class Client:
             why = f"The server redirects ({status}), which is never followed. Check its address."
             return Failure(why, is_final=True)
         why = f"The server answered {status}: {self._quotable(words) or 'no reason given'}"
-        if status in (400, 413, 422):  # this text is too long for it, or is filtered
+        if status in (400, 413, 422):
+            sent = response.request.content.decode().lower()  # a complaint may quote the text
+            if any(found[0].lower() not in sent for found in NOT_THE_TEXT.finditer(words)):
+                return Failure(why, is_final=True)
+            # This text is too long for it, or is filtered.
             return Reply(problem=why, used=0)
         if status == 429 and "insufficient_quota" in response.text:
             return Failure(why, is_final=True)
@@ -149,6 +160,11 @@ class Client:
             for word in words.split()[:LONGEST_COMPLAINT]
         )
         return "".join(filter(str.isprintable, " ".join(kept)))[:LONGEST_COMPLAINT]
+
+
+def _in_json(text: str) -> str:
+    """A pattern for the text, whichever of its characters JSON has escaped."""
+    return "".join(rf"(?:\\?{re.escape(each)}|\\u(?i:{ord(each):04x}))" for each in text)
 
 
 def _unanswered(error: BaseException) -> Failure:

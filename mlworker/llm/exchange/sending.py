@@ -52,6 +52,7 @@ class Tally:
     # These had no reply after every try, so they can be sent again.
     failed: int = 0
     tokens: int = 0
+    # Why the last of those had none.
     last_problem: str = ""
     is_paused: bool = False
 
@@ -197,6 +198,7 @@ class _Sender:
             self.waiting.appendleft(_Request(request.subject, request.prompt, failures))
             return
         self.tally.failed += 1
+        self.tally.last_problem = failure.why
         self._count_bad(failure.why)
         if self.tally.failed == self.tally.done >= TRIES:
             self.ending = failure.why  # it has never answered
@@ -217,7 +219,6 @@ class _Sender:
         self.paused_until = max(self.paused_until, monotonic() + seconds)
 
     def _count_bad(self, problem: str) -> None:
-        self.tally.last_problem = problem
         self.bad_in_a_row += 1
         if self.bad_in_a_row >= BAD_IN_A_ROW:
             self.ending = self.ending or (

@@ -32,7 +32,7 @@ from mlworker.queries.columns import readable_columns, stored_cells
 
 # So many prompts of each question are measured for the estimate.
 MEASURED = 200
-READ_AT_ONCE = 50
+IN_A_ROW = 50
 
 
 class Scope(TextChoices):
@@ -147,6 +147,7 @@ class Plan:
         return {
             "the address": self.endpoint.address,
             "the model": self.endpoint.model,
+            "the tokens of a reply": self.endpoint.reply_tokens,
             "the columns that are sent": list(self.columns),
             **{f"the question {it.question.key}": prompt_record(it.asking) for it in self.parts},
         }
@@ -164,11 +165,12 @@ class Plan:
         wanted = [set(part.to_ask) for part in self.parts]
         order = sorted(set().union(*wanted))
         random.Random(seed).shuffle(order)
-        for ids in batches(order, READ_AT_ONCE):
+        for ids in batches(order, IN_A_ROW):
             for part, its_own in zip(self.parts, wanted, strict=True):
-                found = Proposition.objects.in_bulk(its_own.intersection(ids))
-                for each in filter(None, map(found.get, ids)):
-                    yield (part, each), part.prompt(each)
+                for pk in filter(its_own.__contains__, ids):
+                    # Read when its turn comes, since it may have been left out meanwhile.
+                    if each := Proposition.objects.filter(pk=pk).first():
+                        yield (part, each), part.prompt(each)
 
 
 def plan_labelling(

@@ -10,9 +10,11 @@ from annotation.jobs.commands import ArgumarkCommand
 from annotation.projects.queries import project_named
 from mlworker.llm.actions import consent
 from mlworker.llm.actions.labelling import start_labelling
-from mlworker.llm.api import LlmPlanSerializer
-from mlworker.llm.queries.access import current_consent
+from mlworker.llm.api import ConsentSerializer, LlmPlanSerializer
+from mlworker.llm.queries.access import consent_state, current_consent
 from mlworker.llm.queries.plans import Plan, Scope, Selection, plan_labelling
+
+ASKING = ("scope", "question", "again", "agree", "plan")
 
 
 class Command(ArgumarkCommand):
@@ -20,7 +22,7 @@ class Command(ArgumarkCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("project")
-        parser.add_argument("--scope", choices=Scope.values, default=Selection.scope)
+        parser.add_argument("--scope", choices=Scope.values, help=f"default: {Selection.scope}")
         parser.add_argument("--sample", type=int, metavar="N", help="N propositions, at random")
         parser.add_argument("--seed", type=int, default=0)
         parser.add_argument(
@@ -29,7 +31,9 @@ class Command(ArgumarkCommand):
         parser.add_argument("--again", action="store_true", help="also where a reply was of no use")
         parser.add_argument("--plan", action="store_true", help="only show what would be sent")
         parser.add_argument("--agree", action="store_true", help="agree that the texts are sent")
-        parser.add_argument("--cap", type=int, metavar="TOKENS", help="in all, under this consent")
+        parser.add_argument(
+            "--cap", type=int, metavar="TOKENS", help="in all; alone, it only changes the cap"
+        )
         parser.add_argument("--withdraw", action="store_true", help="only withdraw the consent")
         parser.add_argument("--json", action="store_true", help="print one JSON document")
 
@@ -39,7 +43,16 @@ class Command(ArgumarkCommand):
             consent.withdraw(found)
             self.stderr.write("The consent is withdrawn. Nothing more is sent.")
             return
-        scope, size = (options["scope"], Selection.size) if sample is None else ("sample", sample)
+        state = consent_state(found)
+        asks = sample is not None or any(options[name] for name in ASKING)
+        if cap is not None and not asks and current_consent(found):
+            changed = consent.agree(found, cap, seen=fingerprint(state))
+            self.stderr.write(f"The cap is {cap:,} tokens, and {changed.spent:,} are spent.")
+            if options["json"]:
+                self.print_json(ConsentSerializer(changed).data)
+            return
+        scope = options["scope"] or Selection.scope
+        scope, size = (scope, Selection.size) if sample is None else ("sample", sample)
         questions = options["question"] or ()
         selection = Selection(scope, questions, size, options["seed"], options["again"])
         plan = plan_labelling(found, selection)

@@ -251,3 +251,33 @@ def test_a_text_that_hijacks_the_model_gets_no_answer_and_touches_no_other(
     stand_in.respond = lambda it: hijacked if "Ignore the guideline" in str(it) else by_cue(it)
     assert label(project)["answered"] == 12
     assert MachineAnswer.objects.get(value="").proposition == hostile
+
+
+def test_trying_again_with_longer_replies_does_not_pay_for_everything_anew(
+    project, consent, stand_in, monkeypatch
+):
+    job = start_labelling(project, NORMATIVE)
+    after_reply(monkeypatch, 1, lambda: cancel_job(job))
+    with pytest.raises(Refusal, match="cancelled"):
+        run_to_end(job)
+    set_endpoint(stand_in.address, "small", reply_tokens=400)
+    retry_job(job)
+    with pytest.raises(Refusal, match="length of its replies"):
+        run_to_end(job)
+    assert len(stand_in.requests) == 1
+
+
+def test_a_key_that_is_removed_is_sent_no_more(project, consent, stand_in, monkeypatch):
+    job = start_labelling(project, NORMATIVE)
+    after_reply(monkeypatch, 1, lambda: set_endpoint(stand_in.address, "small", ""))
+    with pytest.raises(Refusal, match="removed the LLM's key"):
+        run_to_end(job)
+    retry_job(job)
+    assert run_to_end(job)["answered"] == 11
+    assert sum("authorization" in each.headers for each in stand_in.requests) == 1
+
+
+def test_texts_that_are_left_out_meanwhile_are_not_sent(project, consent, stand_in, monkeypatch):
+    after_reply(monkeypatch, 1, lambda: project.propositions.update(left_out="by_admin"))
+    label(project)
+    assert len(stand_in.requests) <= 2  # one may be next in line

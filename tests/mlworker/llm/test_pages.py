@@ -9,6 +9,7 @@ from django.test import Client
 from django.urls import reverse
 
 from annotation.accounts.actions.tokens import create_token
+from annotation.jobs.control import cancel_job
 from annotation.jobs.runner import run_to_end
 from annotation.labelling.adjudication.views import dispute_cards
 from mlworker.llm.actions.endpoint import set_endpoint
@@ -119,6 +120,20 @@ def test_the_commands(project, stand_in, monkeypatch):
     assert not stand_in.requests
     assert json.loads(command(*asking, "--agree", "--cap", "9000", "--json"))["answered"] == 2
     assert command(*asking).startswith("0 answered, 0 with no usable reply, 2 asked before.")
+    command("ask_llm", "Study", "--cap", "8000")
+    assert (project.llm_consents.get().cap, project.jobs.count()) == (8000, 2)
+
+
+def test_someone_who_is_no_longer_an_admin_cannot_restart_their_job(
+    project, admin, client_of, consent
+):
+    add_texts(project, 1)
+    job = start_labelling(project, Selection("all"), admin)
+    cancel_job(job)
+    project.members.filter(pk=admin.pk).update(roles=["researcher"])
+    client = client_of(admin)
+    assert "Try again" not in client.get(reverse("job", args=[project.slug, job.pk])).text
+    assert client.post(reverse("job-retry", args=[project.slug, job.pk])).status_code == 403
 
 
 def test_the_adjudicator_sees_the_reason_and_no_annotator_does(

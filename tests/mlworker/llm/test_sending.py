@@ -1,3 +1,4 @@
+import json
 import time
 from dataclasses import dataclass, field
 from itertools import pairwise
@@ -163,3 +164,35 @@ def test_a_text_that_the_server_rejects_has_no_answer_and_the_rest_go_on(stand_i
     work = Work()
     assert work.send(stand_in, 3).usable == 2
     assert "context size" in work.kept[1].reason
+
+
+@pytest.mark.parametrize(
+    "words", ["API key not valid.", "small is not a valid model ID", "The model `x` does not exist"]
+)
+def test_a_400_about_the_key_or_the_model_is_held_against_no_text(stand_in, words):
+    stand_in.respond = lambda _: error(400, words)
+    work = Work()
+    with pytest.raises(Refusal, match=words):
+        work.send(stand_in, 3)
+    assert (len(stand_in.requests), work.kept) == (1, {})
+
+
+def test_a_400_that_quotes_the_text_is_about_the_text(stand_in):
+    stand_in.respond = lambda request: error(400, f"Filtered: {request.text}")
+    work = Work()
+    prompts = [(0, ASKING.prompt("I lost my API key"))]
+    assert send_all(Server(stand_in.address, "small"), prompts, work.keep, work).unusable == 1
+
+
+@pytest.mark.parametrize("slash", ["/", r"\/", r"\u002F"])
+def test_a_key_in_a_reply_is_cut_out_however_it_is_escaped(stand_in, slash):
+    said = json.dumps(answer("yes", reason=f"Sent a/{KEY}.")).replace("/", slash)
+    stand_in.respond = lambda _: completion(said)
+    work = Work()
+    work.send(stand_in, key=f"a/{KEY}")
+    assert work.kept[0].reason == "Sent ."
+
+
+def test_the_last_problem_is_that_of_a_request_with_no_reply(stand_in):
+    stand_in.script = [*[error(500, "Broken")] * TRIES, completion("Nonsense")]
+    assert "Broken" in Work().send(stand_in, 2).last_problem
