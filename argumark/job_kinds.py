@@ -25,6 +25,10 @@ JOB_KINDS: dict[str, JobKind] = {
     "draw-round": JobKind("Drawing a round", Lane.MACHINE, "mlworker.actions.drawing.draw_round"),
     "route": JobKind("Handing out heldout", Lane.DATA, "mlworker.actions.routing.route"),
     "llm-label": JobKind("Asking the LLM", Lane.LLM, "mlworker.llm.actions.labelling.label"),
+    "llm-write": JobKind("Writing examples", Lane.LLM, "mlworker.llm.actions.writing.write"),
+    "measure": JobKind(
+        "Measuring a machine", Lane.DATA, "mlworker.actions.measuring.measure_machine"
+    ),
     "sample": JobKind("Loading the sample", Lane.DATA, "argumark.sample.load_sample"),
     "import": JobKind(
         "Importing", Lane.DATA, "annotation.importing.actions.corpus_uploads.import_in_background"

@@ -19,7 +19,7 @@ from annotation.quality.queries.audit import AuditReport, audit_reports
 from annotation.questions.fields import TypeKey
 from annotation.study.settings.actions import LIMITS
 from annotation.study.splits.actions import MAX_SEED
-from mlworker.actions import routing, runs, scoring, taking_back, training
+from mlworker.actions import measuring, routing, runs, scoring, taking_back, training
 from mlworker.queries.examples import training_state
 from mlworker.queries.learning import LearningCurve, learning_curve
 from mlworker.queries.reports import KChoice, TypeReport, dev_tally, eval_tally
@@ -38,6 +38,7 @@ class RunSerializer(serializers.ModelSerializer):
         model = ModelRun
         fields = ["id", "job", "model", "seed", "examples", "folds", "revision", "versions"]
         fields += ["columns", "borrowed_from", "seconds", "created_at", "finished_at", "pruned_at"]
+        fields += ["is_trained", "machine", "machine_labelled", "model_written"]
         read_only_fields = fields
 
 
@@ -60,6 +61,10 @@ class TrainingSerializer(serializers.Serializer):
         help_text="A preset, such as `linear`. A site admin may also name a hub model or a folder.",
     )
     seed = Whole(0, MAX_SEED, default=0)
+    machine = serializers.CharField(
+        required=False, max_length=100, help_text="Also learn the labels of the machine so named."
+    )
+    written = serializers.BooleanField(default=False, help_text="Also learn the LLM's examples.")
     seen = Seen()
 
 
@@ -132,6 +137,16 @@ def train(member: Member, body: dict[str, Any]) -> Job:
     The job's result names the run.
     """
     return training.start_training(member.project, by=member, **body)
+
+
+@routes.post("machines/<int:machine_id>/measure/", ADMINS, reply=JobSerializer, status=202)
+def measure_machine(member: Member, machine_id: int) -> Job:
+    """Make a run of an LLM's or an imported machine's answers, so that it can route.
+
+    The job's result names the run.
+    """
+    found = get_object_or_404(member.project.machines, pk=machine_id)
+    return measuring.start_measuring(found, member)
 
 
 @routes.get("runs/<int:run_id>/", ADMINS, reply=RunReportSerializer)

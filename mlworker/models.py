@@ -1,3 +1,3 @@
-from mlworker.llm.models import Consent, Endpoint
+from mlworker.llm.models import Consent, Endpoint, WrittenExample
 
-__all__ = ["Consent", "Endpoint"]
+__all__ = ["Consent", "Endpoint", "WrittenExample"]

@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from mlworker.views import machine, runs
+from mlworker.views import machine, others, runs
 
 pages = [
     path("", machine.machine, name="machine"),
@@ -10,6 +10,8 @@ pages = [
     path("end-stage-1/", machine.end_stage, name="machine-end-stage"),
     path("audit/", machine.audit, name="machine-audit"),
     path("audit/lower-k/", machine.lower_k, name="machine-lower-k"),
+    path("others/", others.others, name="machine-others"),
+    path("others/<int:machine_id>/measure/", others.measure, name="machine-measure"),
     path("runs/", runs.runs, name="machine-runs"),
     path("runs/<int:run_id>/", runs.run_page, name="machine-run"),
     path("runs/<int:run_id>/at-k/", runs.figures_at_k, name="machine-at-k"),

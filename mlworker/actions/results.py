@@ -24,7 +24,7 @@ LOWEST_KEPT = 8
 
 def type_result(
     run: ModelRun,
-    plan: Run,
+    plan: Run | None,
     proposition_type: PropositionType,
     spec: Spec,
     rows: Sequence[TrainingRow],
@@ -45,7 +45,7 @@ def type_result(
     result.spec = spec
     if scores is None:
         return result
-    if spec.span_labels:
+    if spec.span_labels and plan:
         marked = next((each.labels for each in plan.markings if each.key == key), [])
         learnt = tuple(each for each in spec.span_labels if each.key in marked)
         result.spec = replace(spec, span_labels=learnt)
@@ -66,6 +66,13 @@ def type_result(
         lowest = positives[np.argsort(scores.mean[positives], kind="stable")[:LOWEST_KEPT]]
         result.lowest_positives = [[rows[scores.rows[n]].id, float(scores.mean[n])] for n in lowest]
     figures = measure(spec, scores, measured, in_corpus)
+    usual = (
+        counts[False if spec.is_binary else spec.default]
+        if spec.default
+        else max(counts.values(), default=0)
+    )
+    if run.stand_ins and min(usual, result.items - usual) < MIN_PER_CLASS:
+        figures = {}  # too few of people's labels, had it learnt from those alone
     by_option, seen = figures.pop("options", {}), Counter(scores.true_option.tolist())
     if not spec.is_binary:
         result.options = {

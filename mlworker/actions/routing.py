@@ -154,6 +154,8 @@ def _check(project: Project, run: ModelRun | None, choices: Sequence[KChoice]) -
             )
         if choice.k and learnt[choice.type].only_proposes:
             raise Refusal(f"This run has seen too few noes for {choice.type}, so its k is 0.")
+        if choice.k and learnt[choice.type].is_unmeasured:
+            raise Refusal(f"People have labelled too little of {choice.type}, so its k is 0.")
     if not heldout_team(project):
         raise Refusal("There is no annotator to give the work to. Invite one, or unpause one.")
 
@@ -209,9 +211,10 @@ def _move(project: Project, routing: Routing, chunk: QuerySet[Item]) -> None:
     wanted = Case(When(shared, then=min(project.overlap, len(people)) or 1), default=1)
     opinion: dict[str, Any] = NO_OPINION | {"queue": Queue.ANNOTATE, "is_audit": False}
     if routing.run is not None:
-        items = items.filter(
-            Exists(Prediction.objects.filter(item=OuterRef("pk"), run=routing.run))
-        )
+        # What another machine has not answered has no p, and so is annotated.
+        if routing.run.is_trained:
+            scored = Prediction.objects.filter(item=OuterRef("pk"), run=routing.run)
+            items = items.filter(Exists(scored))
         result = routing.run.results.get(type=routing.type)
         opinion |= opinion_from(result, routing.ensemble)
         # The tolerance may have been lowered since an earlier chunk.

@@ -29,7 +29,9 @@ SHARED_FIELDS = ("model", "seed", "folder_name", "examples", "folds", "revision"
 def borrowable_runs(member: Member) -> QuerySet[ModelRun]:
     """The runs trained in the other projects that this person belongs to."""
     others = [each.project_id for each in memberships(member.user)] if member.user else []
-    runs = ModelRun.objects.filter(project__in=others, borrowed_from=None, pruned_at=None)
+    runs = ModelRun.objects.filter(
+        project__in=others, borrowed_from=None, pruned_at=None, is_trained=True
+    )
     usable = runs.exclude(project=member.project).exclude(finished_at=None)
     return usable.select_related("project").order_by("project__name", "-id")
 

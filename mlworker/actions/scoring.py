@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from django.db import connection, transaction
-from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
+from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery, Value
+from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from annotation.common.batches import batches
@@ -26,6 +27,7 @@ from mlworker import engine
 from mlworker.actions.starting import SCORE, SCORE_CHUNK, start_once
 from mlworker.predictions import OwnScores
 from mlworker.queries.columns import stored_cells
+from mlworker.queries.machine_scores import answers_of, predictions_of
 from mlworker.queries.reports import has_applied_run, learnt_results, type_report
 
 # In propositions. A chunk is one part's work, or one statement's; a batch is scored at a time.
@@ -108,6 +110,9 @@ def score_chunk(attempt: Attempt) -> None:
     in_range = Q(proposition__gte=arguments["first"], proposition__lte=arguments["last"])
     items = defaultdict(list)
     chunk = _unscored(run, Item.objects.filter(in_range))
+    if not run.is_trained:
+        _copy_answers(attempt, run, chunk)
+        return
     for pk, type_id, proposition in chunk.values_list("id", "type", "proposition"):
         items[proposition].append((pk, keys[type_id]))
     attempt.report(0, "Scoring eval and heldout")
@@ -125,13 +130,26 @@ def score_chunk(attempt: Attempt) -> None:
             Prediction.objects.bulk_create(rows, ignore_conflicts=True)
 
 
+def _copy_answers(attempt: Attempt, run: ModelRun, chunk: QuerySet[Item]) -> None:
+    for result in learnt_results(run).values():
+        items = chunk.filter(type=result.type_id).values_list("id", "proposition")
+        rows = predictions_of(result, items)
+        with attempt.writing():
+            Prediction.objects.bulk_create(rows, BATCH, ignore_conflicts=True)
+
+
 def opinion_from(result: TypeResult, ensemble: str) -> dict[str, Any]:
     """For updating items that the run has scored. See also NO_OPINION."""
+    if result.is_unmeasured:  # nobody knows how many right answers it would dispute
+        return dict(NO_OPINION)
     own = Prediction.objects.filter(item=OuterRef("pk"), run=result.run_id)
     columns = {} if result.only_proposes else {"probability": ensemble}
     if not result.spec.is_binary:
         columns |= {"machine_option": "option", "confidence": "confidence"}
-    return NO_OPINION | {name: Subquery(own.values(column)) for name, column in columns.items()}
+    opinion = NO_OPINION | {name: Subquery(own.values(column)) for name, column in columns.items()}
+    if "machine_option" in columns:
+        opinion["machine_option"] = Coalesce(opinion["machine_option"], Value(""))
+    return opinion
 
 
 def label_eval(result: TypeResult, ensemble: str, *, replace: bool) -> None:
@@ -151,7 +169,9 @@ def label_eval(result: TypeResult, ensemble: str, *, replace: bool) -> None:
 
 def _unscored(run: ModelRun, items: QuerySet[Item] | None = None) -> QuerySet[Item]:
     learnt = [result.type_id for result in learnt_results(run).values()]
+    answer = answers_of(run).filter(type=OuterRef("type"), proposition=OuterRef("proposition"))
     return (run.project.items if items is None else items).filter(
+        Q() if run.is_trained else Exists(answer),
         Q(split=Split.EVAL) | UNANSWERED,
         ~Exists(Prediction.objects.filter(item=OuterRef("pk"), run=run)),
         type__in=learnt,
@@ -182,7 +202,8 @@ def _row(run: ModelRun, item_id: int, score: engine.Score) -> Prediction:
 def _conclude(attempt: Attempt, run: ModelRun) -> None:
     with attempt.writing():
         run.project.lock()
-        results = learnt_results(run).values()
+        # Another machine has no say on eval until its k is applied.
+        results = learnt_results(run if run.is_trained else None).values()
         is_newest = run == latest_run(run.project)
         for result in results:
             ensemble = type_report(result, run.project).ensemble

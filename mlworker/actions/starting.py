@@ -8,6 +8,7 @@ from annotation.projects.models import Member, Project
 
 TRAIN, TRAIN_FOLD = "train", "train_fold"
 SCORE, SCORE_CHUNK, ROUTE = "score", "score_chunk", "route"
+MEASURE = "measure"
 
 
 def start_once(project: Project, kind: str, arguments: dict[str, Any], by: Member | None) -> Job:

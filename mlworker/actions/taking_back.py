@@ -17,7 +17,7 @@ from annotation.labelling.scores.queries import standing_routings
 from annotation.projects.models import Member, Project
 from annotation.study.splits.actions import clear_split
 from mlworker.actions.scoring import NO_OPINION
-from mlworker.actions.starting import ROUTE, SCORE, TRAIN
+from mlworker.actions.starting import MEASURE, ROUTE, SCORE, TRAIN
 from mlworker.queries.routing import hand_out_state, has_answers, only_skipped_stage_one
 
 
@@ -34,7 +34,7 @@ def take_back_hand_out(project: Project, by: Member | None = None, *, seen: str 
     type_ids = set(standing_routings(project).values_list("type", flat=True))
     unsplits = only_skipped_stage_one(project)
     # Scoring would skip stage 1 again.
-    kinds = [ROUTE, SCORE, TRAIN] if unsplits else [ROUTE]
+    kinds = [MEASURE, ROUTE, SCORE, TRAIN] if unsplits else [ROUTE]
     if job := project.jobs.filter(kind__in=kinds, status__in=Job.ACTIVE).first():
         raise Refusal(f"“{job.title}” is under way. Take the hand-out back once it has ended.")
     if not (type_ids or unsplits):

@@ -33,6 +33,7 @@ from mlworker.queries.examples import (
     training_rows,
     training_state,
 )
+from mlworker.queries.stand_ins import LABELLED, WRITTEN, stand_in_arguments, stand_in_rows
 
 MAX_MODEL_NAME = 500
 # For the progress bar: training on a proposition takes about as long as scoring this many.
@@ -52,19 +53,25 @@ def start_training(
     by: Member | None = None,
     *,
     score: bool = True,
+    machine: str = "",
+    written: bool = False,
     seen: str = "",
 ) -> Job:
     """Train a new run and, unless it is only for the learning curve, score eval and heldout.
 
-    `by` is none on the command line, whose user owns the server.
+    `by` is none on the command line, whose user owns the server. It also learns from the stand-ins
+    that are asked for: the labels of the `machine` of that name, and the `written` examples.
     """
     project.lock()
     project.refresh_from_db()
     check_seen(seen, training_state(project))
     model = model.strip()
     _check_request(model, seed, by)
-    _check_labels(label_counts(project))
-    job = start_once(project, TRAIN, {"model": model, "seed": seed, "score": score}, by)
+    if not (stand_ins := stand_in_arguments(project, machine, written)):
+        _check_labels(label_counts(project))
+    job = start_once(
+        project, TRAIN, {"model": model, "seed": seed, "score": score, **stand_ins}, by
+    )
     project.runs.get_or_create(job=job, defaults={"model": model, "seed": seed, "created_by": by})
     return job
 
@@ -81,7 +88,8 @@ def train(attempt: Attempt) -> dict[str, Any]:
     attempt.report(attempt.job.progress, "Reading the labels")
     sample = _stored_sample(run)
     rows = sample.rows
-    to_score = attempt.project.propositions.count() - len(rows) if attempt.arguments["score"] else 0
+    own = sum(not row.stand_in for row in rows)
+    to_score = attempt.project.propositions.count() - own if attempt.arguments["score"] else 0
     share = len(rows) / (len(rows) + to_score / SCORED_PER_TRAINED)
     if run.finished_at is None:
         _train_folds(attempt, run, sample, share)
@@ -135,6 +143,7 @@ def _stored_sample(run: ModelRun) -> Sample:
     folder, types = run.folder / "sample", active_types(run.project)
     if not folder.is_dir():
         rows = training_rows(run.project)
+        rows += stand_in_rows(run.project, run.job.arguments if run.job else {}, rows)
         examples = [row.as_example() for row in rows]
         questions = {each: question_of(each.key, each.spec) for each in types}
         _check_labels([LabelCount(t, distinct_counts(q, examples)) for t, q in questions.items()])
@@ -173,13 +182,18 @@ def _train_folds(attempt: Attempt, run: ModelRun, sample: Sample, share: float) 
 def _store_results(attempt: Attempt, run: ModelRun, sample: Sample) -> None:
     out_of_fold, plan = engine.finish_run(run.folder), engine.read_run(run.folder)
     rows, specs = sample
+    run.machine_labelled = sum(row.stand_in == LABELLED for row in rows)
+    run.model_written = sum(row.stand_in == WRITTEN for row in rows)
     results = [
         type_result(
             run, plan, each, specs.get(each.key, each.spec), rows, out_of_fold.get(each.key)
         )
         for each in active_types(run.project)
     ]
-    run.examples, run.heldout_examples = len(rows), sum(row.is_heldout for row in rows)
+    run.examples, run.heldout_examples = (
+        len(rows) - run.stand_ins,
+        sum(row.is_heldout for row in rows),
+    )
     run.revision, run.versions, run.columns = plan.revision, plan.versions, list(plan.context)
     run.finished_at = timezone.now()
     run.seconds = (run.finished_at - (attempt.job.started_at or run.created_at)).total_seconds()

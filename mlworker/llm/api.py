@@ -1,5 +1,7 @@
 from typing import Any
 
+from django.db.models import QuerySet
+from django.shortcuts import get_object_or_404
 from rest_framework import serializers
 
 from annotation.common.api.fields import Fingerprint, Seen, Whole
@@ -8,11 +10,19 @@ from annotation.jobs.api import JobSerializer
 from annotation.jobs.models import Job
 from annotation.projects.models import Member
 from annotation.projects.routes import ADMINS, Routes
+from annotation.questions.fields import TypeKey
 from annotation.study.splits.actions import MAX_SEED
-from mlworker.llm.actions import consent, labelling
-from mlworker.llm.models import Consent, Endpoint
+from mlworker.llm.actions import consent, labelling, writing
+from mlworker.llm.models import Consent, Endpoint, WrittenExample
 from mlworker.llm.queries.access import MAX_CAP, consent_state, current_consent, site_endpoint
 from mlworker.llm.queries.plans import Plan, Scope, Selection, plan_labelling
+from mlworker.llm.queries.writing import (
+    MAX_ABOUT,
+    MOST_WRITTEN,
+    USUAL_COUNT,
+    WritingPlan,
+    plan_writing,
+)
 
 routes = Routes("LLM")
 
@@ -84,6 +94,39 @@ class LlmPlanSerializer(serializers.Serializer):
     seen = Fingerprint(lambda plan: plan.state)
 
 
+class WritingSerializer(serializers.Serializer):
+    count = Whole(1, MOST_WRITTEN, default=USUAL_COUNT, help_text="For each question, in all.")
+    questions = serializers.ListField(
+        child=serializers.CharField(), default=list, help_text="Keys. By default, all in use."
+    )
+    about = serializers.CharField(
+        max_length=MAX_ABOUT, default="", allow_blank=True, help_text="What the texts are like."
+    )
+
+
+class WritingJobSerializer(WritingSerializer):
+    seen = Seen()
+
+
+class WritingPlanSerializer(serializers.Serializer):
+    requests = serializers.IntegerField()
+    expected_tokens = serializers.IntegerField()
+    suggested_cap = serializers.IntegerField()
+    examples = PromptSerializer(many=True)
+    seen = Fingerprint(lambda plan: plan.state)
+
+
+class WrittenExampleSerializer(serializers.ModelSerializer):
+    type = TypeKey()
+    option = serializers.CharField()
+    quotes = serializers.JSONField(help_text="[label, words] of each span.")
+
+    class Meta:
+        model = WrittenExample
+        fields = ["id", "type", "text", "option", "quotes", "is_hard", "guideline_version", "model"]
+        read_only_fields = fields
+
+
 @routes.get("llm/", ADMINS, reply=LlmSerializer)
 def get_llm(member: Member) -> dict[str, Any]:
     """Get the site's LLM, and this project's consent."""
@@ -120,3 +163,29 @@ def ask_llm(member: Member, body: dict[str, Any]) -> Job:
     """Have the LLM answer the chosen items that it has not answered yet."""
     seen = body.pop("seen", "")
     return labelling.start_labelling(member.project, Selection(**body), member, seen=seen)
+
+
+@routes.get("llm/examples/plan/", ADMINS, query=WritingSerializer, reply=WritingPlanSerializer)
+def get_writing_plan(member: Member, query: dict[str, Any]) -> WritingPlan:
+    """See what writing examples would send, and for about how many tokens."""
+    return plan_writing(member.project, **query)
+
+
+@routes.post("llm/examples/", ADMINS, body=WritingJobSerializer, reply=JobSerializer, status=202)
+def write_examples(member: Member, body: dict[str, Any]) -> Job:
+    """Have the LLM write the examples that are still missing."""
+    return writing.start_writing(member.project, by=member, **body)
+
+
+@routes.get("llm/examples/", ADMINS, reply=WrittenExampleSerializer, paged=True)
+def list_written_examples(member: Member) -> QuerySet[WrittenExample]:
+    """List the model-written examples."""
+    examples = WrittenExample.objects.filter(type__project=member.project)
+    return examples.prefetch_related("type").order_by("id")
+
+
+@routes.delete("llm/examples/<int:example_id>/", ADMINS)
+def remove_written_example(member: Member, example_id: int) -> None:
+    """Remove a model-written example."""
+    get_object_or_404(WrittenExample, type__project=member.project, pk=example_id)
+    writing.remove_examples(member.project, example_id, example_id)

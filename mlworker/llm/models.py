@@ -1,6 +1,9 @@
 from django.db import models
 
+from annotation.jobs.models import Job
 from annotation.projects.models import Member, Project
+from annotation.questions.models import PropositionType
+from annotation.questions.spans import spans_from_json
 from mlworker.llm.exchange.records import is_loopback
 
 MAX_ADDRESS = 500
@@ -64,3 +67,44 @@ class Consent(models.Model):
     @property
     def left(self) -> int:
         return max(self.cap - self.spent, 0)
+
+
+class WrittenExample(models.Model):
+    """A text that the LLM wrote and labelled. It is no proposition: only training reads it."""
+
+    type = models.ForeignKey(
+        PropositionType, models.CASCADE, related_name="written_examples", db_index=False
+    )
+    text = models.TextField()
+    # Of the text apart from case and spacing.
+    digest = models.CharField(max_length=64)
+    # As a judgment's.
+    value = models.CharField(max_length=9)
+    spans = models.JSONField(null=True)
+    # It was asked to look like another option.
+    is_hard = models.BooleanField(default=False)
+    guideline_version = models.IntegerField()
+    model = models.CharField(max_length=MAX_MODEL)
+    # Its arguments record the prompt.
+    job = models.ForeignKey(Job, models.PROTECT, related_name="+")
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["type", "digest", "guideline_version"], name="one_written_example"
+            )
+        ]
+
+    def __str__(self) -> str:
+        return self.text
+
+    @property
+    def option(self) -> str:
+        spec = self.type.spec
+        return spec.name_of(self.value) if self.value in spec.ranks else "a removed option"
+
+    @property
+    def quotes(self) -> list[tuple[str, str]]:
+        names = {each.key: each.name for each in self.type.spec.span_labels}
+        spans = spans_from_json(self.spans or ())
+        return [(names[key], self.text[start:end]) for key, start, end in spans if key in names]

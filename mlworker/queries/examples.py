@@ -45,10 +45,14 @@ class TrainingRow:
     # By question, if rounds favoured likely positives: its weight in a figure about the corpus,
     # and in one about what the rounds left, to which k is applied. Otherwise both are 1.
     weights: dict[str, list[float]] = field(default_factory=dict)
+    # "labelled" or "written", if a machine stands in for a person. It is then never measured.
+    stand_in: str = ""
 
     def as_example(self) -> engine.Example:
         spans = {key: self.spans[key] for key in self.labels if key in self.spans}
-        return engine.Example(self.text, self.labels, spans, context=self.context)
+        return engine.Example(
+            self.text, self.labels, spans, context=self.context, is_stand_in=bool(self.stand_in)
+        )
 
 
 @dataclass(frozen=True)

@@ -55,6 +55,8 @@ class RetrainingOffer:
 def learning_curve(project: Project) -> LearningCurve | None:
     """A point for each size of dev at which the newest model was trained."""
     runs = list(finished_runs(project).filter(borrowed_from=None, heldout_examples=0))
+    runs = [run for run in runs if run.is_trained and run.examples]
+    runs = [run for run in runs if bool(run.stand_ins) == bool(runs[0].stand_ins)]
     # A run under another default, or with a column that is hidden now, learnt another task.
     runs = [run for run in runs if not any(map(change_since, results_of(run)))]
     if not runs:
@@ -84,7 +86,7 @@ def retraining_offer(
     labelled = round(fmean(each.items for each in labels))
     unanswered = round(fmean(each.unanswered for each in heldout))
     growth = 1 if run.borrowed_from_id else RETRAIN_GROWTH
-    if labelled < growth * run.examples or unanswered < WORK_LEFT_SHARE * labelled:
+    if labelled < max(growth * run.examples, 1) or unanswered < WORK_LEFT_SHARE * labelled:
         return None
     return RetrainingOffer(labelled, run.examples, unanswered)
 

@@ -232,7 +232,13 @@ def proposed_choices(project: Project, run: ModelRun | None) -> list[KChoice]:
     """One for each active type. A type that the run has not learnt is all annotated."""
     reports = type_reports(run) if run else []
     proposed = {each.key: KChoice(each.key, each.k, each.ensemble) for each in reports}
-    return [proposed.get(each.key, KChoice(each.key)) for each in active_types(project)]
+    types = active_types(project)
+    if run and not run.is_trained:
+        # Another machine leaves the questions that it cannot route to the run that has them.
+        learnt = learnt_results(run)
+        taken = {pk for pk, each in current_routings(project).items() if each.run_id}
+        types = [each for each in types if each.key in learnt or each.pk not in taken]
+    return [proposed.get(each.key, KChoice(each.key)) for each in types]
 
 
 def standing_choices(run: ModelRun) -> list[KChoice]:

@@ -37,9 +37,11 @@ def queue_sizes(result: TypeResult, choice: KChoice, heldout: Heldout) -> QueueS
     )
     in_full = is_annotated_in_full(project, result.type, project.audit_share)
     is_covered = Q(**{f"score__{choice.ensemble}__lt": choice.k})
+    # Another machine's run has no score for what it did not answer.
+    is_whole = not result.run.is_trained and result.run.scored_at is not None
     outcome = Case(
         When(~is_unstarted(), then=F("queue")),
-        When(score__isnull=True, then=Value(UNSCORED)),
+        When(score__isnull=True, then=Value(Queue.ANNOTATE if is_whole else UNSCORED)),
         When(is_covered & ~in_full, then=Value(Queue.REVIEW)),
         default=Value(Queue.ANNOTATE),
     )

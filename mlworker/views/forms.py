@@ -6,6 +6,7 @@ from django import forms
 from django.utils.html import format_html
 
 from annotation.common.pages.forms import PercentField, SeenForm
+from annotation.labelling.machines.queries import shown_machines
 from annotation.labelling.scores.models import Ensemble
 from annotation.labelling.scores.thresholds import STEPS, step_of
 from annotation.projects.models import Member
@@ -14,6 +15,7 @@ from annotation.study.splits.actions import MAX_SEED
 from mlworker.actions.training import MAX_MODEL_NAME, may_name_models
 from mlworker.engine import PRESETS
 from mlworker.queries.reports import KChoice
+from mlworker.queries.stand_ins import written_examples
 
 TARGETS = ("recall_target", "audit_share")
 
@@ -41,6 +43,12 @@ class TrainForm(SeenForm):
         max_value=MAX_SEED,
         help_text="The same seed and labels give the same model.",
     )
+    machine = forms.ChoiceField(
+        label="Also learn from a machine's labels",
+        required=False,
+        help_text="They stand in where people have given none, and never decide k or a figure.",
+    )
+    written = forms.BooleanField(label="Also learn from the LLM's written examples", required=False)
     curve_only = forms.BooleanField(
         label="Only add a point to the learning curve",
         required=False,
@@ -51,6 +59,13 @@ class TrainForm(SeenForm):
         super().__init__(*arguments, **options)
         if not may_name_models(member):
             del self.fields["other"]
+        names = {each.name: each.name for each in shown_machines(member.project)}
+        self.fields["machine"].choices = {"": "None", **names}  # type: ignore[attr-defined]
+        has_examples = written_examples(member.project).exists()
+        for name, is_offered in (("machine", names), ("written", has_examples)):
+            # What a stale page asks for is refused, not dropped.
+            if not (is_offered or self.data.get(name)):
+                del self.fields[name]
 
     def clean(self) -> None:
         """A chosen preset wins over a name that was only carried over from the last run."""

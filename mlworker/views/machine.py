@@ -33,7 +33,7 @@ from annotation.study.splits.queries import stage_one_ending
 from mlworker import engine
 from mlworker.actions.routing import start_lowering_k, start_routing
 from mlworker.actions.runs import borrow_run, borrowable_runs
-from mlworker.actions.starting import ROUTE, SCORE, TRAIN
+from mlworker.actions.starting import MEASURE, ROUTE, SCORE, TRAIN
 from mlworker.actions.taking_back import take_back_hand_out
 from mlworker.actions.training import start_training
 from mlworker.queries.columns import readable_columns
@@ -54,6 +54,8 @@ def machine(request: HttpRequest, member: Member) -> HttpResponse:
     project = member.project
     run = latest_run(project)
     initial, training = _same_model(run.model) if run else None, training_state(project)
+    if initial and run:
+        initial |= _same_stand_ins(run)
     form = TrainForm(member, posted(request), initial=initial, state=training)
     if form.is_valid():
         chosen = form.cleaned_data
@@ -64,6 +66,8 @@ def machine(request: HttpRequest, member: Member) -> HttpResponse:
                 chosen["seed"],
                 member,
                 score=not chosen["curve_only"],
+                machine=chosen.get("machine", ""),
+                written=chosen.get("written", False),
                 seen=chosen["seen"],
             )
             # A browser would keep the form's #train, and scroll past the job's progress.
@@ -169,7 +173,7 @@ def results_context(run: ModelRun | None) -> dict[str, Any]:
 
 def jobs_to_show(project: Project) -> list[Job]:
     """Those under way or, failing that, the last one if it did not finish."""
-    jobs = project.jobs.filter(kind__in=[TRAIN, SCORE, ROUTE]).order_by("id")
+    jobs = project.jobs.filter(kind__in=[TRAIN, SCORE, ROUTE, MEASURE]).order_by("id")
     active = list(jobs.filter(status__in=Job.ACTIVE))
     last = jobs.last()
     return active or ([last] if last and last.status != Job.Status.DONE else [])
@@ -179,7 +183,13 @@ def _seen(request: HttpRequest) -> str:
     return request.POST.get("seen", "")
 
 
-def _same_model(model: str) -> dict[str, str]:
+def _same_stand_ins(run: ModelRun) -> dict[str, Any]:
+    asked = run.job.arguments if run.job else {}
+    source = run.project.machines.filter(pk=asked.get("machine")).first()
+    return {"machine": source.name if source else "", "written": run.model_written > 0}
+
+
+def _same_model(model: str) -> dict[str, Any]:
     return {"model": model} if model in engine.PRESETS else {"model": "", "other": model}
 
 

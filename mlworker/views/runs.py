@@ -152,10 +152,12 @@ def _page(
         "cards": [
             _card(each, chosen[each.type.key], heldout[pk] if is_counted else None)
             for pk, each in learnt.items()
-            if each.spec.default and not each.only_proposes
+            if each.spec.default and not (each.only_proposes or each.is_unmeasured)
         ],
         "checked": [
-            _checks(each, heldout[pk]) for pk, each in learnt.items() if not each.spec.default
+            _checks(each, heldout[pk])
+            for pk, each in learnt.items()
+            if not (each.spec.default or each.is_unmeasured)
         ],
         "sure_from": MACHINE_IS_SURE_FROM,
         "unlearnt": [each.type for pk, each in heldout.items() if pk not in learnt],

@@ -58,7 +58,8 @@ PAGES = _by_route(
             rounds round open-eval add-example close-round split-take-back short-way
             machine machine-borrow machine-unaided machine-end-stage machine-lower-k machine-runs
             machine-run machine-at-k machine-apply machine-score machine-prune machine-take-back
-            llm llm-agree llm-withdraw llm-start
+            llm llm-agree llm-withdraw llm-start llm-examples llm-write llm-remove-examples
+            machine-others machine-measure
             skill-rename skill-unmerge skill-upload skill-upload-discard
             skill-merge skill-add-debate skill-send skill-correct-debate skill-delete-debate
             skill-import skill-upload-piece skill-take-back skill-settings skill-word-list
@@ -99,7 +100,8 @@ OPERATIONS = _by_route(
             take_back_hand_out get_machine_state
             list_runs train get_run get_curve prune_run list_borrowable_runs borrow_run
             get_learning_curve list_routings apply_k list_heldout lower_k score_with_run
-            get_llm get_llm_plan agree_to_llm withdraw_from_llm ask_llm
+            get_llm get_llm_plan agree_to_llm withdraw_from_llm ask_llm measure_machine
+            get_writing_plan write_examples list_written_examples remove_written_example
             list_uploads upload_corpus get_upload set_upload_options discard_upload confirm_upload
             list_planned_rows list_imports get_import take_back_import hide_machine remove_machine
             add_debate correct_debate delete_debate import_debates send_debates_to_annotation

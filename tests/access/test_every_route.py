@@ -16,6 +16,7 @@ from annotation.labelling.review.actions import claim_pages
 from annotation.projects.actions.projects import add_member
 from annotation.projects.models import Role
 from annotation.questions.queries import active_types
+from mlworker.llm.models import WrittenExample
 from skill.importing.actions.uploads import debate_uploads
 from tests.access.markup import INLINE_OR_FOREIGN, add_markup
 from tests.access.routes import ANYONE, OPERATIONS, PAGES
@@ -66,6 +67,9 @@ def _records(owner, annotator):
         "debate_import_id": project.debate_imports.earliest("id").pk,
         "debate_upload_id": debate_uploads.receive(owner, [results]).pk,
         "group_id": project.groups.create(name="A group").pk,
+        "example_id": WrittenExample.objects.create(
+            type=project.types.first(), guideline_version=1, job=project.jobs.first()
+        ).pk,
         "machine_id": project.machines.create(name="A machine", kind="imported").pk,
     }
 

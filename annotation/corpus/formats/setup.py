@@ -3,7 +3,7 @@
 Rows name a round by its number, and a run or a routing by its position in these lists, from 1.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import MISSING, dataclass, field
 from typing import Any
 
 from annotation.common.files import limits
@@ -14,13 +14,13 @@ MOST = 2**31 - 1
 ANY_LINE = {"allow_blank": True, "trim_whitespace": False}
 
 
-def _checked(**rules: object) -> Any:
+def _checked(default: Any = MISSING, /, **rules: object) -> Any:
     """A field with rules for whoever reads it from a file."""
-    return field(metadata={"serializer_kwargs": rules})
+    return field(default=default, metadata={"serializer_kwargs": rules})
 
 
-def _count() -> Any:
-    return _checked(min_value=0, max_value=MOST)
+def _count(default: Any = MISSING) -> Any:
+    return _checked(default, min_value=0, max_value=MOST)
 
 
 def _share() -> Any:
@@ -109,6 +109,9 @@ class RunSetup:
     versions: dict[str, str]
     results: list[ResultSetup]
     columns: list[str] = field(default_factory=list)
+    is_trained: bool = True
+    machine_labelled: int = _count(0)
+    model_written: int = _count(0)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,11 +1,10 @@
 """Undoing an import that nobody has worked on."""
 
-from contextlib import suppress
 from itertools import chain
 from typing import Any
 
 from django.db import transaction
-from django.db.models import ProtectedError, Q, QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from annotation.common.batches import batches
@@ -26,8 +25,8 @@ from annotation.labelling.machines.models import Machine, MachineAnswer
 from annotation.labelling.machines.queries import machine_named
 from annotation.labelling.models import Adjudication, Assignment, Item, Judgment
 from annotation.labelling.review.models import ReviewCheck
-from annotation.labelling.scores.models import Prediction, TypeResult
-from annotation.labelling.scores.queries import standing_routings
+from annotation.labelling.scores.models import ModelRun, Prediction, TypeResult
+from annotation.labelling.scores.queries import routes_with, standing_routings
 from annotation.projects.models import Member, Project
 
 JOB_KIND = "take-back"
@@ -86,6 +85,7 @@ def _take_back(corpus_import: CorpusImport) -> None:
     }
     authors |= remove_marks(corpus_import)
     machine = machine_named(project, corpus_import.outcome.get("machine", ""))
+    _runs_on_answers(corpus_import).update(pruned_at=timezone.now())
     for table in OWN_ROWS:
         execute(f"DELETE FROM annotation_{table} WHERE corpus_import_id = %s", [corpus_import.pk])
     _put_origins_back(project, parting)
@@ -97,8 +97,7 @@ def _take_back(corpus_import: CorpusImport) -> None:
     for batch in batches(relabelled):
         settle(Item.objects.filter(pk__in=batch))
     if machine and machine.kind == Machine.Kind.IMPORTED and not machine.answers.exists():
-        with suppress(ProtectedError):
-            machine.delete()
+        machine.delete()
     remove_options(corpus_import)
     remove_questions(corpus_import)
     for member in project.members.filter(pk__in=authors - {None}, user=None, roles=[]):
@@ -191,6 +190,8 @@ def _obstacle(parting: Parting) -> str:
     answers = MachineAnswer.objects.filter(machine__project=project).exclude(corpus_import=source)
     if touches(answers, "proposition"):
         return "a machine has answered about its propositions. Remove that machine first"
+    if routes_with(project, _runs_on_answers(source)):
+        return "its machine routes heldout with these answers. Apply another run's k first"
     leases = Assignment.objects.filter(project=project, status=Assignment.Status.HELD)
     if touches(leases.filter(lease_until__gt=timezone.now())):
         return "an annotator has some of its items open. Try again when they have left"
@@ -212,6 +213,15 @@ def _obstacle(parting: Parting) -> str:
         if is_study or is_unrecorded:
             return f"{other.file_name} may rest on it. Take that back first"
     return ""
+
+
+def _runs_on_answers(source: CorpusImport) -> QuerySet[ModelRun]:
+    """Those whose scores are a machine's answers, some of them from this import."""
+    first = source.machine_answers.order_by("id").first()
+    runs = source.project.runs.filter(pruned_at=None)
+    return (
+        runs.filter(machine=first.machine_id, last_answer__gte=first.pk) if first else runs.none()
+    )
 
 
 def _loses_labels(parting: Parting, where: Q) -> bool:

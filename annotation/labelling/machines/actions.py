@@ -4,7 +4,8 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from django.db import transaction
-from django.db.models import ProtectedError, Q
+from django.db.models import Q
+from django.utils import timezone
 
 from annotation.common.batches import BATCH
 from annotation.common.errors import Refusal
@@ -13,6 +14,7 @@ from annotation.common.sql import execute
 from annotation.jobs.models import Job
 from annotation.labelling.machines.models import MAX_NAME, MAX_REASON, Machine, MachineAnswer
 from annotation.labelling.machines.queries import machine_named
+from annotation.labelling.scores.queries import routes_with
 from annotation.projects.models import Member, Project
 from annotation.questions.answer import BLANK, Answer
 from annotation.questions.models import PropositionType
@@ -84,14 +86,12 @@ def remove_machine(machine: Machine, *, seen: str = "") -> None:
     uses_it = Q(arguments__machine=machine.pk) | Q(pk__in=machine.answers.values("job"))
     if job := project.jobs.filter(uses_it, status__in=Job.ACTIVE).first():
         raise Refusal(f"“{job.title}” is using “{machine}”. Stop it, or wait until it has ended.")
+    runs = machine.runs.all()
+    if routes_with(project, runs):
+        raise Refusal(f"“{machine}” routes heldout. Apply another run's k before you remove it.")
+    runs.filter(pruned_at=None).update(pruned_at=timezone.now())
     execute("DELETE FROM annotation_machineanswer WHERE machine_id = %s", [machine.pk])
-    try:
-        machine.delete()
-    except ProtectedError:
-        raise Refusal(
-            f"“{machine}” has routed items or taught a model, so its answers must stay. "
-            "You can hide it."
-        ) from None
+    machine.delete()
 
 
 def _row(machine: Machine, given: Given, job: Job | None) -> MachineAnswer:

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from django.db.models import Exists, F, OuterRef, QuerySet
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from annotation.common.errors import Refusal
 from annotation.labelling.machines.models import Machine, MachineAnswer
@@ -34,13 +34,16 @@ def find_machine(project: Project, name: str) -> Machine:
 
 
 def current_answers(
-    machine: Machine, question: PropositionType | None = None
+    machine: Machine, question: PropositionType | None = None, *, up_to: int | None = None
 ) -> QuerySet[MachineAnswer]:
     """Its newest row on each proposition and question, where a blank `value` is no answer.
 
     Skips what is left out of the corpus, and answers under a guideline that no longer holds.
+    With `up_to`, as it was when that row was the newest.
     """
+    then = Q() if up_to is None else Q(pk__lte=up_to)
     newer = MachineAnswer.objects.filter(
+        then,
         machine=machine,
         type=OuterRef("type"),
         proposition=OuterRef("proposition"),
@@ -48,6 +51,7 @@ def current_answers(
     )
     rows = MachineAnswer.objects.filter(
         ~Exists(newer),
+        then,
         machine=machine,
         proposition__left_out="",
         guideline_version__gte=F("type__holds_from_version"),

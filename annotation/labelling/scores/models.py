@@ -6,6 +6,7 @@ from django.db import models
 
 from annotation.common.append_only import AppendOnly
 from annotation.jobs.models import Job
+from annotation.labelling.machines.models import Machine
 from annotation.labelling.models import Item
 from annotation.projects.models import Member, Project
 from annotation.questions.kinds import spec_of
@@ -35,6 +36,13 @@ class ModelRun(models.Model):
     # Propositions learnt from, and how many of them are heldout.
     examples = models.PositiveIntegerField(default=0)
     heldout_examples = models.PositiveIntegerField(default=0)
+    # The stand-ins that it also learnt from. No figure rests on them.
+    machine_labelled = models.PositiveIntegerField(default=0, db_default=0)
+    model_written = models.PositiveIntegerField(default=0, db_default=0)
+    # Otherwise it has no folder, and its scores are `machine`'s answers up to the id `last_answer`.
+    is_trained = models.BooleanField(default=True, db_default=True)
+    machine = models.ForeignKey(Machine, models.SET_NULL, null=True, related_name="runs")
+    last_answer = models.PositiveBigIntegerField(default=0, db_default=0)
     folds = models.PositiveSmallIntegerField(default=5)
     # Those that it reads beside each text.
     columns = models.JSONField(default=list)
@@ -50,6 +58,10 @@ class ModelRun(models.Model):
 
     def __str__(self) -> str:
         return f"{self.model}, run {self.pk}"
+
+    @property
+    def stand_ins(self) -> int:
+        return self.machine_labelled + self.model_written
 
     @property
     def folder(self) -> Path:
@@ -102,6 +114,11 @@ class TypeResult(models.Model):
     def only_proposes(self) -> bool:
         """It has learnt spans, but seen too few noes to judge an answer or to cover an item."""
         return self.is_learnt and not self.tallies and self.type.has_spans
+
+    @property
+    def is_unmeasured(self) -> bool:
+        """It was learnt from stand-ins, with too few people's labels to tell how well."""
+        return self.is_learnt and self.accuracy is None and self.run.stand_ins > 0
 
     @property
     def spec(self) -> Spec:

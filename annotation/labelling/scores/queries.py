@@ -16,8 +16,8 @@ def finished_runs(project: Project) -> QuerySet[ModelRun]:
 
 
 def latest_run(project: Project) -> ModelRun | None:
-    """The newest run that can still score."""
-    return finished_runs(project).filter(pruned_at=None).first()
+    """The newest trained run that can still score."""
+    return finished_runs(project).filter(pruned_at=None, is_trained=True).first()
 
 
 def trained_run(project: Project) -> ModelRun:
@@ -34,6 +34,8 @@ def why_unusable(run: ModelRun) -> str:
         return "This model has not finished training."
     if ModelRun.objects.filter(pk=run.pk, pruned_at__isnull=False).exists():
         return f"Run {run.pk} was pruned, so it can no longer score. Choose another."
+    if predates_split(run, project) and not run.is_trained:
+        return f"Run {run.pk} is older than the split, so eval may have set its k. Measure again."
     if predates_split(run, project):
         return f"Run {run.pk} is older than the split and may have seen eval. Train again."
     return ""
@@ -57,6 +59,11 @@ def current_routings(project: Project) -> dict[int, Routing]:
     newest = routings.values("type").annotate(newest=Max("id")).values("newest")
     current = Routing.objects.filter(pk__in=newest).select_related("run", "type").order_by("type")
     return {routing.type_id: routing for routing in current}
+
+
+def routes_with(project: Project, runs: QuerySet[ModelRun]) -> bool:
+    in_use = [each.run_id for each in current_routings(project).values() if each.run_id]
+    return runs.filter(pk__in=in_use).exists()
 
 
 def predates_split(run: ModelRun, project: Project) -> bool:

@@ -168,6 +168,9 @@ def _model(run: ModelRun, names: Names) -> ModelFacts:
         examples=run.examples,
         is_borrowed=run.borrowed_from_id is not None,
         versions=run.versions,
+        is_trained=run.is_trained,
+        machine_labelled=run.machine_labelled,
+        model_written=run.model_written,
         scores={
             r.type.name: (r.items, r.precision, r.recall, r.f1, r.auc)
             for r in results

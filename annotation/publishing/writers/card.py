@@ -105,7 +105,8 @@ def _machine(study: StudyFacts) -> Iterator[str]:
     for model in study.models:
         revision = f" at revision {model.revision}" if model.revision else ""
         versions = "".join(f", {name} {version}" for name, version in model.versions.items())
-        yield plain(f"{model.model}{revision}: {model.folds} folds, seed {model.seed}{versions}.")
+        how = f"{model.folds} folds, seed {model.seed}" if model.is_trained else "not trained here"
+        yield plain(f"{model.model}{revision}: {how}{versions}.")
         if model.scores:
             yield plain_table(
                 ["question", "items", "precision", "recall", "F1", "AUC"],
@@ -116,7 +117,7 @@ def _machine(study: StudyFacts) -> Iterator[str]:
                 ["question", "items", "accuracy", "macro F1", "commonest option's share"],
                 ([name, n, *map(figure, rest)] for name, (n, *rest) in model.option_scores.items()),
             )
-    if study.models:
+    if any(model.is_trained for model in study.models):
         yield "These figures are out of fold."
     if rows := [
         [each.name, t.model, f"{t.k:.3g}", t.ensemble, t.covered, t.heldout, t.applications]

@@ -140,10 +140,22 @@ def _machine(study: StudyFacts) -> Iterator[str]:
     for model in study.models:
         where = " of another project" if model.is_borrowed else ""
         examples = counted(model.examples, "labelled proposition")
+        if not model.is_trained:
+            yield (
+                f"The answers of the machine “{model.model}” served as the classifier of Jo et al. "
+                f"(2020), and were measured on {examples}."
+            )
+            continue
         yield (
             f"Following Jo et al. (2020), a classifier (Argumark's model “{model.model}”) was "
             f"trained in {model.folds} folds on {examples}{where}."
         )
+        if model.machine_labelled or model.model_written:
+            yield (
+                f"It also learnt from {counted(model.machine_labelled, 'model-labelled text')} and "
+                f"{counted(model.model_written, 'model-written example')}, on which no figure and "
+                "no threshold rests."
+            )
     if routed:
         figures = (
             f"{t.k:.3g} for {_name(each)} ({t.covered / max(t.heldout, 1):.0%} covered)"

@@ -40,6 +40,10 @@ class ModelFacts:
     scores: dict[str, tuple[int, float | None, float | None, float | None, float | None]]
     # The same for choices and scales: items, accuracy, macro F1 and the commonest option's share.
     option_scores: dict[str, tuple[int, float | None, float | None, float | None]]
+    # False for an LLM or an imported machine.
+    is_trained: bool = True
+    machine_labelled: int = 0
+    model_written: int = 0
 
 
 @dataclass(frozen=True)

@@ -53,7 +53,7 @@ def compare_machine(machine: Machine) -> list[Compared]:
 
 def compare_all(project: Project, *, with_trained: bool = True) -> list[Compared]:
     """By question: the machines that are not hidden, and the newest trained model."""
-    run = finished_runs(project).exclude(scored_at=None).first()
+    run = finished_runs(project).filter(is_trained=True).exclude(scored_at=None).first()
     honest = run if with_trained and run and not predates_split(run, project) else None
     return list(_compare(project, list(shown_machines(project)), honest))
 

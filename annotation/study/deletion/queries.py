@@ -10,7 +10,9 @@ def contents_of(project: Project) -> dict[str, int]:
     return {
         "Propositions": project.propositions.count(),
         "Answers": Judgment.objects.filter(item__project=project).count(),
-        "Trained models": project.runs.filter(borrowed_from=None).exclude(finished_at=None).count(),
+        "Trained models": project.runs.filter(borrowed_from=None, is_trained=True)
+        .exclude(finished_at=None)
+        .count(),
         "Releases": project.releases.count(),
         "Debates": project.debates.count(),
     }

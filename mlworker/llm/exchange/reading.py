@@ -31,7 +31,7 @@ def read_reply(spec: Spec, text: str, reply: Reply) -> Reading:
     if fields is None:
         return Reading(reason=reply.problem or "The reply was not a JSON object.")
     try:
-        answer = _answer(spec, text, fields)
+        answer = answer_in(spec, text, fields)
         confidence = _confidence(fields.get("confidence"))
         if not isinstance(reason := fields.get("reason"), str):
             raise Refusal("The reply gave no reason.")
@@ -49,7 +49,7 @@ def read_reply(spec: Spec, text: str, reply: Reply) -> Reading:
     return Reading(answer, reason, round(probability, 6), STATED)
 
 
-def _answer(spec: Spec, text: str, fields: dict[str, Any]) -> Answer:
+def answer_in(spec: Spec, text: str, fields: dict[str, Any]) -> Answer:
     answer = Answer.of(_key(spec.options, fields.get("answer"), "answer"))
     if not (spec.span_labels and spec.is_positive(answer.option)):
         return answer

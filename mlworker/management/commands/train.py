@@ -4,6 +4,7 @@ from typing import Any
 
 from annotation.common.pages.figures import duration, percent, percent_down
 from annotation.jobs.commands import ArgumarkCommand
+from annotation.labelling.scores.models import ModelRun
 from annotation.projects.queries import project_named
 from mlworker.actions.training import start_training
 from mlworker.management.options import add_model_options
@@ -20,22 +21,37 @@ class Command(ArgumarkCommand):
         parser.add_argument(
             "--no-score", action="store_true", help="leave eval and heldout unscored"
         )
+        parser.add_argument("--machine", default="", help="also learn from this machine's labels")
+        parser.add_argument("--written", action="store_true", help="and from the LLM's examples")
 
     def handle(
         self, project: str, model: str, seed: int, json: bool, no_score: bool, **options: Any
     ) -> None:
         found = project_named(project)
-        result = self.run_job(start_training(found, model, seed, score=not no_score))
-        run = found.runs.get(pk=result["run"])
+        result = self.run_job(
+            start_training(
+                found,
+                model,
+                seed,
+                score=not no_score,
+                machine=options["machine"],
+                written=options["written"],
+            )
+        )
+        self.print_run(found.runs.get(pk=result["run"]), json)
+
+    def print_run(self, run: ModelRun, json: bool) -> None:
         reports = with_hours_saved(run)
         for note in filter(None, map(_note, reports)):
             self.stderr.write(note)
         if json:
             types = {report.key: asdict(report) for report in reports}
             about = {"model": run.model, "seconds": run.seconds, "run": run.pk}
+            about |= {"machine_labelled": run.machine_labelled, "model_written": run.model_written}
             self.print_json(about | {"columns": run.columns, "types": types})
             return
         beside = f", read with {', '.join(run.columns)}" if run.columns else ""
+        beside += f", and {run.stand_ins:,} stand-ins" if run.stand_ins else ""
         self.stdout.write(
             f"Run {run.pk}: {run.model}, {run.examples:,} propositions{beside}, "
             f"{duration(run.seconds)}."

@@ -17,6 +17,7 @@ REMOVALS = (
     "DELETE FROM annotation_item WHERE type_id = %s",
     "DELETE FROM annotation_typeresult WHERE type_id = %s",
     "DELETE FROM annotation_guideline WHERE type_id = %s",
+    "DELETE FROM mlworker_writtenexample WHERE type_id = %s",
     "DELETE FROM annotation_propositiontype WHERE id = %s",
 )
 
