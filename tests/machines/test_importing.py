@@ -2,6 +2,7 @@
 
 import pytest
 from django.core.files.base import ContentFile
+from django.core.management import CommandError, call_command
 from django.urls import reverse
 
 from annotation.common.errors import Refusal
@@ -13,7 +14,7 @@ from annotation.labelling.machines.queries import current_answers, find_machine
 from annotation.labelling.models import Judgment
 from annotation.questions.answer import Answer
 from annotation.study.guidelines.actions.deleting import delete_type
-from tests.corpus.files import load, rows_of, written
+from tests.corpus.files import load, rows_of, saved, written
 from tests.importing.answers import changes
 from tests.importing.versions import LINES, corpus_of, table, take_back
 
@@ -99,8 +100,22 @@ def test_ids_are_enough_for_stored_propositions(project, name, content):
 
 def test_the_same_file_can_be_two_machines(project):
     for name in ("a", "b"):
-        assert load(project, MACHINE, machine=name).labels == 2
+        result = load(project, MACHINE, machine=name)
+        assert result.labels == 2
+        assert "imported before" not in str(result.warnings)
     assert said(project, "a") == said(project, "b") == SAID
+
+
+def test_an_empty_name_does_not_make_its_answers_final_labels(project):
+    with pytest.raises(CommandError, match="needs a name"):
+        call_command("import", project.slug, saved(MACHINE), "--machine", "")
+    assert not project.propositions.exists()
+
+
+def test_a_labelled_file_has_the_digest_that_stored_imports_know_it_by(project):
+    load(project, "text,normative\nWe must act.,yes\nIt rains.,no\n")
+    stored = "595859d97c7fe76a6816c84f9acdaced906982644cb31f20008a4686db429424"
+    assert project.imports.get().contents["digest"] == stored
 
 
 def test_rows_without_ids_neither_move_nor_reword_the_corpus(project):

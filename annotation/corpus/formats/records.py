@@ -1,9 +1,10 @@
 """What every reader produces, whatever the file looked like."""
 
+import copyreg
 from collections.abc import Mapping
 from datetime import datetime
 from types import MappingProxyType
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from annotation.questions.answer import Answer
 from annotation.questions.spec import Spec
@@ -48,6 +49,14 @@ class LabelRecord(NamedTuple):
     judgments_seen: int | None = None
     # Of a machine's answer, whose note is its reason: 1 - P(default option).
     probability: float | None = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Stored imports know their file by a digest of its pickled labels.
+
+        So a field that was added since is pickled only where it is set.
+        """
+        fields = self[:-1] if self.probability is None else self
+        return copyreg.__newobj__, (LabelRecord, *fields)  # type: ignore[attr-defined]
 
 
 class Placement(NamedTuple):

@@ -211,6 +211,12 @@ def plan_records(
             found.missing_rows,
             accounting.totals_of() | {"moved": found.moved_rows},
         )
-        if found.twin and plan.counts[Fate.CHANGED] and plan.totals["updated"]:
+        is_new_machine = options.machine and not machine
+        if (
+            found.twin
+            and plan.counts[Fate.CHANGED]
+            and plan.totals["updated"]
+            and not is_new_machine
+        ):
             report.warn(OLDER_VERSION, f"{found.twin.file_name}, import {found.twin.pk}")
         yield Planned(plan, reading, stage, reconciler.reworded, repeated)

@@ -14,6 +14,7 @@ from annotation.importing.actions.imports import import_files
 from annotation.importing.actions.planning import plan_import
 from annotation.importing.commands import ImportCommand, by_key, keyed_pair, pair
 from annotation.importing.summaries import listed_unread
+from annotation.labelling.machines.actions import checked_name
 from annotation.projects.queries import find_project
 
 TOTALS = ("added", "unchanged", "updated", "moved", "labels", "links")
@@ -55,7 +56,7 @@ class Command(ImportCommand):
             help=value,
         )
         add("--without-labels", action="store_true", help="leave the files' labels out")
-        add("--machine", default="", metavar="NAME", help="the labels are this machine's answers")
+        add("--machine", metavar="NAME", help="the labels are this machine's answers")
         add("--empty-is-no", action="store_true", help="doccano: a row with no label is a no")
         add("--only-supported", action="store_true", help="AIF: only those in a support pair")
         add("--offsets", choices=OFFSETS, default="code-points", help="the unit of spans")
@@ -70,7 +71,9 @@ class Command(ImportCommand):
         add("--language", default="", help="such as de; it decides where sentences end")
 
     def handle(self, project: str, files: list[str], **given: Any) -> None:
-        self.machine = given["machine"]
+        # An unset shell variable must not turn a machine's answers into final labels.
+        named = given["machine"]
+        self.machine = given["machine"] = "" if named is None else checked_name(named)
         speakers = dict(given["speaker"]) | dict.fromkeys(given["leave_out_speaker"], "")
         values: dict[str, dict[str, str]] = {}
         for key, cell, option in given["value"]:
