@@ -7,6 +7,7 @@ from annotation.labelling.adjudication.actions import adjudicate
 from annotation.labelling.models import Queue
 from annotation.study.overview.next_steps import next_steps
 from annotation.study.overview.queries import stages_of
+from annotation.study.propositions.actions import leave_out, put_back, reword
 from annotation.study.rounds.actions import close_round, open_round
 from annotation.study.splits.actions import short_way, start_short_way
 from tests.api.client import CheckedClient
@@ -56,6 +57,18 @@ def test_a_question_with_no_starter_is_advised_the_long_way(project):
     add_texts(project, 10)
     project.types.filter(key="desire").update(key="irony")
     assert steps(project) == ["Split the corpus"]
+
+
+def test_a_closed_round_leaves_nothing_in_training_that_was_edited_meanwhile(project):
+    add_texts(project, 200)
+    start_short_way(project)
+    one, other, *_ = open_round(project, 10).from_heldout
+    reword(project, reword(project, one, "Another wording")[0].pk, "A third wording")
+    leave_out(project, other)
+    close_round(project, 2)
+    put_back(project, other)
+    assert sizes(project) == [50, 6, 144]
+    assert open_round(project, 10).size == 10
 
 
 def test_more_rounds_come_from_heldout_and_return_to_it(project, admin):

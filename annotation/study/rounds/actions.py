@@ -4,10 +4,12 @@ import random
 from collections.abc import Mapping
 
 from django.db import transaction
+from django.db.models import Exists, OuterRef, Q
 
+from annotation.common.batches import batches
 from annotation.common.errors import Refusal
 from annotation.common.seen import check_seen
-from annotation.corpus.models import Proposition, Split
+from annotation.corpus.models import Derivation, Proposition, Split
 from annotation.jobs.control import start_job
 from annotation.jobs.models import Job
 from annotation.labelling.actions.items import (
@@ -155,8 +157,27 @@ def close_round(project: Project, number: int, *, seen: str = "") -> None:
     drawn = Item.stored.filter(project=project, split=Split.TRAINING, round=training_round)
     Proposition.stored.filter(pk__in=drawn.values("proposition")).update(chance=None)
     unqueue_blind(project, items)
-    move_to_split(training_round.from_heldout, Split.HELDOUT)
+    _return_to_heldout(training_round)
     training_round.delete()
+
+
+def _return_to_heldout(training_round: Round) -> None:
+    """Also those that were left out or edited since, or they would be the next round."""
+    ids = set(training_round.from_heldout)
+    while ids:
+        made: set[int] = set()
+        for batch in batches(ids):
+            Proposition.stored.filter(pk__in=batch).update(split=Split.HELDOUT)
+            Item.stored.filter(proposition__in=batch).update(split=Split.HELDOUT)
+            # What a merge makes takes its first origin's place, which may be in another round.
+            in_a_round = Item.stored.filter(proposition=OuterRef("proposition")).exclude(
+                Q(round=None) | Q(round=training_round)
+            )
+            successors = Derivation.objects.filter(
+                ~Exists(in_a_round), origin__in=batch, proposition__split=Split.TRAINING
+            )
+            made.update(successors.values_list("proposition", flat=True))
+        ids = made
 
 
 @transaction.atomic
