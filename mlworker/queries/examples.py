@@ -2,9 +2,10 @@
 
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
+import numpy as np
 from django.db.models import Count, Exists, Min, OuterRef, QuerySet, Subquery
 
 from annotation.common import seen
@@ -61,6 +62,8 @@ class LabelCount:
 
     type: PropositionType
     by_option: Counter[str]
+    # If rounds favoured likely positives: about how many random ones its positives are worth to k.
+    worth: int | None = None
 
     @property
     def items(self) -> int:
@@ -69,6 +72,10 @@ class LabelCount:
     @property
     def positives(self) -> int:
         return self.items - self.by_option[self.type.spec.default]
+
+    @property
+    def positives_for_k(self) -> int:
+        return self.positives if self.worth is None else self.worth
 
     @property
     def can_learn(self) -> bool:
@@ -107,7 +114,27 @@ def label_counts(project: Project) -> list[LabelCount]:
         return Counter(dict(counts))
 
     types = project.types.filter(is_retired=False).annotate(yes=count(True), no=count(False))
-    return [LabelCount(each, by_option(each)) for each in types]
+    counts, draws = [LabelCount(each, by_option(each)) for each in types], draws_of(project)
+    return [_with_worth(each, final, draws) if draws else each for each in counts]
+
+
+def _with_worth(count: LabelCount, final: QuerySet[Item], draws: dict[int, Draw]) -> LabelCount:
+    """As in a run's `Tally`, but with no scores yet the negatives stand for the low ones."""
+    holding = final.filter(
+        type=count.type,
+        split=Split.TRAINING,
+        label__in=[False, True],
+        guideline_version__gte=count.type.holds_from_version,
+    )
+    labels = {pk: it for pk, it in holding.values_list("proposition", "label") if pk in draws}
+    if not (labels and count.type.spec.default):
+        return count
+    weights = weights_of([draws[pk] for pk in labels]).of_rest
+    is_yes = np.array(list(labels.values()))
+    if not (low := weights[~is_yes]).any():
+        return count
+    worth = weights[is_yes].sum() * low.sum() / (low @ low)
+    return replace(count, worth=round(count.positives - is_yes.sum() + worth))
 
 
 def training_rows(project: Project) -> list[TrainingRow]:

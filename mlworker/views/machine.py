@@ -98,6 +98,7 @@ def machine(request: HttpRequest, member: Member) -> HttpResponse:
         "unanswered": sum(each.unanswered for each in heldout.values()),
         "retraining": run and retraining_offer(run, labels, heldout.values()),
         "audits": audit_reports(project, heldout),
+        "worths": [each for each in labels if each.worth not in (None, each.positives)],
         "curve": curve,
         "ending": stage_one_ending(project),
         "chart": learning_chart(curve) if curve and curve.outlook else None,
@@ -198,7 +199,7 @@ def _readiness(labels: LabelCount, target: float) -> dict[str, Any]:
     rare = [each.name for each in spec.options if labels.by_option[each.key] < engine.MIN_PER_CLASS]
     return {
         "labels": labels,
-        "more": labels_for(to_cover, labels.positives, labels.items) if spec.default else 0,
+        "more": labels_for(to_cover, labels.positives_for_k, labels.items) if spec.default else 0,
         "rare": rare if labels.can_learn else [],
     }
 

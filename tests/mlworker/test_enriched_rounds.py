@@ -10,11 +10,13 @@ from annotation.jobs.models import Job
 from annotation.jobs.runner import run_job, run_to_end
 from annotation.labelling.actions.items import settle
 from annotation.labelling.models import Judgment, Queue, State
+from annotation.quality.machines.api import results_of
+from annotation.quality.machines.figures import NOT_WEIGHTED
 from annotation.quality.queries.agreement import project_agreement
 from annotation.study.propositions.actions import reword
 from annotation.study.rounds.actions import close_round, open_round, start_enriched_round
 from annotation.study.splits.actions import SplitPlan, end_stage_one, split_corpus
-from mlworker.queries.examples import training_rows
+from mlworker.queries.examples import label_counts, training_rows
 from mlworker.queries.reports import dev_tally
 from tests.api.client import CheckedClient
 from tests.corpus.files import load
@@ -76,6 +78,11 @@ def test_it_finds_positives_and_the_figures_stay_those_of_the_corpus(study, admi
     result = train(study, score=False).results.get()
     assert result.baseline == pytest.approx(0.9, abs=0.03)
     assert dev_tally(result, "mean").positives < result.positives / 2
+    (count,) = label_counts(study)
+    assert count.positives_for_k == pytest.approx(dev_tally(result, "mean").positives, rel=0.2)
+    rows = "".join(f"{it.external_id},no\n" for it in study.propositions.all())
+    load(study, "id,normative\n" + rows, machine="idle")
+    assert NOT_WEIGHTED in results_of(study.machines.get(), 0.1)["normative"].cautions
 
     route(study, result.run)
     copy, fields = moved(study), ("proposition__chance", "round__pool", "round__is_enriched")

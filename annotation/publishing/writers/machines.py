@@ -103,5 +103,5 @@ def _comparisons(machines: Sequence[MachineFacts]) -> Iterator[str]:
         cautions = dict.fromkeys(words for epsilon in EPSILONS for words in it.cautions(epsilon))
         if not it.test.duels:
             yield plain(f"{machine} on {question} was {it.verdict(0)}.")
-        elif cautions:
+        if cautions:
             yield plain(f"{machine} on {question}: {' '.join(cautions)}")

@@ -15,6 +15,11 @@ from annotation.questions.spec import Spec
 ADVISED_PEOPLE = 3
 # Below this share of answers, the items that it skipped could change the result.
 MOSTLY_ANSWERED = 0.9
+NOT_WEIGHTED = (
+    "Some items are from rounds that drew likely positives more often. These figures are not "
+    "weighted, so they describe the labelled items and not the corpus, and the people's alpha "
+    "can differ from the study's."
+)
 
 
 @dataclass(frozen=True)
@@ -25,6 +30,8 @@ class People:
     blind: Mapping[int, Mapping[int, Answer]]
     finals: Mapping[int, str]
     simulated: frozenset[int] = frozenset()
+    # Those of rounds that drew likely positives more often.
+    favoured: frozenset[int] = frozenset()
 
 
 @dataclass(frozen=True)
@@ -56,6 +63,8 @@ class Comparison:
     spans_among_people: float | None
     finals: AgainstFinals
     has_simulated: bool
+    # Whether some of its items are from a round that drew likely positives more often.
+    has_favoured: bool
 
     def verdict(self, epsilon: float) -> str:
         if self.test.duels:
@@ -66,8 +75,9 @@ class Comparison:
 
     def cautions(self, epsilon: float) -> list[str]:
         test, tested = self.test, len(self.test.duels)
+        of_all = [NOT_WEIGHTED] * self.has_favoured
         if not tested:
-            return []
+            return of_all
         applies = {
             "Some of the annotators are simulated, so this says nothing about people.": (
                 self.has_simulated
@@ -82,7 +92,7 @@ class Comparison:
                 test.passes(epsilon) and self.idle_test.passes(epsilon)
             ),
         }
-        return [words for words, is_so in applies.items() if is_so]
+        return [words for words, is_so in applies.items() if is_so] + of_all
 
 
 def compare(spec: Spec, given: Mapping[int, Answer], people: People) -> Comparison:
@@ -118,6 +128,9 @@ def compare(spec: Spec, given: Mapping[int, Answer], people: People) -> Comparis
         ),
         finals=_against_finals(spec, answers, people.finals),
         has_simulated=any(not people.simulated.isdisjoint(theirs) for _, theirs in items),
+        has_favoured=any(
+            pk in people.blind or pk in people.finals for pk in people.favoured & answers.keys()
+        ),
     )
 
 

@@ -108,10 +108,12 @@ def _people(question: PropositionType, **where: str) -> People:
                 blind[proposition] = {each.member_id or 0: _own_part(each) for each in sure}
     finals = items.filter(label__isnull=False, guideline_version__gte=holds_from)
     simulated = question.project.members.filter(is_simulated=True).values_list("id", flat=True)
+    favoured = items.filter(split=Split.TRAINING, round__is_enriched=True)
     return People(
         blind,
         dict(finals.exclude(queue=Queue.REVIEW).values_list("proposition", "option")),
         frozenset(simulated),
+        frozenset(favoured.values_list("proposition", flat=True)),
     )
 
 
