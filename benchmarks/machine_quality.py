@@ -1,13 +1,16 @@
 """How good is the machine annotator on rows that it has not seen?
 
     python -m benchmarks.machine_quality TRAIN.csv CORPUS.csv [--model NAME] [--seeds 0 1 2]
+                                                              [--labels 0 200 1497]
 
-Trains on the first file, lets the product choose k from those rows alone, and tests on the rows
-of the second file that are not in the first. Figures are in percent: the mean over the seeds and,
-in brackets, their range.
+Trains on that many rows of the first file, lets the product choose k, and tests on the rows of the
+second file that are not in the first. The starter's k is read off the first file alone. Figures are
+in percent: the mean over the seeds and, in brackets, their range.
 """
 
 import argparse
+import random
+import shutil
 import tempfile
 import time
 from collections.abc import Sequence
@@ -19,15 +22,19 @@ from sklearn.metrics import f1_score, roc_auc_score
 from annotation.labelling.scores.thresholds import Tally, propose
 from benchmarks.machine_corpus import QUESTIONS, REPORT, TYPES, read_corpus
 from mlworker import engine
+from mlworker.engine.starter import building, shipped
+from mlworker.engine.starter.threshold import starters_tallies
 from mlworker.engine.words import find_words, inside
 
 TARGET_RECALL = 0.95
 
 
 def type_figures(
-    dev: engine.OutOfFold, labels: np.ndarray, scores: dict[str, np.ndarray]
+    dev: engine.OutOfFold, started: str, labels: np.ndarray, scores: dict[str, np.ndarray]
 ) -> dict[str, float]:
     tallies = {"mean": Tally.of(dev.labels, dev.mean), "max": Tally.of(dev.labels, dev.max)}
+    if started and (starters := starters_tallies(started, tallies["mean"], TARGET_RECALL)):
+        tallies = {ensemble: Tally(**each) for ensemble, each in starters.items()}
     proposal = propose(tallies, TARGET_RECALL)
     p = scores[proposal.ensemble]
     return {
@@ -35,8 +42,6 @@ def type_figures(
         "F1 at 0.5": f1_score(labels, p >= 0.5),
         "coverage at k": np.mean(p < proposal.point.k),
         "recall at k": np.mean(p[labels] >= proposal.point.k),
-        "cross-validated AUC": roc_auc_score(dev.labels, dev.mean),
-        "cross-validated F1": f1_score(dev.labels, dev.mean >= 0.5),
     }
 
 
@@ -67,7 +72,8 @@ def measure(
         started = time.process_time()
         dev = engine.train(Path(folder), train, QUESTIONS, model=model, seed=seed)
         trained = time.process_time()
-        predictions = list(engine.Scorer(Path(folder)).score(example.text for example in test))
+        scorer = engine.Scorer(Path(folder))
+        predictions = list(scorer.score(example.text for example in test))
     rate = len(test) / (time.process_time() - trained)
     print(f"Seed {seed}: {trained - started:.0f} CPU s to train, {rate:.0f} scored per CPU s")
 
@@ -77,7 +83,8 @@ def measure(
         known = [(e.labels[key], p.scores[key]) for e, p in pairs if e.labels[key] is not None]
         labels = np.array([label for label, _ in known])
         scores = {way: np.array([getattr(s, way) for _, s in known]) for way in ("mean", "max")}
-        figures |= {(name, key): x for name, x in type_figures(dev[key], labels, scores).items()}
+        found = type_figures(dev[key], key if key in scorer.run.started else "", labels, scores)
+        figures |= {(name, key): x for name, x in found.items()}
         positives.append(labels.sum())
         arrays |= {f"{key}_oof_{name}": array for name, array in vars(dev[key]).items()}
         arrays |= {f"{key}_test_{name}": x for name, x in (scores | {"labels": labels}).items()}
@@ -109,14 +116,26 @@ def main() -> None:
     parser.add_argument("corpus", type=Path)
     parser.add_argument("--model", default="default")
     parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
+    parser.add_argument("--labels", type=int, nargs="+", help="all of the first file, by default")
     parser.add_argument("--keep", type=Path, help="a folder in which to save the scores")
     options = parser.parse_args()
     train = read_corpus(options.train)
     test = [example for key, example in read_corpus(options.corpus).items() if key not in train]
     counts = ", ".join(f"{sum(bool(e.labels[key]) for e in test)} {key}" for key in TYPES)
     print(f"{len(train)} rows to train on and {len(test)} to test on, with {counts}")
-    examples = list(train.values())
-    print_table([measure(examples, test, options.model, s, options.keep) for s in options.seeds])
+    rows = list(train.values())
+    with tempfile.TemporaryDirectory() as copy:
+        if engine.recipe_for(options.model).has_starter:
+            shipped.FOLDER = Path(shutil.copytree(shipped.FOLDER, Path(copy) / "starter"))
+            building.measure(rows)
+        for size in options.labels or [len(rows)]:
+            print(f"With {size:,} labels")
+            seeds = options.seeds if size else options.seeds[:1]
+            drawn = {
+                seed: sorted(random.Random(seed).sample(range(len(rows)), size)) for seed in seeds
+            }
+            samples = {seed: [rows[n] for n in each] for seed, each in drawn.items()}
+            print_table([measure(samples[s], test, options.model, s, options.keep) for s in seeds])
 
 
 if __name__ == "__main__":

@@ -22,7 +22,7 @@ from annotation.study.splits.actions import MAX_SEED
 from mlworker.actions import measuring, routing, runs, scoring, taking_back, training
 from mlworker.queries.examples import training_state
 from mlworker.queries.learning import LearningCurve, learning_curve
-from mlworker.queries.reports import KChoice, TypeReport, dev_tally, eval_tally
+from mlworker.queries.reports import KChoice, TypeReport, dev_tally, eval_tally, starter_tally
 from mlworker.queries.routing import hand_out_state
 from mlworker.queries.sizes import with_hours_saved
 
@@ -75,7 +75,7 @@ class BorrowingSerializer(serializers.Serializer):
 
 class CurveQuery(serializers.Serializer):
     ensemble = serializers.ChoiceField(Ensemble.values, default=Ensemble.MEAN.value)
-    labels = serializers.ChoiceField(["dev", "eval"], default="dev")
+    labels = serializers.ChoiceField(["dev", "eval", "starter"], default="dev")
 
 
 class ChoiceSerializer(serializers.Serializer):
@@ -166,7 +166,7 @@ def get_run(member: Member, run_id: int) -> dict[str, Any]:
 def get_curve(member: Member, run_id: int, key: str, query: dict[str, Any]) -> list[Any]:
     """Get coverage, alpha and accuracy against k."""
     result = get_object_or_404(_run(member, run_id).results, type__key=key)
-    tally_of = eval_tally if query["labels"] == "eval" else dev_tally
+    tally_of = {"dev": dev_tally, "eval": eval_tally, "starter": starter_tally}[query["labels"]]
     return thresholds.curve(tally_of(result, query["ensemble"]))
 
 

@@ -30,6 +30,7 @@ def pytest_addoption(parser):
         action="store_true",
         help="only tests that use DATABASE_URL and no browser",
     )
+    parser.addoption("--browser", choices=["only", "without"], help="one half of the tests")
 
 
 def pytest_collection_modifyitems(config, items):
@@ -45,6 +46,8 @@ def pytest_collection_modifyitems(config, items):
     items[:] = filter(suits_database, items)
     if config.getoption("--database-only"):
         items[:] = filter(uses_database, items)
+    if half := config.getoption("--browser"):
+        items[:] = [it for it in items if ("browser" in it.fixturenames) == (half == "only")]
 
 
 @pytest.fixture(scope="session")

@@ -24,9 +24,7 @@ def active_types(project: Project) -> list[PropositionType]:
 
 def has_starter(question: PropositionType) -> bool:
     """Whether the shipped model answers it with no labels: it is one of the four defaults."""
-    return any(
-        (each.key, each.spec.kind) == (question.key, question.kind) for each in DEFAULT_TYPES
-    )
+    return question.spec.is_binary and any(each.key == question.key for each in DEFAULT_TYPES)
 
 
 def types_named(project: Project, keys: Sequence[str]) -> list[PropositionType]:

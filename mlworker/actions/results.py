@@ -14,6 +14,7 @@ from annotation.labelling.scores.thresholds import Tally
 from annotation.questions.models import PropositionType
 from annotation.questions.spec import Spec
 from mlworker.engine import MIN_PER_CLASS, OutOfFold, Run
+from mlworker.engine.starter.threshold import starters_tallies
 from mlworker.measures import measure
 from mlworker.queries.examples import TrainingRow
 
@@ -37,6 +38,7 @@ def type_result(
         run=run,
         type=proposition_type,
         is_learnt=scores is not None,
+        is_started=plan is not None and key in plan.started,
         items=counts.total(),
         positives=counts.total() - counts[False if spec.is_binary else spec.default],
         annotate_seconds=_pace(proposition_type, ANNOTATE_QUEUES),
@@ -49,7 +51,7 @@ def type_result(
         marked = next((each.labels for each in plan.markings if each.key == key), [])
         learnt = tuple(each for each in spec.span_labels if each.key in marked)
         result.spec = replace(spec, span_labels=learnt)
-        if np.count_nonzero(~scores.labels) < MIN_PER_CLASS:
+        if np.count_nonzero(~scores.labels) < MIN_PER_CLASS and not result.is_started:
             # It can judge no answer, so it is of use only if it has spans to propose.
             result.is_learnt = plan.recipe.proposes_spans and bool(learnt)
             return result
@@ -61,6 +63,10 @@ def type_result(
         )
         for ensemble in Ensemble.values
     }
+    # What stand-ins have taught it is no longer the model whose k was measured.
+    if result.is_started and not any(row.stand_in and key in row.labels for row in rows):
+        own = Tally(**result.tallies[Ensemble.MEAN])
+        result.starter_tallies = starters_tallies(key, own, run.project.recall_target)
     if spec.default:
         positives = np.flatnonzero(measured & scores.labels)
         lowest = positives[np.argsort(scores.mean[positives], kind="stable")[:LOWEST_KEPT]]

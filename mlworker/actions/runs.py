@@ -90,6 +90,7 @@ def _borrow_result(
     ours, known = of_type.spec, set(keys.values())
     result = TypeResult(run=run, type=of_type, own_keys=keys, **figures_of(theirs))
     result.is_learnt, result.tallies = True, theirs.tallies
+    result.is_started, result.starter_tallies = theirs.is_started, theirs.starter_tallies
     result.options = {keys[key]: figures for key, figures in theirs.options.items()}
     result.spec = replace(
         ours,

@@ -32,7 +32,7 @@ from mlworker.queries.reports import has_applied_run, learnt_results, type_repor
 
 # In propositions. A chunk is one part's work, or one statement's; a batch is scored at a time.
 CHUNK = 5000
-BATCH = 250
+BATCH = 1000
 POLL_SECONDS = 0.12
 NO_OPINION: dict[str, Any] = {"probability": None, "machine_option": "", "confidence": None}
 UNANSWERED = Q(split=Split.HELDOUT, state__in=[State.WAITING, State.OPEN])

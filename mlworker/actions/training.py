@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any, NamedTuple
 
 from django.db import transaction
@@ -34,10 +34,12 @@ from mlworker.queries.examples import (
     training_state,
 )
 from mlworker.queries.stand_ins import LABELLED, WRITTEN, stand_in_arguments, stand_in_rows
+from mlworker.queries.starter import keys_known, keys_started
 
 MAX_MODEL_NAME = 500
-# For the progress bar: training on a proposition takes about as long as scoring this many.
-SCORED_PER_TRAINED = 2.5
+# For the progress bar: training on a proposition takes about as long as scoring this many,
+# and loading the model as long as training on that many.
+SCORED_PER_TRAINED, LOADING = 8, 200
 
 
 class Sample(NamedTuple):
@@ -67,8 +69,11 @@ def start_training(
     check_seen(seen, training_state(project))
     model = model.strip()
     _check_request(model, seed, by)
+    counts = label_counts(project)
     if not (stand_ins := stand_in_arguments(project, machine, written)):
-        _check_labels(label_counts(project))
+        _check_labels(project, model, counts)
+    # Scoring would skip stage 1, which a project with no labels has yet to decide on.
+    score = score and (project.split_at is not None or any(each.items for each in counts))
     job = start_once(
         project, TRAIN, {"model": model, "seed": seed, "score": score, **stand_ins}, by
     )
@@ -90,7 +95,7 @@ def train(attempt: Attempt) -> dict[str, Any]:
     rows = sample.rows
     own = sum(not row.stand_in for row in rows)
     to_score = attempt.project.propositions.count() - own if attempt.arguments["score"] else 0
-    share = len(rows) / (len(rows) + to_score / SCORED_PER_TRAINED)
+    share = (len(rows) + LOADING) / (len(rows) + LOADING + to_score / SCORED_PER_TRAINED)
     if run.finished_at is None:
         _train_folds(attempt, run, sample, share)
         _store_results(attempt, run, sample)
@@ -119,12 +124,14 @@ def _check_request(model: str, seed: int, by: Member | None) -> None:
         raise Refusal(f"A seed is a whole number from 0 to {MAX_SEED:,}.")
 
 
-def _check_labels(counts: Sequence[LabelCount]) -> None:
-    if not any(each.can_learn for each in counts):
+def _check_labels(project: Project, model: str, counts: Sequence[LabelCount]) -> None:
+    if not any(each.can_learn for each in counts) and not keys_started(project, model):
+        lack = "The starter reads only English, and this corpus is not all English. "
         least = engine.MIN_PER_CLASS
         are_rare = all(it.type.spec.default and 2 * it.positives <= it.items for it in counts)
         what = "positives" if are_rare else "labels"
         raise Refusal(
+            f"{lack if keys_known(project, model) else ''}"
             f"Too few {what} to train: a question needs {least} different propositions with its "
             f"usual answer, such as no, and {least} with any other, outside eval. So far: "
             f"{'; '.join(map(_so_far, counts))}. Label or import more, then train again."
@@ -146,7 +153,8 @@ def _stored_sample(run: ModelRun) -> Sample:
         rows += stand_in_rows(run.project, run.job.arguments if run.job else {}, rows)
         examples = [row.as_example() for row in rows]
         questions = {each: question_of(each.key, each.spec) for each in types}
-        _check_labels([LabelCount(t, distinct_counts(q, examples)) for t, q in questions.items()])
+        counts = [LabelCount(t, distinct_counts(q, examples)) for t, q in questions.items()]
+        _check_labels(run.project, run.model, counts)
         definitions = {each.key: [each.kind, each.definition] for each in types}
         with written_whole(folder) as partial:
             (partial / "rows.json").write_text(json.dumps([asdict(row) for row in rows]))
@@ -161,12 +169,16 @@ def _stored_sample(run: ModelRun) -> Sample:
 def _train_folds(attempt: Attempt, run: ModelRun, sample: Sample, share: float) -> None:
     """Returns only when every fold is there."""
     examples = [row.as_example() for row in sample.rows]
-    questions = [question_of(key, spec) for key, spec in sample.specs.items()]
+    started = keys_started(run.project, run.model)
+    questions = [
+        replace(question_of(key, spec), may_start=key in started)
+        for key, spec in sample.specs.items()
+    ]
     preparing, folds, _ = (share * step for step in engine.recipe_for(run.model).step_shares)
     plan = engine.prepare_run(
         run.folder,
         examples,
-        [each for each in questions if engine.can_learn(each, examples)],
+        [each for each in questions if each.may_start or engine.can_learn(each, examples)],
         model=run.model,
         seed=run.seed,
         folds=run.folds,

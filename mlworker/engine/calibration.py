@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from safetensors.numpy import load_file, save_file
@@ -29,6 +29,14 @@ def probe_texts(texts: Sequence[Text], seed: int) -> list[Text]:
     ]
 
 
+class Prior(NamedTuple):
+    """What is known of Platt's slope and intercept beforehand, as a normal distribution."""
+
+    line: np.ndarray
+    precision: np.ndarray
+    odds: float = POSITIVE_ODDS
+
+
 @dataclass(frozen=True)
 class Calibration:
     """Per type, Platt's slope and intercept, and matching quantiles of three calibrated logits.
@@ -46,10 +54,17 @@ class Calibration:
     max: np.ndarray
 
     @classmethod
-    def fit(cls, logits: np.ndarray, labels: np.ndarray, probes: np.ndarray) -> Self:
+    def fit(
+        cls,
+        logits: np.ndarray,
+        labels: np.ndarray,
+        probes: np.ndarray,
+        priors: Sequence[Prior | None],
+    ) -> Self:
         """`logits` and `labels` are examples x types; `probes` is texts x folds x types."""
-        slope, intercept = np.array(list(map(platt, logits.T, labels.T))).T
-        return cls.matching(slope, intercept + np.log(POSITIVE_ODDS), probes)
+        slope, intercept = np.array(list(map(platt, logits.T, labels.T, priors))).T
+        odds = [prior.odds if prior else POSITIVE_ODDS for prior in priors]
+        return cls.matching(slope, intercept + np.log(odds), probes)
 
     @classmethod
     def matching(cls, slope: np.ndarray, intercept: np.ndarray, probes: np.ndarray) -> Self:
@@ -83,17 +98,21 @@ def _squash(logits: np.ndarray) -> np.ndarray:
     return expit(np.clip(logits, -30, 30))
 
 
-def platt(logits: np.ndarray, labels: np.ndarray) -> np.ndarray:
+def platt(logits: np.ndarray, labels: np.ndarray, prior: Prior | None = None) -> np.ndarray:
     """Slope and intercept. Platt's softened targets keep them finite when the classes separate."""
     known = ~np.isnan(labels)
     x, positive = logits[known].astype(float), labels[known] == 1
     yes, no = positive.sum(), (~positive).sum()
     target = np.where(positive, (yes + 1) / (yes + 2), 1 / (no + 2))
+    start, precision, _ = prior or Prior(np.array([1.0, 0.0]), np.zeros((2, 2)))
+    if prior:
+        target = positive.astype(float)
 
     def loss(line: np.ndarray) -> tuple[float, np.ndarray]:
         z = line[0] * x + line[1]
-        error = expit(z) - target
-        return (np.logaddexp(0, z) - target * z).sum(), np.array([error @ x, error.sum()])
+        error, pull = expit(z) - target, precision @ (line - start)
+        misfit = (np.logaddexp(0, z) - target * z).sum() + (line - start) @ pull / 2
+        return misfit, np.array([error @ x, error.sum()]) + pull
 
     # The slope stays positive, so that calibration never turns a ranking upside down.
-    return minimize(loss, [1.0, 0.0], jac=True, bounds=[(0.01, None), (None, None)]).x
+    return minimize(loss, start, jac=True, bounds=[(0.01, None), (None, None)]).x

@@ -23,8 +23,7 @@ def has_bfloat16(where: torch.device) -> bool:
 def prefers_integers(where: torch.device) -> bool:
     """Whether 8-bit integers are the quickest way to run a frozen encoder here."""
     wide = torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512")
-    usable = where.type == "cpu" and wide and torch.backends.mkldnn.is_available()
-    return usable and not has_bfloat16(where)
+    return where.type == "cpu" and wide and torch.backends.mkldnn.is_available()
 
 
 def fast_precision(where: torch.device, wanted: bool = True) -> torch.autocast:
@@ -32,7 +31,7 @@ def fast_precision(where: torch.device, wanted: bool = True) -> torch.autocast:
 
 
 class QuantisedLinear(nn.Module):
-    """In 8-bit integers: about twice as fast on x86 processors without bfloat16.
+    """In 8-bit integers: about twice as fast on x86 processors, even those with bfloat16.
 
     Scales each token by itself, so that a text's score does not depend on its batch.
     """

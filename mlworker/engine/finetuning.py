@@ -80,8 +80,8 @@ class Network(nn.Module):
         return {name: p for name, p in self.named_parameters() if p.requires_grad}
 
 
-def prepare(plan: Path, recipe: Recipe, texts: Sequence[str], progress: Progress) -> str:
-    (name,) = recipe.encoders
+def prepare(plan: Path, run: Run, texts: Sequence[str], progress: Progress) -> str:
+    (name,) = run.recipe.encoders
     source, revision = pretrained.fetch(name)
     for part in pretrained.load(source, name):
         part.save_pretrained(encoder_folder(plan))

@@ -23,7 +23,7 @@ class Learner(Protocol):
     # Given the plan's folder and the folds'.
     Reader: Callable[[Path, Sequence[Path], Run], Reader]
 
-    def prepare(self, plan: Path, recipe: Recipe, texts: Sequence[str], progress: Progress) -> str:
+    def prepare(self, plan: Path, run: Run, texts: Sequence[str], progress: Progress) -> str:
         """Store in `plan` what all folds share, and return the model's revision."""
 
     def fit(

@@ -12,7 +12,6 @@ from sklearn.linear_model import LogisticRegression
 
 from annotation.common.errors import Refusal
 from mlworker.engine.folds import label_matrix
-from mlworker.engine.recipes import Recipe
 from mlworker.engine.records import Example, Progress, RawScores
 from mlworker.engine.runs import Run
 from mlworker.engine.words import find_words
@@ -57,7 +56,7 @@ def _word_features(context: tuple[str, str]) -> list[str]:
     return [word, f"{previous} {word}", f"{word[:4]}-", f"-{word[-3:]}"]
 
 
-def prepare(plan: Path, recipe: Recipe, texts: Sequence[str], progress: Progress) -> str:
+def prepare(plan: Path, run: Run, texts: Sequence[str], progress: Progress) -> str:
     features = Features(texts)
     if not features.edges[-1]:
         raise Refusal("The labelled propositions hold no words to learn from.")

@@ -25,6 +25,8 @@ class Question:
     # Of ordered options: how many steps from the truth still count as right.
     tolerance: int = 0
     span_labels: tuple[str, ...] = ()
+    # False keeps the starter out, though it knows a question of this key.
+    may_start: bool = True
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "options", tuple(self.options))

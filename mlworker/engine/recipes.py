@@ -22,6 +22,7 @@ class Recipe:
     # texts. The pair encoder reads two texts at once.
     option_encoder: dict[str, list[int] | None] = field(default_factory=dict)
     pair_encoder: dict[str, list[int] | None] = field(default_factory=dict)
+    has_starter: bool = False
 
     @property
     def per_type(self) -> bool:
@@ -44,15 +45,22 @@ def _frozen(summary: str, encoders: dict[str, list[int] | None]) -> Recipe:
 BERT = "google-bert/bert-base-uncased"
 MPNET = "sentence-transformers/all-mpnet-base-v2"
 
+_OWN_LABELS = replace(
+    _frozen(
+        "The default without the starter: it learns from this project's labels alone.",
+        {"sentence-transformers/all-MiniLM-L12-v2": [3, 4, 5], MPNET: [5, 6, 7]},
+    ),
+    option_encoder={MPNET: [4, 6, 8, 12]},
+    pair_encoder={"cross-encoder/nli-deberta-v3-base": [9, 10, 11]},
+)
+
 PRESETS = {
     "default": replace(
-        _frozen(
-            "Several encoders together: the best for English, in a few minutes.",
-            {"distilbert/distilbert-base-uncased": [3, 4], MPNET: [5, 6, 7]},
-        ),
-        option_encoder={MPNET: [4, 6, 8, 12]},
-        pair_encoder={"cross-encoder/nli-deberta-v3-base": [9, 10, 11]},
+        _OWN_LABELS,
+        summary="The best for English. It knows the four default questions before any label.",
+        has_starter=True,
     ),
+    "no-starter": _OWN_LABELS,
     "fast": _frozen(
         "MiniLM: a small download and several times quicker, but less accurate.",
         {"sentence-transformers/all-MiniLM-L6-v2": [3, 4, 5]},

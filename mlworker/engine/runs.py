@@ -41,6 +41,8 @@ class Run:
     versions: dict[str, str]
     # The columns that are read with a text, and whether nearly every example has each.
     context: dict[str, bool] = field(default_factory=dict)
+    # The questions on which the examples only correct the starter.
+    started: list[str] = field(default_factory=list)
 
     @property
     def types(self) -> list[str]:

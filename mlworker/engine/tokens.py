@@ -50,6 +50,8 @@ def cut(
     partners: Sequence[str] | None = None,
 ) -> WindowedTexts:
     """With `partners`, each window of a text is followed by the opening of its partner."""
+    if not texts:
+        return WindowedTexts([], np.empty((0, 2), dtype=int), np.zeros(1, dtype=int))
     seconds = None if partners is None else _openings(partners, tokenizer, size // 3)
     encoded = tokenizer(list(texts), seconds, return_offsets_mapping=True, verbose=False)
     windows, edges = [], [0]

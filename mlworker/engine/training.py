@@ -11,14 +11,13 @@ from safetensors.numpy import load_file, save_file
 
 from annotation.common.errors import Refusal
 from mlworker.engine import runs
-from mlworker.engine.calibration import Calibration, probe_texts
+from mlworker.engine.calibration import PROBES, Calibration, Prior, probe_texts
 from mlworker.engine.folds import assign_folds, label_matrix
 from mlworker.engine.learners import (
     learner_for,
     load_reader,
     option_learner_for,
 )
-from mlworker.engine.markings import markings_of
 from mlworker.engine.options import scoring as options
 from mlworker.engine.options.inputs import context_columns
 from mlworker.engine.questions import (
@@ -32,9 +31,13 @@ from mlworker.engine.questions import (
 from mlworker.engine.recipes import recipe_for
 from mlworker.engine.records import Example, OutOfFold, Progress, ignore_progress, part_of
 from mlworker.engine.runs import Run
+from mlworker.engine.starter import shipped
+from mlworker.engine.starter.examples import read_examples
 
 OUT_OF_FOLD = "out-of-fold.safetensors"
 LIBRARIES = ("torch", "transformers", "tokenizers", "scikit-learn", "numpy")
+# The starter's calibration counts for this many of the project's labels.
+STARTERS_SAY = 300
 
 
 def prepare_run(
@@ -50,7 +53,8 @@ def prepare_run(
     """Fetch the model, assign the folds and store both. A prepared folder is left as it is."""
     if not runs.plan_folder(folder).is_dir():
         questions, recipe = as_questions(types), recipe_for(model)
-        _check(examples, questions, folds, seed)
+        started = [each.key for each in questions if shipped.starts(recipe, each)]
+        _check(examples, questions, started, folds, seed)
         run = Run(
             model=model,
             revision="",
@@ -58,18 +62,19 @@ def prepare_run(
             folds=folds,
             questions=questions,
             fold_of=assign_folds(examples, questions, folds, seed),
-            markings=[] if recipe.per_type else markings_of(questions, examples),
+            markings=[] if recipe.per_type else shipped.markings_with(started, questions, examples),
             recipe=recipe,
             versions={"python": platform.python_version()}
             | {library: version(library) for library in LIBRARIES},
             context=context_columns(examples) if any(it.options for it in questions) else {},
+            started=started,
         )
         of_types, of_options = _shared_out(run, progress)
         with runs.written_whole(runs.plan_folder(folder)) as plan:
             revisions = []
             if run.types:
                 texts = [example.text for example in examples]
-                revisions += learner_for(recipe).prepare(plan, recipe, texts, of_types).split("+")
+                revisions += learner_for(recipe).prepare(plan, run, texts, of_types).split("+")
             if run.with_options:
                 learner = option_learner_for(recipe)
                 revisions += learner.prepare(plan, run, examples, of_options).split("+")
@@ -167,18 +172,35 @@ def _out_of_fold_logits(folder: Path, run: Run) -> dict[str, np.ndarray]:
 def _calibrate(
     folder: Path, target: Path, run: Run, examples: Sequence[Example], found: dict[str, np.ndarray]
 ) -> None:
-    probes = probe_texts(examples, run.seed)
     if run.types:
+        are_few = run.started and len(examples) < PROBES / 4
+        probes = probe_texts(read_examples() if are_few else examples, run.seed)
         raw = load_reader(folder, run).read([each.text for each in probes])
         labels, logits = label_matrix(examples, run.types), np.stack([it.logits for it in raw])
         asked = [each for each in run.questions if not each.options]
         labels[~np.column_stack([calibrating(each, examples) for each in asked])] = np.nan
-        Calibration.fit(found["logits"], labels, logits).save(target)
+        Calibration.fit(found["logits"], labels, logits, _priors(run)).save(target)
     if run.with_options:
+        probes = probe_texts(examples, run.seed)
         options.calibrate(folder, target, run, examples, found["options"], probes)
 
 
-def _check(examples: Sequence[Example], questions: list[Question], folds: int, seed: int) -> None:
+def _priors(run: Run) -> list[Prior | None]:
+    known = {
+        key: Prior(np.array(each.line), STARTERS_SAY * np.array(each.information), each.odds)
+        for key, each in shipped.read_references().items()
+        if key in run.started
+    }
+    return [known.get(key) for key in run.types]
+
+
+def _check(
+    examples: Sequence[Example],
+    questions: list[Question],
+    started: list[str],
+    folds: int,
+    seed: int,
+) -> None:
     if not questions:
         raise Refusal("There is no question to learn. Add one, and label some propositions.")
     if not 2 <= folds <= MIN_PER_CLASS * 2:
@@ -186,15 +208,15 @@ def _check(examples: Sequence[Example], questions: list[Question], folds: int, s
     if seed < 0:
         raise Refusal(f"The seed must be 0 or more, not {seed}.")
     for question in questions:
-        _check_labels(question, examples)
+        _check_labels(question, examples, question.key in started)
 
 
-def _check_labels(question: Question, examples: Sequence[Example]) -> None:
+def _check_labels(question: Question, examples: Sequence[Example], is_started: bool) -> None:
     key, allowed = question.key, question.options or (True, False)
     for label in (question.default or None, *(example.labels.get(key) for example in examples)):
         if label is not None and label not in allowed:
             raise Refusal(f"{key} is answered {' or '.join(map(str, allowed))}, not {label!r}.")
-    if can_learn(question, examples):
+    if is_started or can_learn(question, examples):
         return
     if question.options:
         usual = "the default" if question.default else "the commonest option"

@@ -12,11 +12,12 @@ from annotation.labelling.scores.queries import finished_runs, results_of
 from annotation.projects.models import Project
 from mlworker.effort import Outlook, Pace, next_round, smooth_coverage
 from mlworker.queries.examples import LabelCount
-from mlworker.queries.reports import change_since, pace_of
+from mlworker.queries.reports import change_since, pace_of, type_report
 
 # Training again is offered once the labels have grown by this factor, while the work that is left
 # is at least this share of the labels.
 RETRAIN_GROWTH = 2
+FIRST_LABELS = 50  # after a run that had none
 WORK_LEFT_SHARE = 0.25
 MOST_POINTS = 12
 
@@ -86,7 +87,10 @@ def retraining_offer(
     labelled = round(fmean(each.items for each in labels))
     unanswered = round(fmean(each.unanswered for each in heldout))
     growth = 1 if run.borrowed_from_id else RETRAIN_GROWTH
-    if labelled < max(growth * run.examples, 1) or unanswered < WORK_LEFT_SHARE * labelled:
+    if (
+        labelled < (growth * run.examples or FIRST_LABELS)
+        or unanswered < WORK_LEFT_SHARE * labelled
+    ):
         return None
     return RetrainingOffer(labelled, run.examples, unanswered)
 
@@ -113,6 +117,8 @@ def _best_seconds(run: ModelRun, paces: dict[int, Pace]) -> float:
 
 
 def _coverage(result: TypeResult | None, target: float) -> float:
+    if result is not None and result.starter_tallies:
+        return type_report(result, result.run.project).coverage
     if result is None or result.auc is None or not result.spec.default:
         return 0.0
     return smooth_coverage(result.auc, result.positives / result.items, target)

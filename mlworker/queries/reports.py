@@ -74,6 +74,10 @@ class TypeReport:
     options: list[OptionReport]
     # The names of the options and span labels that it has not learnt.
     unlearnt: list[str]
+    # It was learnt on top of the starter.
+    is_started: bool
+    # k, its coverage and its recall are the starter's on other real text, and unverified here.
+    has_starters_k: bool
     k: float
     ensemble: str
     coverage: float
@@ -114,11 +118,15 @@ def type_reports(run: ModelRun) -> list[TypeReport]:
 
 
 def type_report(result: TypeResult, project: Project) -> TypeReport:
-    tallies = {ensemble: dev_tally(result, ensemble) for ensemble in Ensemble.values}
+    tallies = {ensemble: k_tally(result, ensemble) for ensemble in Ensemble.values}
     proposal = thresholds.propose(tallies, project.recall_target)
     point, spec, is_learnt = proposal.point, result.type.spec, is_usable(result)
     figures = _figures_that_hold(result)
-    positives = tallies["mean"].positives if tallies["mean"].is_weighted else figures["positives"]
+    own, has_starters_k = (
+        dev_tally(result, Ensemble.MEAN),
+        is_learnt and bool(result.starter_tallies),
+    )
+    positives = own.positives if own.is_weighted else figures["positives"]
     to_cover, to_confirm = (
         thresholds.labels_for(wanted, positives, result.items) if spec.default else 0
         for wanted in thresholds.positives_wanted(project.recall_target)
@@ -139,12 +147,14 @@ def type_report(result: TypeResult, project: Project) -> TypeReport:
             for each in (spec.options if result.options else ())
         ],
         unlearnt=unlearnt_names(result) if is_learnt and could_learn else [],
+        is_started=result.is_started,
+        has_starters_k=has_starters_k,
         k=point.k,
         ensemble=proposal.ensemble,
         coverage=point.coverage,
         expected_recall=point.recall,
         recall_low=point.recall_low,
-        labels_to_cover=to_cover,
+        labels_to_cover=0 if has_starters_k else to_cover,
         labels_to_confirm=to_confirm,
         is_outdated=_is_outdated(result),
     )
@@ -176,6 +186,17 @@ def _is_outdated(result: TypeResult) -> bool:
 def dev_tally(result: TypeResult, ensemble: str) -> Tally:
     has_tally = is_usable(result) and not result.only_proposes
     return Tally(**result.tallies[ensemble]) if has_tally else Tally.of([], [])
+
+
+def starter_tally(result: TypeResult, ensemble: str) -> Tally:
+    """Empty unless k is the starter's."""
+    has_tally = is_usable(result) and result.starter_tallies
+    return Tally(**result.starter_tallies[ensemble]) if has_tally else Tally.of([], [])
+
+
+def k_tally(result: TypeResult, ensemble: str) -> Tally:
+    """The scores that k is read off."""
+    return (starter_tally if result.starter_tallies else dev_tally)(result, ensemble)
 
 
 def eval_tally(result: TypeResult, ensemble: str) -> Tally:

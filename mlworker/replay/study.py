@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from django.db import transaction
@@ -23,26 +23,28 @@ from annotation.questions.models import PropositionType
 from annotation.questions.queries import active_types
 from annotation.sample.colleagues import simulated_member
 from annotation.study.rounds.actions import open_eval, open_round
-from annotation.study.splits.actions import SplitPlan, end_stage_one, split_corpus
+from annotation.study.splits.actions import SplitPlan, end_stage_one, short_way, split_corpus
 from mlworker import engine
 from mlworker.actions.routing import start_routing
 from mlworker.actions.runs import prune_run
 from mlworker.actions.training import start_training
 from mlworker.queries.examples import LabelCount, label_counts
 from mlworker.queries.learning import learning_curve, retraining_offer
+from mlworker.queries.starter import keys_started
 from mlworker.replay.people import ANNOTATORS, KnownItem, Team, Truths
 
 # Stage 3 is worked in this many sittings. After each, the adjudicator clears the queue, and an
 # offer to train again is taken up.
 SITTINGS = 20
 MOST_AT_ONCE = 200
-MOST_IN_A_ROUND = 250
+ROUND_SHARE, MOST_IN_A_ROUND = 0.05, 250
 
 
 @dataclass(frozen=True)
 class ReplayPlan:
     model: str = "default"
-    round_share: float = 0.05
+    # None takes the short way where the starter knows every question.
+    round_share: float | None = None
     eval_share: float = 0.03
 
 
@@ -63,13 +65,27 @@ class SimulatedStudy:
         self.adjudicator = simulated_member(project, "Simulated adjudicator", Role.ADJUDICATOR)
 
     def run(self) -> None:
-        self._stage_one()
+        has_starter = len(keys_started(self.project, self.plan.model)) == len(self.types)
+        if has_starter and self.plan.round_share is None:
+            self._short_way()
+        else:
+            self._stage_one()
         self._apply(latest_run(self.project))
         self._stage_three()
 
+    def _short_way(self) -> None:
+        self.say("Stage 1, the short way")
+        split = short_way(self.project.propositions.count(), self.team.seed)
+        split_corpus(self.project, replace(split, eval_share=self.plan.eval_share))
+        self._work_blind(Queue.TRAINING)
+        self._train()
+        open_eval(self.project)
+        self._work_blind(Queue.EVAL)
+
     def _stage_one(self) -> None:
         project, plan = self.project, self.plan
-        size = min(math.ceil(project.propositions.count() * plan.round_share), MOST_IN_A_ROUND)
+        share = plan.round_share or ROUND_SHARE
+        size = min(math.ceil(project.propositions.count() * share), MOST_IN_A_ROUND)
         split = SplitPlan(eval_share=plan.eval_share, seed=self.team.seed, round_size=size)
         split_corpus(project, split)
         while True:
@@ -104,7 +120,8 @@ class SimulatedStudy:
         return retraining_offer(run, labels, heldout_by_type(self.project).values()) is not None
 
     def _can_train(self) -> bool:
-        return any(_is_twice_enough(each) for each in label_counts(self.project))
+        has_enough = any(_is_twice_enough(each) for each in label_counts(self.project))
+        return has_enough or bool(keys_started(self.project, self.plan.model))
 
     def _train(self) -> ModelRun | None:
         if self._can_train():

@@ -46,6 +46,7 @@ from mlworker.queries.routing import (
     only_skipped_stage_one,
     to_hand_out,
 )
+from mlworker.queries.starter import keys_known
 from mlworker.views.forms import TrainForm
 
 
@@ -75,6 +76,7 @@ def machine(request: HttpRequest, member: Member) -> HttpResponse:
     heldout, labels = heldout_by_type(project), label_counts(project)
     routings, curve = current_routings(project), learning_curve(project)
     readiness = [_readiness(each, project.recall_target) for each in labels]
+    known = keys_known(project, "default")
     skipped_stage_one = only_skipped_stage_one(project)
     context = {
         "form": form,
@@ -89,7 +91,9 @@ def machine(request: HttpRequest, member: Member) -> HttpResponse:
         **results_context(run),
         "is_applied": run and any(each.run_id == run.pk for each in routings.values()),
         "labels": readiness,
-        "can_train": any(each.can_learn for each in labels),
+        "can_train": known or any(each.can_learn for each in labels),
+        "known": known,
+        "has_labels": any(each.items for each in labels),
         "columns": readable_columns(project)
         if any(not it.type.spec.is_binary for it in labels)
         else None,
@@ -168,6 +172,7 @@ def results_context(run: ModelRun | None) -> dict[str, Any]:
     return {
         "reports": reports,
         "with_default": [each for each in reports if each.default],
+        "on_starters_k": any(each.has_starters_k for each in reports),
         "with_options": [each for each in reports if not KINDS[each.kind].is_binary],
     }
 
@@ -186,7 +191,7 @@ def _seen(request: HttpRequest) -> str:
 
 def _same_stand_ins(run: ModelRun) -> dict[str, Any]:
     asked = run.job.arguments if run.job else {}
-    source = run.project.machines.filter(pk=asked.get("machine")).first()
+    source = run.project.machines.filter(pk=asked.get("machine", 0)).first()
     return {"machine": source.name if source else "", "written": run.model_written > 0}
 
 

@@ -35,6 +35,7 @@ from mlworker.queries.reports import (
     KChoice,
     dev_tally,
     eval_tally,
+    k_tally,
     learnt_results,
     lowest_positives,
     proposed_choices,
@@ -209,24 +210,27 @@ def _card(
     # A k from the API may lie between two steps. The slider would apply the lower one.
     step = step_of(choice.k)
     choice = replace(choice, k=STEPS[step])
-    tallies = {"dev": dev_tally(result, choice.ensemble)}
+    report, dev = type_report(result, result.run.project), dev_tally(result, choice.ensemble)
+    basis = "starter" if report.has_starters_k else "dev"
+    tallies = {basis: k_tally(result, choice.ensemble)} | ({"dev": dev} if dev.items else {})
     if (gold := eval_tally(result, choice.ensemble)).items:
         tallies["eval"] = gold
-    name = "eval" if on_eval and gold.items else "dev"
+    name = "eval" if on_eval and gold.items else basis
     labels = "weighted" if tallies[name].is_weighted else f"{tallies[name].items:,}"
-    spec = result.type.spec
+    spec, labels = result.type.spec, "the starter's real text" if name == "starter" else name
     default = spec.name_of(spec.default) if spec.is_binary else quoted(spec.name_of(spec.default))
     return {
         "type": result.type,
         "default": default,
         "form": ChoiceForm.showing(choice),
-        "report": type_report(result, result.run.project),
+        "report": report,
+        "basis": {"tally": tallies[basis], "point": point_at(tallies[basis], step)},
         "k": choice.k,
         "is_counted": heldout is not None,
         "sizes": heldout and queue_sizes(result, choice, heldout),
         "lowest": lowest_positives(result),
         "at": {key: {"tally": t, "point": point_at(t, step)} for key, t in tallies.items()},
-        "chart": trade_off_chart(f"{result.type.name}, on {name}", tallies[name], choice.k),
+        "chart": trade_off_chart(f"{result.type.name}, on {labels}", tallies[name], choice.k),
         "caption": f"The {labels} final labels, against a copy in which every "
         f"covered item is set to {default}."
         + ("" if spec.is_binary else " Alpha takes all other options as one."),

@@ -95,12 +95,14 @@ class ResultSetup:
     baseline: float | None = _optional_share()
     disputed: float | None = _optional_share()
     options: dict[str, OptionResult] = field(default_factory=dict)
+    is_started: bool = False
+    starter_tallies: dict[str, dict[str, list[float]]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, kw_only=True)
 class RunSetup:
     model: str = _checked(max_length=500)
-    revision: str = _checked(max_length=100, allow_blank=True)
+    revision: str = _checked(max_length=200, allow_blank=True)
     seed: int = _count()
     folds: int = _checked(min_value=1, max_value=100)
     examples: int = _count()

@@ -46,7 +46,7 @@ class ModelRun(models.Model):
     folds = models.PositiveSmallIntegerField(default=5)
     # Those that it reads beside each text.
     columns = models.JSONField(default=list)
-    revision = models.CharField(max_length=100, blank=True)
+    revision = models.CharField(max_length=200, blank=True)
     versions = models.JSONField(default=dict)
     seconds = models.FloatField(null=True)
     created_by = models.ForeignKey(Member, models.PROTECT, null=True, related_name="+")
@@ -97,6 +97,9 @@ class TypeResult(models.Model):
     options = models.JSONField(default=dict)
     # By ensemble: a `thresholds.Tally` of those labels.
     tallies = models.JSONField(default=dict)
+    # It was learnt on top of the starter. While k is the starter's too, that one's tallies.
+    is_started = models.BooleanField(default=False, db_default=False)
+    starter_tallies = models.JSONField(default=dict, db_default={})
     # [proposition's external id, mean] of the positives that score lowest, and so decide k.
     lowest_positives = models.JSONField(default=list)
     # The project's own seconds per item at the time, where enough were recorded.
@@ -118,7 +121,8 @@ class TypeResult(models.Model):
     @property
     def is_unmeasured(self) -> bool:
         """It was learnt from stand-ins, with too few people's labels to tell how well."""
-        return self.is_learnt and self.accuracy is None and self.run.stand_ins > 0
+        has_figures = self.accuracy is not None or bool(self.starter_tallies)
+        return self.is_learnt and not has_figures and self.run.stand_ins > 0
 
     @property
     def spec(self) -> Spec:

@@ -69,7 +69,8 @@ def routes_with(project: Project, runs: QuerySet[ModelRun]) -> bool:
 def predates_split(run: ModelRun, project: Project) -> bool:
     """Such a run may have learnt from what is now eval. Skipping stage 1 sets no seed."""
     is_older = project.split_at is not None and run.created_at < project.split_at
-    return is_older and project.split_seed is not None and run.borrowed_from_id is None
+    has_learnt_here = run.borrowed_from_id is None and run.examples > 0
+    return is_older and project.split_seed is not None and has_learnt_here
 
 
 def proposed_spans(item: Item) -> list[Json]:

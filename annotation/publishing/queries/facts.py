@@ -167,6 +167,8 @@ def _model(run: ModelRun, names: Names) -> ModelFacts:
         folds=run.folds,
         examples=run.examples,
         is_borrowed=run.borrowed_from_id is not None,
+        started=[r.type.name for r in results if r.is_started],
+        on_starters_k=[r.type.name for r in results if r.starter_tallies],
         versions=run.versions,
         is_trained=run.is_trained,
         machine_labelled=run.machine_labelled,

@@ -16,6 +16,7 @@ from annotation.publishing.writers.methods import (
     described,
     listed,
     methods_paragraph,
+    starter_sentences,
 )
 from annotation.publishing.writers.study import StudyFacts, TypeFacts
 from annotation.publishing.writers.user_text import contained, plain
@@ -99,7 +100,7 @@ def _machine(study: StudyFacts) -> Iterator[str]:
     if not study.models and (work.label_shown or work.spans_proposed or work.scored):
         yield "A model was used before the answers were imported. The records do not name it."
     elif not study.models and any(each.origins["imported"] for each in study.types):
-        yield "No model was used here. The records do not say how the imported labels were made."
+        yield "No model routed work here. The records do not say how the imported labels were made."
     elif not study.models:
         yield "No model decided how any item was shown."
     for model in study.models:
@@ -107,6 +108,8 @@ def _machine(study: StudyFacts) -> Iterator[str]:
         versions = "".join(f", {name} {version}" for name, version in model.versions.items())
         how = f"{model.folds} folds, seed {model.seed}" if model.is_trained else "not trained here"
         yield plain(f"{model.model}{revision}: {how}{versions}.")
+        if model.started:
+            yield plain(" ".join(starter_sentences(model)))
         if model.scores:
             yield plain_table(
                 ["question", "items", "precision", "recall", "F1", "AUC"],

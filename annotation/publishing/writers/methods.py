@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from annotation.publishing.writers.study import StudyFacts, TypeFacts
+from annotation.publishing.writers.study import ModelFacts, StudyFacts, TypeFacts
 from annotation.questions.options import Option
 from annotation.questions.outlines import outline_of
 from annotation.questions.spec import Spec
@@ -135,6 +135,19 @@ def _alpha(value: float | None) -> str:
     return "undefined" if value is None else format(value, ".2f")
 
 
+def starter_sentences(model: ModelFacts) -> Iterator[str]:
+    if model.started:
+        yield (
+            f"For {listed(model.started)}, it began from a starter that had learnt from "
+            "model-written, model-labelled examples."
+        )
+    if model.on_starters_k:
+        yield (
+            f"Its proposed k for {listed(model.on_starters_k)} came from the US2016 corpus as "
+            "labelled by the annotators of Jo et al. (2020), and not from this study's labels."
+        )
+
+
 def _machine(study: StudyFacts) -> Iterator[str]:
     routed = [(each, each.threshold) for each in study.types if each.threshold]
     for model in study.models:
@@ -150,6 +163,7 @@ def _machine(study: StudyFacts) -> Iterator[str]:
             f"Following Jo et al. (2020), a classifier (Argumark's model “{model.model}”) was "
             f"trained in {model.folds} folds on {examples}{where}."
         )
+        yield from starter_sentences(model)
         if model.machine_labelled or model.model_written:
             yield (
                 f"It also learnt from {counted(model.machine_labelled, 'model-labelled text')} and "

@@ -35,6 +35,9 @@ class ModelFacts:
     folds: int
     examples: int
     is_borrowed: bool
+    # The names of the questions that began from the starter, and of those whose k is its own.
+    started: list[str]
+    on_starters_k: list[str]
     versions: dict[str, str]
     # Out of fold, by type name: items, precision, recall, F1 and AUC.
     scores: dict[str, tuple[int, float | None, float | None, float | None, float | None]]

@@ -43,7 +43,7 @@ class AuditReport:
     breaks_target: bool
     # The k to offer when the target is broken.
     lower_k: float | None
-    # A k from another project's model, which too few audit items have tested.
+    # A k from another project's model or from the starter, which too few audit items have tested.
     is_unverified: bool
 
     @property
@@ -72,7 +72,6 @@ def _report(project: Project, routing: Routing, heldout: Heldout) -> AuditReport
     found = estimate(strata)
     breaks = found is not None and found.breaks(project.recall_target)
     offer = _offer(project, routing, found) if found and breaks and heldout.review.open else None
-    is_borrowed = routing.run is not None and routing.run.borrowed_from_id is not None
     return AuditReport(
         key=routing.type.key,
         name=routing.type.name,
@@ -87,8 +86,16 @@ def _report(project: Project, routing: Routing, heldout: Heldout) -> AuditReport
         estimate=found,
         breaks_target=breaks,
         lower_k=offer,
-        is_unverified=is_borrowed and routing.k > 0 and (audit.finished < AUDITED_FROM or breaks),
+        is_unverified=routing.k > 0
+        and _is_from_elsewhere(routing)
+        and (audit.finished < AUDITED_FROM or breaks),
     )
+
+
+def _is_from_elsewhere(routing: Routing) -> bool:
+    if routing.run is None or routing.run.borrowed_from_id is not None:
+        return routing.run is not None
+    return routing.run.results.filter(type=routing.type_id).exclude(starter_tallies={}).exists()
 
 
 def _whole(heldout: Heldout) -> Stratum:

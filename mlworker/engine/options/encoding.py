@@ -6,11 +6,10 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from torch.nn.functional import layer_norm
 
 from annotation.common.errors import Refusal
-from mlworker.engine import devices, pretrained
-from mlworker.engine.frozen import BATCH_TOKENS_ON_GPU, Encoder, copy_lower_layers
+from mlworker.engine import pretrained
+from mlworker.engine.encoders import BATCH_TOKENS_ON_GPU, Encoder, copy_lower_layers
 from mlworker.engine.recipes import Recipe
 from mlworker.engine.records import Progress
 from mlworker.engine.tokens import by_length
@@ -40,6 +39,7 @@ def copy_encoders(recipe: Recipe, alone: Path, paired: Path, progress: Progress)
 
 
 class MeanEncoder(Encoder):
+    @torch.inference_mode()
     def means(
         self, texts: Sequence[str], partners: Sequence[str] | None, progress: Progress
     ) -> np.ndarray:
@@ -51,9 +51,7 @@ class MeanEncoder(Encoder):
         done, total = 0, sum(len(window.ids) for window in windows)
         for batch in by_length(windows, size):
             inputs = pretrained.inputs(self.model, [windows[i] for i in batch])
-            with torch.inference_mode(), devices.fast_precision(self.model.device):
-                hidden = self.model(**inputs, output_hidden_states=True).hidden_states
-            states = [layer_norm(hidden[n].float(), hidden[n].shape[-1:]) for n in self.layers]
+            states = self.layer_states(inputs)
             totals = torch.einsum(
                 "lwtd,wt->wld", torch.stack(states), inputs["attention_mask"].float()
             )

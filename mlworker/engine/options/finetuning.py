@@ -31,7 +31,7 @@ MOST_WINDOWS = 4  # of one text in one step
 def prepare(plan: Path, run: Run, examples: Sequence[Example], progress: Progress) -> str:
     if encoder_folder(plan).is_dir():  # The yes-no questions start from the same copy.
         return ""
-    return finetuning.prepare(plan, run.recipe, [], progress)
+    return finetuning.prepare(plan, run, [], progress)
 
 
 def fit(

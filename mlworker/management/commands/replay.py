@@ -21,7 +21,7 @@ from mlworker.management.options import add_model_options
 from mlworker.replay.loading import Asked, load
 from mlworker.replay.people import Team
 from mlworker.replay.report import report
-from mlworker.replay.study import ReplayPlan, SimulatedStudy
+from mlworker.replay.study import ROUND_SHARE, ReplayPlan, SimulatedStudy
 
 TEAM_OPTIONS = {
     "miss_rate": "share of positives that an annotator overlooks (from the paper's alpha)",
@@ -35,7 +35,7 @@ TEAM_OPTIONS = {
 }
 OUTLINE_OPTIONS = ("kind", "options", "default", "tolerance")
 PLAN_OPTIONS = {
-    "round_share": f"share of the corpus in each training round ({ReplayPlan.round_share:g})",
+    "round_share": f"share of the corpus in each round (the short way, or {ROUND_SHARE:g})",
     "eval_share": f"share of the corpus in eval ({ReplayPlan.eval_share:g})",
 }
 FIGURES = ("coverage", "recall_at_k", "adjudicated", "accuracy", "recall", "f1")
@@ -68,7 +68,7 @@ class Command(ArgumarkCommand):
             for names in (TEAM_OPTIONS, PLAN_OPTIONS)
         )
         team, plan = Team(seed, **for_team), ReplayPlan(model, **for_plan)
-        if not (0 < plan.round_share <= 1 and 0 <= plan.eval_share <= 0.5):
+        if not (0 < for_plan.get("round_share", 1) <= 1 and 0 <= plan.eval_share <= 0.5):
             raise Refusal("--round-share is above 0 and at most 1; --eval-share is from 0 to 0.5.")
         if options["in_scratch_home"]:
             given, say = json.load(sys.stdin), self.stderr.write

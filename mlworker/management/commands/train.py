@@ -68,6 +68,11 @@ class Command(ArgumarkCommand):
 def _note(report: TypeReport) -> str:
     if report.change:
         return f"{report.key}: since the training began, {report.change}. Train again."
+    if report.has_starters_k:
+        return (
+            f"{report.key}: k and its coverage are the starter's, measured on US2016. They are "
+            "unverified until this project's labels or its audit confirm them."
+        )
     if report.only_proposes:
         return f"{report.key}: too few labels are a no, so it can only propose spans."
     if report.mostly_positive and not report.is_learnt:
@@ -97,7 +102,6 @@ def _figures(report: TypeReport) -> str:
     if not report.default:
         return f"{scores}  no default option, so all is annotated"
     k = f"{report.k:g} {report.ensemble}"
-    return (
-        f"{scores}  {k:<13}  {report.coverage:>8.0%}  {percent_down(report.expected_recall)}"
-        f" ({percent_down(report.recall_low)})"
-    )
+    limit = "unverified" if report.has_starters_k else percent_down(report.recall_low)
+    recall = percent_down(report.expected_recall)
+    return f"{scores}  {k:<13}  {report.coverage:>8.0%}  {recall} ({limit})"

@@ -111,13 +111,19 @@ def _holds_together(setup: Setup) -> bool:
         and all(
             0 <= count <= MOST
             for each in results
-            for tally in each.tallies.values()
+            for tally in (*each.tallies.values(), *each.starter_tallies.values())
             for counts in tally.values()
             for count in counts
         )
         and all(len({r.type for r in run.results}) == len(run.results) for run in setup.runs)
         and keys.issuperset(each.type for each in results)
         and keys.issuperset(each.type for each in setup.routings)
+        and all(
+            {name: len(it) for name, it in each.starter_tallies.get(ensemble, {}).items()} == shape
+            for each in results
+            for ensemble in Ensemble.values
+            if each.starter_tallies
+        )
         and all(
             {name: len(counts) for name, counts in each.tallies.get(ensemble, {}).items()} == shape
             for each in results
