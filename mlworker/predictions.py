@@ -1,6 +1,6 @@
 """The engine's scores in a project's terms, and scoring texts that are not stored."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import tee
 
@@ -11,9 +11,11 @@ from annotation.corpus.formats.rows import id_from
 from annotation.labelling.models import Queue
 from annotation.labelling.scores.models import ModelRun, TypeResult
 from annotation.labelling.scores.queries import trained_run
+from annotation.labelling.scores.thresholds import MAX_K
 from annotation.projects.models import Project
 from annotation.questions.spec import Spec
 from mlworker import engine
+from mlworker.engine.starter.examples import not_english
 from mlworker.measures import answer_of
 from mlworker.queries.columns import cells_in
 from mlworker.queries.reports import KChoice, learnt_results, standing_choices
@@ -43,7 +45,17 @@ class OwnScores:
         self._scorer, results = engine.Scorer(run.folder), learnt_results(run)
         self.specs = {key: result.type.spec for key, result in results.items()}
         self.judged = {key for key, result in results.items() if not result.only_proposes}
+        self._started = {key for key, result in results.items() if result.is_started}
         self._keys = {key: _own_keys(result) for key, result in results.items()}
+
+    def score_for_k(self, texts: Collection[engine.Text]) -> Iterator[dict[str, engine.Score]]:
+        """The starter calls any text in another language a no, so no k may cover one."""
+        foreign = not_english([each.text for each in texts]) if self._started else set()
+        for each, scores in zip(texts, self.score(texts), strict=True):
+            for key in self._started if each.text in foreign else ():
+                it = scores[key]
+                scores[key] = replace(it, mean=max(it.mean, MAX_K), max=max(it.max, MAX_K))
+            yield scores
 
     def score(self, texts: Iterable[str | engine.Text]) -> Iterator[dict[str, engine.Score]]:
         for found in self._scorer.score(texts):

@@ -77,7 +77,7 @@ def type_result(
         if spec.default
         else max(counts.values(), default=0)
     )
-    if run.stand_ins and min(usual, result.items - usual) < MIN_PER_CLASS:
+    if (run.stand_ins or result.is_started) and min(usual, result.items - usual) < MIN_PER_CLASS:
         figures = {}  # too few of people's labels, had it learnt from those alone
     by_option, seen = figures.pop("options", {}), Counter(scores.true_option.tolist())
     if not spec.is_binary:

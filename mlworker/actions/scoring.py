@@ -122,7 +122,7 @@ def score_chunk(attempt: Attempt) -> None:
         texts = texts_of(run, batch)
         rows = [
             _row(run, pk, scores[key])
-            for each, scores in zip(texts, scorer.score(texts.values()), strict=True)
+            for each, scores in zip(texts, scorer.score_for_k(texts.values()), strict=True)
             for pk, key in items[each]
             if key in scores
         ]

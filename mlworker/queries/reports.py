@@ -58,6 +58,8 @@ class TypeReport:
     change: str
     items: int
     positives: int
+    # For k: fewer, where rounds favoured likely positives.
+    positives_worth: int
     # Of positive against default. With no default, the mean over the options.
     precision: float | None
     recall: float | None
@@ -142,6 +144,7 @@ def type_report(result: TypeResult, project: Project) -> TypeReport:
         only_proposes=is_learnt and result.only_proposes,
         change=change_since(result) if result.is_learnt else "",
         **figures,
+        positives_worth=positives,
         options=[
             OptionReport(each.name, **result.options.get(each.key, {}))
             for each in (spec.options if result.options else ())

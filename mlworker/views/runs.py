@@ -118,6 +118,7 @@ def runs(request: HttpRequest, member: Member) -> HttpResponse:
     reports = [{report.key: report for report in type_reports(run)} for run in page]
     context = {
         "page": page,
+        "on_starters_k": any(it.has_starters_k for each in reports for it in each.values()),
         "in_use": {routing.run_id for routing in current_routings(project).values()},
         "types": [(t, [each.get(t.key) for each in reports]) for t in active_types(project)],
     }
@@ -216,8 +217,9 @@ def _card(
     if (gold := eval_tally(result, choice.ensemble)).items:
         tallies["eval"] = gold
     name = "eval" if on_eval and gold.items else basis
-    labels = "weighted" if tallies[name].is_weighted else f"{tallies[name].items:,}"
-    spec, labels = result.type.spec, "the starter's real text" if name == "starter" else name
+    count = "weighted" if tallies[name].is_weighted else f"{tallies[name].items:,}"
+    spec, source = result.type.spec, "the starter's real text" if name == "starter" else name
+    labels = "labels from the US2016 debates" if name == "starter" else "final labels"
     default = spec.name_of(spec.default) if spec.is_binary else quoted(spec.name_of(spec.default))
     return {
         "type": result.type,
@@ -230,8 +232,8 @@ def _card(
         "sizes": heldout and queue_sizes(result, choice, heldout),
         "lowest": lowest_positives(result),
         "at": {key: {"tally": t, "point": point_at(t, step)} for key, t in tallies.items()},
-        "chart": trade_off_chart(f"{result.type.name}, on {labels}", tallies[name], choice.k),
-        "caption": f"The {labels} final labels, against a copy in which every "
+        "chart": trade_off_chart(f"{result.type.name}, on {source}", tallies[name], choice.k),
+        "caption": f"The {count} {labels}, against a copy in which every "
         f"covered item is set to {default}."
         + ("" if spec.is_binary else " Alpha takes all other options as one."),
     }

@@ -17,7 +17,7 @@ from annotation.study.propositions.actions import reword
 from annotation.study.rounds.actions import close_round, open_round, start_enriched_round
 from annotation.study.splits.actions import SplitPlan, end_stage_one, split_corpus
 from mlworker.queries.examples import label_counts, training_rows
-from mlworker.queries.reports import dev_tally
+from mlworker.queries.reports import dev_tally, type_reports
 from tests.api.client import CheckedClient
 from tests.corpus.files import load
 from tests.mlworker.study import route, texts, train, truth
@@ -78,6 +78,8 @@ def test_it_finds_positives_and_the_figures_stay_those_of_the_corpus(study, admi
     result = train(study, score=False).results.get()
     assert result.baseline == pytest.approx(0.9, abs=0.03)
     assert dev_tally(result, "mean").positives < result.positives / 2
+    (report,) = type_reports(result.run)
+    assert report.positives_worth == dev_tally(result, "mean").positives
     (count,) = label_counts(study)
     assert count.positives_for_k == pytest.approx(dev_tally(result, "mean").positives, rel=0.2)
     rows = "".join(f"{it.external_id},no\n" for it in study.propositions.all())

@@ -16,6 +16,7 @@ from annotation.labelling.models import Queue
 from annotation.labelling.scores.thresholds import Tally
 from annotation.publishing.queries.facts import study_facts
 from annotation.publishing.queries.selection import Selection
+from annotation.publishing.writers.methods import unverified_sentences
 from annotation.quality.queries.audit import audit_reports
 from annotation.study.splits.actions import start_short_way
 from benchmarks.machine_corpus import read_corpus
@@ -94,7 +95,17 @@ def test_a_project_with_no_labels_has_a_machine_and_an_unverified_k(
     assert all(report.is_unverified for report in audit_reports(project))
     page = client_of(admin).get(reverse("machine-run", args=[project.slug, run.pk])).text
     assert page.count("k unverified") == len(KEYS)
-    assert len(study_facts(project, Selection()).models[0].on_starters_k) == len(KEYS)
+    assert page.count("labels from the US2016 debates, against") == len(KEYS)
+    page = client_of(admin).get(reverse("machine-runs", args=[project.slug])).text
+    assert page.count("k unverified") == len(KEYS)
+    facts = study_facts(project, Selection())
+    assert len(facts.models[0].on_starters_k) == len(KEYS)
+    assert "k is unverified" in "".join(unverified_sentences(facts))
+
+    german = add(project, [f"Die Stadt muss die Brücke Nummer {n} sanieren" for n in range(9)])
+    route(project, run)
+    queues = project.items.filter(proposition__in=german).values_list("queue", "is_audit")
+    assert set(queues) == {(Queue.ANNOTATE, False)}
 
 
 def test_own_labels_outweigh_the_starter_where_a_guideline_has_moved(tmp_path):

@@ -152,6 +152,7 @@ def _thresholds(project: Project, names: Names) -> dict[str, ThresholdFacts]:
             audit_positives=report.audit.positives,
             estimate=report.estimate,
             applications=applications[report.key],
+            is_unverified=report.is_unverified,
         )
         for report in audit_reports(project)
         if report.run is not None

@@ -17,6 +17,7 @@ from annotation.publishing.writers.methods import (
     listed,
     methods_paragraph,
     starter_sentences,
+    unverified_sentences,
 )
 from annotation.publishing.writers.study import StudyFacts, TypeFacts
 from annotation.publishing.writers.user_text import contained, plain
@@ -131,6 +132,7 @@ def _machine(study: StudyFacts) -> Iterator[str]:
         yield plain_table(
             ["question", "model", "k", "ensemble", "covered", "heldout", "times set"], rows
         )
+        yield from map(plain, unverified_sentences(study))
         yield (
             f"A covered item in the review queue is shown with {default_answer(study)} already "
             "chosen, so its label is not blind. Each label's provenance has the k that it was "

@@ -148,6 +148,14 @@ def starter_sentences(model: ModelFacts) -> Iterator[str]:
         )
 
 
+def unverified_sentences(study: StudyFacts) -> Iterator[str]:
+    if names := [it.name for it in study.types if it.threshold and it.threshold.is_unverified]:
+        yield (
+            f"For {listed(names)}, k is unverified: it was chosen on other texts, and this "
+            "study's audit has not confirmed it."
+        )
+
+
 def _machine(study: StudyFacts) -> Iterator[str]:
     routed = [(each, each.threshold) for each in study.types if each.threshold]
     for model in study.models:
@@ -180,6 +188,7 @@ def _machine(study: StudyFacts) -> Iterator[str]:
             f"{default_answer(study)} already chosen, apart from any that were drawn for a blind "
             f"audit, and the rest were queued to be annotated blind; k was {listed(figures)}."
         )
+        yield from unverified_sentences(study)
 
 
 def _on_screen(study: StudyFacts) -> Iterator[str]:

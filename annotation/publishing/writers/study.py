@@ -25,6 +25,8 @@ class ThresholdFacts:
     estimate: AuditEstimate | None
     # How many times a k was applied; the figures are of the last.
     applications: int
+    # It was chosen on other texts, and the audit has not confirmed it on these.
+    is_unverified: bool
 
 
 @dataclass(frozen=True)

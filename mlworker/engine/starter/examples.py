@@ -4,7 +4,7 @@ A line is `FLAGS|text`. N, D, F and R say yes to a question, and `-` to none. A 
 its question open, on a border where people differ. [Source] and {content} are marked in the text.
 """
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import cache
 from pathlib import Path
 
@@ -44,6 +44,11 @@ def are_english(texts: Iterable[str]) -> bool:
     known, by_text = _vocabulary(), (_words(text) for text in texts)
     shares = [sum(word in known for word in it) / len(it) for it in by_text if _can_tell(it)]
     return sum(share >= KNOWN_WORDS for share in shares) >= ENGLISH_TEXTS * len(shares)
+
+
+def not_english(texts: Collection[str]) -> set[str]:
+    """None if nearly all are English: one English text in sixty is mostly names and rare words."""
+    return set() if are_english(texts) else {each for each in texts if not are_english([each])}
 
 
 def _can_tell(words: list[str]) -> bool:

@@ -51,7 +51,13 @@ class Command(ArgumarkCommand):
                 f"Warning: the model reads a column “{name}” beside each text, and the file has "
                 "none. It goes by the text alone."
             )
-        for each in type_reports(run):
+        reports = type_reports(run)
+        if unverified := [each.key for each in reports if each.has_starters_k]:
+            self.stderr.write(
+                f"Warning: the k proposed for {', '.join(unverified)} is the starter's, and "
+                "unverified. The starter reads only English."
+            )
+        for each in reports:
             if each.change:
                 self.stderr.write(
                     f"Warning: {each.key} is not scored. Since run {run.pk}, {each.change}. "

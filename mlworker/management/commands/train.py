@@ -90,6 +90,11 @@ def _too_few(report: TypeReport) -> str:
     purpose = "for a k above 0" if report.is_learnt else "to learn it"
     can_tell = report.positives and report.labels_to_cover
     more = f" About {report.labels_to_cover:,} more labels would allow a k." if can_tell else ""
+    if report.positives_worth != report.positives:
+        more = (
+            " Some rounds favoured likely positives, so for k they are worth "
+            f"{report.positives_worth} that were drawn at random.{more}"
+        )
     return (
         f"{report.key}: {report.positives} positives in {report.items:,} labels are too few "
         f"{purpose}, so every item will be annotated.{more}"
