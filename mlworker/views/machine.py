@@ -25,7 +25,7 @@ from annotation.projects.access import (
     project_page,
 )
 from annotation.projects.models import Member, Project, Role
-from annotation.quality.queries.audit import audit_reports
+from annotation.quality.queries.audit import AUDITED_FROM, audit_reports
 from annotation.questions.kinds import KINDS
 from annotation.questions.queries import active_types
 from annotation.study.splits.actions import end_stage_one
@@ -117,6 +117,7 @@ def audit(request: HttpRequest, member: Member) -> HttpResponse:
     specs = {each.key: each.spec for each in active_types(project) if each.spec.default}
     context = {
         "audits": audit_reports(project),
+        "audited_from": AUDITED_FROM,
         "jobs": jobs_to_show(project),
         # A no needs no naming.
         "defaults": {

@@ -98,6 +98,10 @@ def test_a_project_with_no_labels_has_a_machine_and_an_unverified_k(
     assert page.count("labels from the US2016 debates, against") == len(KEYS)
     page = client_of(admin).get(reverse("machine-runs", args=[project.slug])).text
     assert page.count("k unverified") == len(KEYS)
+    assert (
+        "until 59 audited"
+        in client_of(admin).get(reverse("machine-audit", args=[project.slug])).text
+    )
     facts = study_facts(project, Selection())
     assert len(facts.models[0].on_starters_k) == len(KEYS)
     assert "k is unverified" in "".join(unverified_sentences(facts))

@@ -42,7 +42,7 @@ class Command(ArgumarkCommand):
 
     def print_run(self, run: ModelRun, json: bool) -> None:
         reports = with_hours_saved(run)
-        for note in filter(None, map(_note, reports)):
+        for note in filter(None, (_note(each, run) for each in reports)):
             self.stderr.write(note)
         if json:
             types = {report.key: asdict(report) for report in reports}
@@ -65,9 +65,14 @@ class Command(ArgumarkCommand):
             self.stdout.write(f"{report.key:<{width}}  {_figures(report)}")
 
 
-def _note(report: TypeReport) -> str:
+def _note(report: TypeReport, run: ModelRun) -> str:
     if report.change:
         return f"{report.key}: since the training began, {report.change}. Train again."
+    if not (run.is_trained or report.is_learnt):
+        return (
+            f"{report.key}: it has answered too few labelled items to be measured, so the question "
+            "stays with the run that routes it, if any."
+        )
     if report.has_starters_k:
         return (
             f"{report.key}: k and its coverage are the starter's, measured on US2016. They are "
