@@ -59,6 +59,13 @@ class QuantisedLinear(nn.Module):
         return outputs.view(*inputs.shape[:-1], -1)
 
 
+def product_with(weight: Tensor) -> nn.Module:
+    """Multiplies by the weight's transpose, on the processor, in the quickest way."""
+    linear = nn.utils.skip_init(nn.Linear, weight.shape[1], weight.shape[0], bias=False)
+    linear.weight = nn.Parameter(weight, requires_grad=False)
+    return QuantisedLinear(linear) if prefers_integers(weight.device) else linear
+
+
 def quantise(model: nn.Module) -> None:
     for name, child in model.named_children():
         if type(child) is nn.Linear:

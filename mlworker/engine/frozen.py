@@ -11,7 +11,7 @@ import numpy as np
 import torch
 from safetensors.torch import load_file, save_file
 
-from mlworker.engine import heads, pretrained, tokens
+from mlworker.engine import devices, heads, pretrained, tokens
 from mlworker.engine.encoders import BATCH_TOKENS, Encoder, copy_lower_layers
 from mlworker.engine.folds import label_matrix
 from mlworker.engine.heads import EncodedExample, Heads
@@ -21,7 +21,7 @@ from mlworker.engine.runs import Run, encoder_folder
 from mlworker.engine.starter import weights as starter
 
 # The first encoder's logits that leave a text in doubt. With the starter it knows more.
-DOUBT, DOUBT_ON_STARTER = (-2.2, np.inf), (-1.0, 1.5)
+DOUBT, DOUBT_ON_STARTER = (-2.2, np.inf), (-1.0, 1.2)
 STATES = "states.npy"  # every token of every example, standardised
 SCALE = "scale.safetensors"
 STARTER = "starter.safetensors"
@@ -138,20 +138,19 @@ class EncoderWithHeads:
     def __init__(self, plan: Path, folds: Sequence[Path], number: int) -> None:
         folder = encoder_folder(plan, number)
         self._encoder, self._scale = Encoder(folder), load_file(folder / SCALE)
-        self._starters = _starters_heads(folder)
         each = [Heads(**load_file(_heads_file(fold, number))) for fold in folds]
-        self._heads = heads.side_by_side(each)
-        self._shape = len(folds), self._heads.outer.shape[-1]
+        self._heads = heads.side_by_side([*each, *filter(None, [_starters_heads(folder)])])
+        self._inner = devices.product_with(self._heads.inner.flatten(0, 1))
+        self._members, self._shape = len(each[0].inner), (len(folds), each[0].outer.shape[-1])
 
     def read(self, texts: Sequence[str]) -> list[tokens.Outputs]:
         cuts = self._encoder.cut(texts)
         outputs = np.empty((len(cuts.offsets), *self._shape), dtype=np.float32)
         for rows, raw in self._encoder.states(cuts):
             states = (raw - self._scale["mean"]) / self._scale["spread"]
-            by_fold = self._heads(states).unflatten(1, (self._shape[0], -1)).mean(dim=2)
-            if self._starters:
-                by_fold += self._starters(states).mean(dim=1, keepdim=True)
-            outputs[rows] = by_fold.numpy()
+            by_head = self._heads.outputs(self._inner(states))
+            means, folds = by_head.unflatten(1, (-1, self._members)).mean(dim=2), self._shape[0]
+            outputs[rows] = (means[:, :folds] + means[:, folds:].sum(dim=1, keepdim=True)).numpy()
         return tokens.by_text(cuts, outputs)
 
 

@@ -61,7 +61,11 @@ class Heads:
 
     def __call__(self, states: Tensor) -> Tensor:
         """From ... x width to ... x heads x columns."""
-        hidden = (states @ self.inner.flatten(0, 1).T).unflatten(-1, self.inner_bias.shape)
+        return self.outputs(states @ self.inner.flatten(0, 1).T)
+
+    def outputs(self, products: Tensor) -> Tensor:
+        """Given the states times the inner weights."""
+        hidden = products.unflatten(-1, self.inner_bias.shape)
         outputs = torch.einsum("...mh,mhc->...mc", gelu(hidden + self.inner_bias), self.outer)
         return outputs + self.outer_bias
 

@@ -34,7 +34,7 @@ def address(route_name, project, *arguments):
 @pytest.mark.parametrize(
     ("route_name", "advice"),
     [
-        ("machine", "Too few to learn"),
+        ("machine", "With the starter"),
         ("machine-runs", "No run yet"),
         ("machine-audit", "Nothing to audit yet"),
     ],

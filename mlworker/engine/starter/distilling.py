@@ -47,7 +47,7 @@ def made_up_texts(
     def garbled(word: str) -> str:
         chance = rng.random()
         pool = rarer if chance < SWAPPED else usual if chance < 2 * SWAPPED else [word]
-        return pool[rng.integers(len(pool))]
+        return pool[int(rng.integers(len(pool)))]
 
     def made_up() -> str:
         words, other = (by_text[n] for n in rng.integers(len(by_text), size=2))
