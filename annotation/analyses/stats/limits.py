@@ -1,0 +1,31 @@
+"""How far a weighted sum of rare errors may be from its expectation."""
+
+import numpy as np
+from scipy.special import gammaincinv
+
+from annotation.analyses.stats.waves import Floats
+from annotation.common.intervals import CONFIDENCE
+
+TAIL = (1 - CONFIDENCE) / 2
+# How much of one more error, which the sample happened to miss, an upper limit allows for.
+PHANTOM = 1.0
+TINY = 1e-12
+
+
+def margins(sums: Floats, variances: Floats, phantoms: Floats) -> tuple[Floats, Floats]:
+    """How far below and above the estimate the limits lie.
+
+    The first axis of each array has the machine's misses, and then its false alarms. Each sum gets
+    gamma limits (Fay and Feuer), and their distances are joined as squares (MOVER).
+    """
+    less = (sums - _gamma(sums, variances, TAIL)).clip(0)
+    high = _gamma(sums + PHANTOM * phantoms, variances + PHANTOM * phantoms**2, 1 - TAIL)
+    more = (high - sums).clip(0)
+    return np.hypot(less[0], more[1]), np.hypot(more[0], less[1])
+
+
+def _gamma(mean: Floats, variance: Floats, level: float) -> Floats:
+    """A quantile of the gamma distribution with this mean and variance."""
+    scale = np.maximum(variance, TINY**2) / np.maximum(mean, TINY)
+    quantile: Floats = gammaincinv(np.maximum(mean, TINY) / scale, level) * scale
+    return np.where(variance > TINY, quantile, mean)
