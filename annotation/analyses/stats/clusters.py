@@ -26,10 +26,16 @@ class SpeakerTest:
     reason: str | None = None
 
 
-def speaker_test(first: tuple[Floats, Ints], second: tuple[Floats, Ints]) -> SpeakerTest:
+def speaker_test(
+    first: tuple[Floats, Ints],
+    second: tuple[Floats, Ints],
+    sampled: tuple[float, float, float] | None = None,
+) -> SpeakerTest:
     """Each group is two arrays by speaker: how many are yes, and of how many propositions.
 
     From a sample, give `Estimates.total` of one option and `Estimates.size`, grouped by speaker.
+    Then also give `sampled`, the two groups' `Difference` in that option: the test is never surer
+    than that interval, which allows for unseen errors and for unsettled items.
     """
     pair = [(np.asarray(yes, float), np.asarray(size, float)) for yes, size in (first, second)]
     pair = [(yes[size > 0], size[size > 0]) for yes, size in pair]
@@ -45,8 +51,13 @@ def speaker_test(first: tuple[Floats, Ints], second: tuple[Floats, Ints]) -> Spe
     if not (error := float(np.sqrt(variances.sum()))):
         return SpeakerTest(speakers, difference, reason=NO_VARIATION)
     df = float(variances.sum() ** 2 / (variances**2 / dfs).sum())
-    t, margin = difference / error, float(stdtrit(df, (1 + CONFIDENCE) / 2)) * error
-    low, high = max(difference - margin, -1), min(difference + margin, 1)
+    reach = float(stdtrit(df, (1 + CONFIDENCE) / 2))
+    down = up = reach * error
+    if sampled is not None:
+        difference, low, high = map(float, sampled)
+        down, up = max(down, difference - low), max(up, high - difference)
+    t = difference * reach / (down if difference > 0 else up)
+    low, high = max(difference - down, -1), min(difference + up, 1)
     return SpeakerTest(speakers, difference, low, high, t, df, float(2 * stdtr(df, -abs(t))))
 
 

@@ -8,19 +8,10 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csc_array
 
-from annotation.analyses.stats.limits import margins
-from annotation.analyses.stats.waves import (
-    UNREACHED,
-    UNSETTLED,
-    Floats,
-    Ints,
-    Mask,
-    Wave,
-    by_option,
-    cohorts_of,
-)
+from annotation.analyses.stats.limits import margins, phantom_sums
+from annotation.analyses.stats.waves import UNSETTLED, Floats, Ints, Mask, Wave, by_option
+from annotation.analyses.stats.weighing import Weighing, grouping, sum_by, weigh
 
 
 class Difference(NamedTuple):
@@ -109,28 +100,17 @@ def machine_shares(
         return sum_by(groups, count, by_option(scores)) / sizes
 
 
-def grouping(corpus: int, groups: Ints | None, count: int | None) -> tuple[Ints, int]:
-    if groups is None:
-        return np.zeros(corpus, dtype=np.int64), 1
-    return groups.astype(np.int64), int(groups.max(initial=-1)) + 1 if count is None else count
-
-
-def sum_by(groups: Ints, count: int, rows: Floats, weights: Floats | None = None) -> Floats:
-    """The weighted sum of each group's rows."""
-    weights = np.ones(len(groups)) if weights is None else weights
-    starts = np.arange(len(groups) + 1)
-    sums: Floats = csc_array((weights, groups + 1, starts), (count + 1, len(groups))) @ rows
-    return sums[1:]
-
-
 def _estimate(
     labels: Ints, worth: Floats, waves: Sequence[Wave], groups: Ints | None, count: int | None
 ) -> Estimates:
     """`worth` has a row for each option: what that label adds to each figure, from 0 to 1."""
     groups, count = grouping(len(labels), groups, count)
-    shape = count, worth.shape[1]
+    has_label = labels >= 0
+    is_drawn = np.zeros(len(labels), dtype=bool)
+    for wave in waves:
+        is_drawn[wave.drawn] = True
 
-    def tally(which: Mask | Ints) -> Ints:
+    def tally(which: Mask) -> Ints:
         return np.bincount(groups[which] + 1, minlength=count + 1)[1:]
 
     def labels_by(weights: Floats) -> Floats:
@@ -139,96 +119,101 @@ def _estimate(
         totals: Floats = counts.reshape(count + 1, -1)[1:] @ worth
         return totals
 
-    has_label = labels >= 0
-    reach = [_reach(wave, labels) for wave in waves]
-    cells = cohorts_of(len(labels), waves) * (count + 1) + groups + 1
-    parts = _parts(waves, reach, cells, (len(waves) + 1) * (count + 1))
-    # What no wave speaks for is left to the proposition's own label.
-    own = np.ones(len(labels))
-    for wave, part in zip(waves, parts, strict=True):
-        own[wave.frame] -= part[cells[wave.frame]]
-    own[own < 1e-9] = 0
-
-    total, slack = np.zeros(shape), np.zeros((2, *shape))
-    sums, variances, phantoms, room = np.zeros((4, 2, *shape))
-    sampled, unsettled = np.zeros((2, count), dtype=np.int64)
-    for wave, part, reached in zip(waves, parts, reach, strict=True):
-        sampled += tally(wave.drawn[has_label[wave.drawn]])
-        unsettled += tally(wave.drawn[labels[wave.drawn] == UNSETTLED])
-        if not reached:
-            continue
-        where, share = groups[wave.frame], part[cells[wave.frame]]
-        guess = _guesses(wave, worth)
-        total += sum_by(where, count, guess, share)
-        stands_for = share / (wave.chances * reached)
-        for side, gap in enumerate((1 - guess, guess)):
-            room[side] += sum_by(where, count, gap, share)
-            phantoms[side] += sum_by(where, count, gap * gap, share * (stands_for - share))
-
-        rows = np.flatnonzero(wave.is_drawn)
-        items, where, guess = wave.drawn, where[rows], guess[rows]
-        # Later waves take these items as known, so those reached stand for the others there too.
-        total += sum_by(where, count, guess, own[items])
-        weights = (stands_for[rows] + own[items] / reached) * (labels[items] != UNREACHED)
-        own[items] = 0
-        errors = (worth[labels[items].clip(0)] - guess) * has_label[items, None]
-        total += sum_by(where, count, errors, weights)
-        for side, error in enumerate((errors.clip(0), (-errors).clip(0))):
-            sums[side] += sum_by(where, count, error, weights)
-            variances[side] += sum_by(where, count, error**2, weights * (weights - 1).clip(0))
-        waiting = weights * (labels[items] == UNSETTLED)
-        slack[0] += sum_by(where, count, guess, waiting)
-        slack[1] += sum_by(where, count, 1 - guess, waiting)
-
+    sums = _Sums(labels, worth, groups, count)
+    weighings, own = weigh(labels, waves, groups, count)
+    for weighing in weighings:
+        sums.add(weighing)
     size, labelled = tally(np.ones(len(labels), dtype=bool)), tally(has_label)
-    total += labels_by(own)
+    total = sums.total + labels_by(own)
+    # The figure takes uncovered items to be like the rest of their group. The limits do not.
     unknown = sum_by(groups, count, (own * ~has_label)[:, None])
     rest = size[:, None] - unknown
-    # The figure takes them to be like the rest of their group, and the limits take nothing.
     like = np.where(rest > 1e-6, total / np.maximum(rest, 1e-6), worth.mean(axis=0)).clip(0, 1)
     total += unknown * like
-    slack += np.stack([unknown * like, unknown * (1 - like)])
-    below, above = margins(sums, variances, phantoms / np.maximum(room, 1e-9))
+    slack = sums.waiting + np.stack([unknown * like, unknown * (1 - like)])
+    below, above = sums.margins()
 
     least = labels_by(np.ones(len(labels)))
     most = least + (size - labelled)[:, None]
-    per_item = 1 / np.where(size, size, np.nan)[:, None]
     value = total.clip(least, most)
-    low = np.minimum(value, (total - below - slack[0]).clip(least, most))
-    high = (np.maximum(value, total) + above + slack[1]).clip(least, most)
+    low = np.maximum(value - below - slack[0], least)
+    high = np.minimum(value + above + slack[1], most)
+    divisor = np.where(size, size, np.nan)[:, None]
     return Estimates(
-        value * per_item,
-        low * per_item,
-        high * per_item,
+        value / divisor,
+        low / divisor,
+        high / divisor,
         size,
         labelled,
-        sampled,
-        unsettled,
+        tally(is_drawn & has_label),
+        tally(is_drawn & (labels == UNSETTLED)),
         tally((own > 0) & ~has_label),
-        np.minimum(slack[0], value - low) * per_item,
-        np.minimum(slack[1], high - value) * per_item,
-        np.where(least == most, least, total),
+        np.minimum(slack[0], value - low) / divisor,
+        np.minimum(slack[1], high - value) / divisor,
+        np.where(least == most, least, total + sums.unshrunk),
     )
 
 
-def _reach(wave: Wave, labels: Ints) -> float:
-    """The part of the wave that people have come to. Work goes in a shuffled order."""
-    return float((labels[wave.drawn] != UNREACHED).mean()) if wave.is_drawn.any() else 0.0
+class _Sums:
+    """What the waves add up to, by group and figure. A first axis has misses, then false alarms."""
 
+    def __init__(self, labels: Ints, worth: Floats, groups: Ints, count: int) -> None:
+        self._labels, self._worth, self._groups, self._count = labels, worth, groups, count
+        shape = count, worth.shape[1]
+        self.total, self.unshrunk = np.zeros((2, *shape))
+        self._errors, self._variances, self._phantoms, self._room = np.zeros((4, 2, *shape))
+        # How far the unsettled items could lower the total, and raise it.
+        self.waiting, self._waiting_variances = np.zeros((2, 2, *shape))
 
-def _parts(waves: Sequence[Wave], reach: Sequence[float], cells: Ints, count: int) -> Floats:
-    """Each wave's say in each cell, a cohort's part of a group. It rests on no label's value."""
-    say = np.zeros((len(waves), count))
-    for number, wave in enumerate(waves):
-        where = cells[wave.frame]
-        size = np.bincount(where, minlength=count)
-        expected = np.bincount(where, wave.chances, count) * reach[number]
-        say[number] = expected / np.maximum(size - expected, 1e-9)
-    parts: Floats = say / np.maximum(say.sum(axis=0), 1e-300)
-    return parts
+    def add(self, it: Weighing) -> None:
+        wave, count = it.wave, self._count
+        where, found = self._groups[wave.frame], self._labels[wave.drawn]
+        at, truth = where[wave.is_drawn], self._worth[found.clip(0)]
+        settled = it.weights * (found >= 0)
+        if wave.scores is None:
+            guess = self._plain_guesses(it, where, truth, settled)
+        else:
+            guess = by_option(wave.scores.astype(float, copy=False))
+            guess = guess if guess.shape[1] == self._worth.shape[1] else guess @ self._worth
+        room, phantoms = phantom_sums(where, count, guess, it.part, it.stands_for - it.part)
+        self._room += room
+        self._phantoms += phantoms
 
+        guess = guess[wave.is_drawn]
+        self.total += room[1] + sum_by(at, count, guess, it.later)
+        self.total += sum_by(at, count, truth - guess, settled)
+        for side, error in enumerate(((truth - guess).clip(0), (guess - truth).clip(0))):
+            self._errors[side] += sum_by(at, count, error, settled)
+            self._variances[side] += sum_by(at, count, error**2, it.noise * (found >= 0))
+        waits = found == UNSETTLED
+        for side, gap in enumerate((guess, 1 - guess)):
+            self.waiting[side] += sum_by(at, count, gap, it.weights * waits)
+            self._waiting_variances[side] += sum_by(at, count, gap**2, it.noise * waits)
 
-def _guesses(wave: Wave, worth: Floats) -> Floats:
-    if wave.scores is None:
-        return np.zeros((len(wave.frame), worth.shape[1]))
-    return by_option(wave.scores.astype(float)) @ worth
+    def margins(self) -> tuple[Floats, Floats]:
+        """Each takes every unsettled item to be an error in its own direction."""
+        phantoms = self._phantoms / np.maximum(self._room, 1e-9)
+        if not self.waiting.any():
+            return margins(self._errors, self._variances, phantoms)
+        worst = [
+            margins(
+                self._errors + only * self.waiting[::-1],
+                self._variances + only * self._waiting_variances[::-1],
+                phantoms,
+            )
+            for only in np.eye(2)[:, :, None, None]
+        ]
+        return worst[1][0], worst[0][1]
+
+    def _plain_guesses(self, it: Weighing, where: Ints, truth: Floats, weights: Floats) -> Floats:
+        """With no model, each group's mean in the sample, or the whole sample's if it has none."""
+        at, count = where[it.wave.is_drawn], self._count
+        overall = weights @ truth / weights.sum() if weights.any() else self._worth.mean(axis=0)
+        mass = sum_by(at, count, weights[:, None])
+        sums = sum_by(at, count, truth, weights)
+        means = np.where(mass > 0, sums / np.maximum(mass, 1e-300), overall)
+        # That pulls the groups with few labels together, which sums over them must not inherit.
+        size = sum_by(where, count, it.part[:, None]) + sum_by(at, count, it.later[:, None])
+        self.unshrunk += (size - mass) * (overall - means)
+        guesses: Floats = np.vstack([means, overall])[where]
+        return guesses

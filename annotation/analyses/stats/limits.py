@@ -3,12 +3,13 @@
 import numpy as np
 from scipy.special import gammaincinv
 
-from annotation.analyses.stats.waves import Floats
+from annotation.analyses.stats.waves import Floats, Ints
+from annotation.analyses.stats.weighing import sum_by
 from annotation.common.intervals import CONFIDENCE
 
 TAIL = (1 - CONFIDENCE) / 2
 # How much of one more error, which the sample happened to miss, an upper limit allows for.
-PHANTOM = 1.0
+PHANTOM = 0.75
 TINY = 1e-12
 
 
@@ -22,6 +23,21 @@ def margins(sums: Floats, variances: Floats, phantoms: Floats) -> tuple[Floats, 
     high = _gamma(sums + PHANTOM * phantoms, variances + PHANTOM * phantoms**2, 1 - TAIL)
     more = (high - sums).clip(0)
     return np.hypot(less[0], more[1]), np.hypot(more[0], less[1])
+
+
+def phantom_sums(
+    groups: Ints, count: int, guesses: Floats, parts: Floats, weights: Floats
+) -> tuple[Floats, Floats]:
+    """The room for each kind of error, and that times what such an error would weigh.
+
+    Their ratio is the phantom: a typical error, were the model as wrong in one place as another.
+    """
+    ones, weights = np.ones((len(groups), 1)), parts * weights
+    guessed = sum_by(groups, count, guesses, parts)
+    alarms = sum_by(groups, count, guesses**2, weights)
+    misses = sum_by(groups, count, ones, weights) - 2 * sum_by(groups, count, guesses, weights)
+    room = np.stack([sum_by(groups, count, ones, parts) - guessed, guessed])
+    return room.clip(0), np.stack([misses + alarms, alarms]).clip(0)
 
 
 def _gamma(mean: Floats, variance: Floats, level: float) -> Floats:

@@ -21,6 +21,8 @@ Floats = NDArray[np.floating[Any]]
 UNREACHED, UNSETTLED = -1, -2
 # This part of a wave ignores the scores, so that a sure machine is checked too.
 UNIFORM = 0.25
+# However far ahead a cohort is, it keeps about this part of an even chance.
+LEAST_RATE = 0.05
 
 
 @dataclass(frozen=True)
@@ -69,42 +71,34 @@ def draw_wave(
 ) -> Wave:
     """`size` more items, or all that are left. `scores` and `groups` are for the whole corpus.
 
-    Give `groups` (numbered from 0, and -1 for none) to draw more from the small ones.
+    Give `groups` (numbered from 0, and -1 for none) to draw more from the small ones. A
+    proposition whose scores are NaN gets the others' mean.
     """
-    frame = open_items(labels, waves)
-    chances = next_chances(size, frame, len(labels), waves, scores, groups)
-    is_drawn = np.zeros(len(frame), dtype=bool)
-    if len(frame):
-        is_drawn[draw(chances, generator)] = True
-    return Wave(frame, chances, is_drawn, None if scores is None else scores[frame])
-
-
-def next_chances(
-    size: float,
-    frame: Ints,
-    corpus: int,
-    waves: Sequence[Wave],
-    scores: Floats | None,
-    groups: Ints | None,
-) -> Floats:
-    """Along `frame`. They are above zero and add up to `size`."""
-    if size <= 0:
+    if size < 1:
         raise ValueError("A wave needs at least one item.")
-    if size >= len(frame):
-        return np.ones(len(frame))
-    wanted = np.ones(len(frame))
-    if scores is not None:
-        table = by_option(scores[frame])
-        doubt = np.sqrt(np.einsum("ij,ij->i", table, 1 - table, dtype=float).clip(1e-12))
-        wanted = UNIFORM + (1 - UNIFORM) * doubt / doubt.mean()
-    if groups is not None:
-        wanted *= _favour(groups[frame])
-    wanted *= _catch_up(size, frame, wanted, corpus, waves)
-    chances: Floats = wanted * size / wanted.sum()
-    while chances.max() > 1:
-        is_sure = chances >= 1
-        chances = np.where(is_sure, 1, wanted * (size - is_sure.sum()) / wanted[~is_sure].sum())
-    return chances
+    frame = open_items(labels, waves)
+    if not len(frame):
+        return Wave(frame, np.zeros(0), np.zeros(0, dtype=bool))
+    used, cohorts = scores_of(frame, scores), cohorts_of(len(labels), waves)
+    wanted = appeal(len(frame), used, None if groups is None else groups[frame])
+    chances = spread(
+        size, wanted, np.ones(len(frame)), cohorts[frame], drawn_so_far(cohorts, waves)
+    )
+    is_drawn = np.zeros(len(frame), dtype=bool)
+    is_drawn[draw(chances, generator)] = True
+    return Wave(frame, chances, is_drawn, used)
+
+
+def scores_of(frame: Ints, scores: Floats | None) -> Floats | None:
+    if scores is None:
+        return None
+    used = scores[frame]
+    is_missing = np.isnan(used if used.ndim == 1 else used[:, 0])
+    if is_missing.all():
+        return None
+    if is_missing.any():
+        used[is_missing] = used[~is_missing].mean(axis=0, dtype=float)
+    return used
 
 
 def cohorts_of(corpus: int, waves: Sequence[Wave]) -> Ints:
@@ -115,27 +109,46 @@ def cohorts_of(corpus: int, waves: Sequence[Wave]) -> Ints:
     return cohorts
 
 
-def _favour(groups: Ints) -> Floats:
-    """Half of the wave goes by the groups' sizes, and half is divided equally among them."""
-    sizes = np.bincount(groups + 1)
-    equal = len(groups) / max(np.count_nonzero(sizes[1:]), 1) / np.maximum(sizes, 1)
-    equal[0] = 0
-    favour: Floats = 1 + equal[groups + 1]
-    return favour
-
-
-def _catch_up(
-    size: float, frame: Ints, wanted: Floats, corpus: int, waves: Sequence[Wave]
-) -> Floats:
-    """Factors that bring the cohorts that were drawn from least up to the others' rate."""
-    cohorts, count = cohorts_of(corpus, waves), len(waves) + 1
-    mass = np.bincount(cohorts[frame], wanted / wanted.mean(), count)
-    had = np.zeros(count)
+def drawn_so_far(cohorts: Ints, waves: Sequence[Wave]) -> Floats:
+    """By cohort, as expected from the chances."""
+    had = np.zeros(len(waves) + 1)
     for wave in waves:
-        had += np.bincount(cohorts[wave.frame], wave.chances, count)
+        had += np.bincount(cohorts[wave.frame], wave.chances, len(had))
+    return had
+
+
+def appeal(count: int, scores: Floats | None, groups: Ints | None) -> Floats:
+    """What the chances within one cohort are in proportion to."""
+    wanted = np.ones(count)
+    if scores is not None:
+        table = by_option(scores.astype(float, copy=False))
+        doubt = np.sqrt(np.einsum("ij,ij->i", table, 1 - table).clip(1e-12))
+        wanted = UNIFORM + (1 - UNIFORM) * doubt / doubt.mean()
+    if groups is not None:
+        # Half goes by the groups' sizes, and half is divided equally among them.
+        rows = groups.astype(np.int64) + 1
+        sizes = np.bincount(rows)
+        equal = count / max(np.count_nonzero(sizes[1:]), 1) / np.maximum(sizes, 1)
+        equal[0] = 0
+        wanted *= 1 + equal[rows]
+    return wanted
+
+
+def spread(size: float, wanted: Floats, counts: Floats, cohorts: Ints, had: Floats) -> Floats:
+    """Chances above zero that add up to `size`, for rows that each hold `counts` like items.
+
+    The cohorts that were drawn from least are first brought up to the others' rate.
+    """
+    if size >= counts.sum():
+        return np.ones(len(wanted))
+    mass = np.bincount(cohorts, wanted * counts, len(had))
     rates = had / np.maximum(mass, 1e-9)
     order = [cohort for cohort in np.argsort(rates) if mass[cohort]]
     level = ((size + np.cumsum(had[order])) / np.cumsum(mass[order])).min()
-    # Every cohort keeps a chance, however far ahead it is.
-    factors: Floats = np.maximum(level - rates, 0.05 * size / len(frame))[cohorts[frame]]
-    return factors
+    wanted = wanted * np.maximum(level - rates, LEAST_RATE * size / mass.sum())[cohorts]
+    chances: Floats = wanted * size / (wanted * counts).sum()
+    while chances.max() > 1:
+        is_sure = chances >= 1
+        scale = (size - counts[is_sure].sum()) / (wanted * counts)[~is_sure].sum()
+        chances = np.where(is_sure, 1, wanted * scale)
+    return chances
