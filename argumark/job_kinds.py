@@ -23,6 +23,11 @@ JOB_KINDS: dict[str, JobKind] = {
     "score": JobKind("Scoring eval and heldout", Lane.MACHINE, "mlworker.actions.scoring.score"),
     "score_chunk": JobKind("Scoring a chunk", Lane.MACHINE, "mlworker.actions.scoring.score_chunk"),
     "draw-round": JobKind("Drawing a round", Lane.MACHINE, "mlworker.actions.drawing.draw_round"),
+    "draw-sample": JobKind("Drawing a sample", Lane.MACHINE, "mlworker.actions.sampling.draw"),
+    "score-corpus": JobKind("Scoring the corpus", Lane.MACHINE, "mlworker.actions.sampling.score"),
+    "score-corpus-chunk": JobKind(
+        "Scoring a chunk", Lane.MACHINE, "mlworker.actions.corpus_scores.score_chunk"
+    ),
     "route": JobKind("Handing out heldout", Lane.DATA, "mlworker.actions.routing.route"),
     "llm-label": JobKind("Asking the LLM", Lane.LLM, "mlworker.llm.actions.labelling.label"),
     "llm-write": JobKind("Writing examples", Lane.LLM, "mlworker.llm.actions.writing.write"),

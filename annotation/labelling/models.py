@@ -80,6 +80,12 @@ class Round(models.Model):
         return f"Round {self.number}"
 
 
+SAMPLED = Q(sample_chance__isnull=False)
+# Only the sample has queued it, so to rounds, eval and splits it is as good as waiting.
+ONLY_SAMPLED = SAMPLED & Q(queue=Queue.ANNOTATE, routing=None)
+UNPLACED = Q(state=State.WAITING) | ONLY_SAMPLED
+
+
 class ItemsInCorpus(models.Manager["Item"]):
     def get_queryset(self) -> models.QuerySet["Item"]:
         return super().get_queryset().exclude(state=LEFT_OUT)
@@ -119,6 +125,8 @@ class Item(models.Model):
         "Routing", models.PROTECT, null=True, related_name="+", db_index=False
     )
     is_audit = models.BooleanField(db_default=False)
+    # If it was drawn for the estimates: its chance in that draw. Annotators are never told.
+    sample_chance = models.FloatField(null=True)
 
     # Leases that are out, and how many more people may take the item.
     held = models.SmallIntegerField(db_default=0)
@@ -161,6 +169,11 @@ class Item(models.Model):
                 name="free_items",
             ),
             models.Index(
+                fields=["project", "queue", "rank"],
+                condition=Q(unassigned__gt=0, sample_chance__isnull=False),
+                name="free_sampled_items",
+            ),
+            models.Index(
                 fields=["project"],
                 condition=Q(unassigned__gt=0, unassigned__lt=models.F("wanted")),
                 name="partly_taken_items",
@@ -174,6 +187,7 @@ class Item(models.Model):
                 condition=Q(state=State.DISPUTED.value),
                 name="disputed_items",
             ),
+            models.Index(fields=["type", "state"], condition=SAMPLED, name="sampled_items"),
             models.Index(
                 fields=["type", "state", "label"], condition=Q(is_audit=True), name="audit_items"
             ),

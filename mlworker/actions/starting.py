@@ -9,6 +9,7 @@ from annotation.projects.models import Member, Project
 TRAIN, TRAIN_FOLD = "train", "train_fold"
 SCORE, SCORE_CHUNK, ROUTE = "score", "score_chunk", "route"
 MEASURE = "measure"
+DRAW_SAMPLE, SCORE_CORPUS, SCORE_CORPUS_CHUNK = "draw-sample", "score-corpus", "score-corpus-chunk"
 
 
 def start_once(project: Project, kind: str, arguments: dict[str, Any], by: Member | None) -> Job:

@@ -9,7 +9,7 @@ from annotation.common.seen import check_seen
 from annotation.corpus.models import Split
 from annotation.jobs.models import Job
 from annotation.labelling.actions.leases import release
-from annotation.labelling.models import Assignment, Item, State
+from annotation.labelling.models import ONLY_SAMPLED, Assignment, Item, State
 from annotation.labelling.queries.heldout import ROUTED
 from annotation.labelling.queries.item_counts import items_in
 from annotation.labelling.scores.models import Ensemble, Routing
@@ -23,8 +23,9 @@ from mlworker.queries.routing import hand_out_state, has_answers, only_skipped_s
 
 @transaction.atomic
 def take_back_hand_out(project: Project, by: Member | None = None, *, seen: str = "") -> int:
-    """Empty both queues. A project that skipped stage 1 is unsplit again. Returns how many items.
+    """Empty both queues of all but the sample. Returns how many items.
 
+    A project that skipped stage 1 is unsplit again.
     One transaction, so an answer comes either before it, and prevents it, or after it. That one is
     refused with its cause, and kept as a draft.
     """
@@ -40,7 +41,7 @@ def take_back_hand_out(project: Project, by: Member | None = None, *, seen: str 
     if not (type_ids or unsplits):
         raise Refusal("Heldout is not handed out, so there is nothing to take back.")
     # A file, too, may have answered an item since it was handed out.
-    routed = items_in(project, splits=[Split.HELDOUT], queues=ROUTED)
+    routed = items_in(project, splits=[Split.HELDOUT], queues=ROUTED).exclude(ONLY_SAMPLED)
     if has_answers(project) or routed.filter(answered__gt=0).exists():
         raise Refusal("Heldout has answers by now, so the hand-out cannot be taken back.")
     count = _empty_queues(project, routed)
@@ -55,12 +56,14 @@ def take_back_hand_out(project: Project, by: Member | None = None, *, seen: str 
 
 def _empty_queues(project: Project, routed: QuerySet[Item]) -> int:
     """Writes what `settle` would derive for an item that has no answer and no queue."""
-    assignments = Assignment.objects.filter(project=project, queue__in=ROUTED)
+    assignments = Assignment.objects.filter(
+        project=project, queue__in=ROUTED, item__sample_chance=None
+    )
     release(assignments)
     # A page that is left open must not answer these items once a split has put them in eval.
     assignments.filter(status=Assignment.Status.RELEASED).update(revoked_at=timezone.now())
     project.members.update(last_ranks={})
-    return routed.update(
+    return routed.filter(sample_chance=None).update(
         queue="",
         owner=None,
         routing=None,

@@ -96,13 +96,29 @@ def train(attempt: Attempt) -> dict[str, Any]:
     own = sum(not row.stand_in for row in rows)
     to_score = attempt.project.propositions.count() - own if attempt.arguments["score"] else 0
     share = (len(rows) + LOADING) / (len(rows) + LOADING + to_score / SCORED_PER_TRAINED)
+    _finish(attempt, run, sample, share)
+    if attempt.arguments["score"]:
+        score_project(attempt, run, start=share, end=1.0)
+    return {"run": run.pk}
+
+
+def train_within(attempt: Attempt, model: str, share: float) -> None:
+    """Train a run as the first `share` of another job. Returns only when it is finished."""
+    job = attempt.job
+    with attempt.writing():
+        run, _ = attempt.project.runs.get_or_create(
+            job=job,
+            pruned_at=None,
+            defaults={"model": model, "seed": 0, "created_by": job.created_by},
+        )
+    _finish(attempt, run, _stored_sample(run), share)
+
+
+def _finish(attempt: Attempt, run: ModelRun, sample: Sample, share: float) -> None:
     if run.finished_at is None:
         _train_folds(attempt, run, sample, share)
         _store_results(attempt, run, sample)
         prune_abandoned(run)
-    if attempt.arguments["score"]:
-        score_project(attempt, run, start=share, end=1.0)
-    return {"run": run.pk}
 
 
 def train_fold(attempt: Attempt) -> None:

@@ -12,11 +12,12 @@ from annotation.common import seen
 from annotation.common.batches import batches
 from annotation.common.chances import Draw, weights_of
 from annotation.corpus.models import Proposition, Split
-from annotation.labelling.models import Item, Judgment, State
+from annotation.labelling.models import SAMPLED, Item, Judgment, Queue, State
 from annotation.labelling.queries.draws import draws_of, undrawn_count
 from annotation.labelling.queries.heldout import ROUTED
 from annotation.labelling.queries.item_counts import count_of, items_in
 from annotation.labelling.queries.outcomes import outcome_batches
+from annotation.labelling.scores.queries import standing_routings
 from annotation.projects.models import Project
 from annotation.questions.kinds.yes_no import NO, YES
 from annotation.questions.models import PropositionType
@@ -181,6 +182,11 @@ def _add_weights(rows: dict[int, TrainingRow], key: str, draws: dict[int, Draw])
 def _fair_sample(project: Project, of_type: PropositionType) -> Callable[[int, int], bool]:
     """Whether figures may rest on a routed item, by its proposition and rank."""
     end, prompted = _first_unfinished(project, of_type), _prompted(project, of_type)
+    # The estimates' sample favours hard items. Only among the rest of a stretch is it a fair part.
+    drawn = project.items.filter(SAMPLED, type=of_type, queue=Queue.ANNOTATE)
+    if standing_routings(project).filter(type=of_type).exists():
+        drawn = drawn.exclude(split=Split.HELDOUT)
+    prompted |= set(drawn.values_list("proposition", flat=True))
     return lambda pk, rank: (end is None or rank < end) and pk not in prompted
 
 

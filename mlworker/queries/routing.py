@@ -7,7 +7,7 @@ from django.db.models import Exists, OuterRef
 from annotation.common import seen
 from annotation.corpus.models import Split
 from annotation.jobs.models import Job
-from annotation.labelling.models import Item, Judgment, Queue, State
+from annotation.labelling.models import ONLY_SAMPLED, Item, Judgment, Queue, State
 from annotation.labelling.queries.heldout import ROUTED, Heldout
 from annotation.labelling.queries.item_counts import items_in
 from annotation.labelling.scores.models import Routing
@@ -38,13 +38,13 @@ def to_hand_out(project: Project, heldout: Iterable[Heldout]) -> int:
     """The items in no queue. Before a split, a proposition with any label is bound for training."""
     if project.split_at is not None:
         return sum(each.waiting for each in heldout)
-    answered = Item.objects.filter(proposition=OuterRef("pk"), answered__gt=0)
+    answered = Item.objects.filter(proposition=OuterRef("pk"), answered__gt=0, sample_chance=None)
     return project.propositions.filter(~Exists(answered)).count() * len(list(heldout))
 
 
 def has_answers(project: Project) -> bool:
     """Whether anything that was handed out has an answer, even one that was undone since."""
-    routed = items_in(project, splits=[Split.HELDOUT], queues=ROUTED)
+    routed = items_in(project, splits=[Split.HELDOUT], queues=ROUTED).exclude(ONLY_SAMPLED)
     if routed.filter(state__in=[State.DISPUTED, State.FINAL]).exists():
         return True
     answers = Judgment.objects.filter(member__in=project.members.all(), member__isnull=False)

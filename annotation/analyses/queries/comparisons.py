@@ -15,6 +15,13 @@ from annotation.analyses.queries.columns import (
     sample_values,
 )
 from annotation.analyses.queries.labels import FinalLabels
+from annotation.analyses.queries.members import (
+    MOST_COMPARED,
+    ComparedGroups,
+    check_size,
+    chosen_masks,
+    left_out_mask,
+)
 from annotation.analyses.stats import comparing
 from annotation.analyses.stats.means import Mean, mean_of
 from annotation.analyses.stats.sampling import Ids, Mask
@@ -23,19 +30,9 @@ from annotation.common.seen import State
 from annotation.corpus.queries import column_names
 from annotation.projects.models import Project
 
-MOST_COMPARED = 20
 DEFAULT_COMPARED = 8
 # Wide tables are not searched to their end for a column to compare by.
 COLUMNS_TRIED = 4
-
-
-@dataclass(frozen=True)
-class ComparedGroups:
-    """What is compared: some values of one column, then some of the project's groups."""
-
-    column: str
-    values: Sequence[str] = ()
-    groups: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -117,7 +114,7 @@ def group_choice(
 
 def still_there(project: Project, choice: ComparedGroups) -> tuple[ComparedGroups, list[str]]:
     """The part of a choice that still exists, and the names of what is gone."""
-    _check_size(choice)
+    check_size(choice)
     saved = set(project.groups.values_list("name", flat=True))
     groups = [name for name in choice.groups if name in saved]
     gone = [name for name in choice.groups if name not in saved]
@@ -132,14 +129,14 @@ def still_there(project: Project, choice: ComparedGroups) -> tuple[ComparedGroup
 def _commonest(project: Project, labels: FinalLabels, name: str) -> ComparedGroups:
     """The column's values with the most counted propositions that are not left out."""
     column = column_of(project, name)
-    counted = labels.has_counted & ~_left_out(project, labels.size)
+    counted = labels.has_counted & ~left_out_mask(project, labels.size)
     return ComparedGroups(name, list(column.among(counted).sizes)[:DEFAULT_COMPARED])
 
 
 def compare(project: Project, labels: FinalLabels, choice: ComparedGroups) -> TypeComparison:
-    chosen = _chosen(project, choice, labels.size)
+    chosen = chosen_masks(project, choice, labels.size)
     is_counted = labels.has_counted
-    left_out = _left_out(project, labels.size) & is_counted
+    left_out = left_out_mask(project, labels.size) & is_counted
     taken, overlapping = np.zeros((2, labels.size), dtype=bool)
     rows = {}
     for name, mask in chosen.items():
@@ -148,40 +145,6 @@ def compare(project: Project, labels: FinalLabels, choice: ComparedGroups) -> Ty
         overlapping |= mask & taken
         taken |= mask
     return TypeComparison(labels, rows, int(left_out.sum()), int(overlapping.sum()))
-
-
-def _members_of(project: Project, groups: Iterable[Group], size: int) -> Mask:
-    mask = np.zeros(size, dtype=bool)
-    for group in groups:
-        for name, values in group.members.items():
-            mask |= read_column(project, name).having(values, size)
-    return mask
-
-
-def _left_out(project: Project, size: int) -> Mask:
-    return _members_of(project, project.groups.filter(is_left_out=True), size)
-
-
-def _check_size(choice: ComparedGroups) -> None:
-    if len(choice.values) + len(choice.groups) > MOST_COMPARED:
-        raise Refusal(f"Compare at most {MOST_COMPARED} speakers or groups at a time.")
-
-
-def _chosen(project: Project, choice: ComparedGroups, size: int) -> dict[str, Mask]:
-    _check_size(choice)
-    column = column_of(project, choice.column)
-    groups = {group.name: group for group in project.groups.all()}
-    chosen = {}
-    for value in choice.values:
-        if value not in column.sizes:
-            raise Refusal(f"No proposition has “{value}” as its {choice.column}.")
-        chosen[value] = column.having([value], size)
-    for name in choice.groups:
-        if name not in groups:
-            raise Refusal(f"There is no group “{name}”.")
-        label = f"{name} (group)" if name in choice.values else name
-        chosen[label] = _members_of(project, [groups[name]], size)
-    return chosen
 
 
 def group_state(group: Group) -> State:

@@ -75,8 +75,10 @@ def _file_labels(
     imports = [
         each.pk for each in project.imports.only("project", "counts") if each.counts.get("labels")
     ]
+    # A sampled item's label is the sample's, even if a file brought it.
+    given = Judgment.objects.filter(corpus_import__in=imports, item__sample_chance=None)
     # In one pass and with no GROUP BY, whose sort would cost more than the reading.
-    lists = Judgment.objects.filter(corpus_import__in=imports).aggregate(
+    lists = given.aggregate(
         types=JsonList("item__type_id"),
         ids=JsonList("item__proposition_id"),
         unsure=JsonList(Case(When(member=None, value=UNSURE, then=1), default=0)),

@@ -9,6 +9,7 @@ favoured likely positives are thinned until they are such a sample too.
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import product
 from typing import NamedTuple
 
@@ -56,6 +57,11 @@ class CorpusLayout:
     @property
     def propositions(self) -> int:
         return sum(len(part.ids) for part in self.parts)
+
+    @cached_property
+    def ids(self) -> Ids:
+        """Sorted."""
+        return np.sort(np.concatenate([np.zeros(0, np.int64), *(it.ids for it in self.parts)]))
 
 
 @dataclass(frozen=True)

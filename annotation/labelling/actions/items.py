@@ -3,19 +3,23 @@
 Callers hold the project's lock.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from django.db import connection
 from django.db.models import F, Model, QuerySet
+from django.db.models.functions import Greatest
 
 from annotation.common.batches import batches
 from annotation.common.sql import execute
 from annotation.corpus.models import Proposition, Split
 from annotation.labelling.actions.leases import release
 from annotation.labelling.models import (
+    ONLY_SAMPLED,
     RANK_MULTIPLIER,
     RANK_RANGE,
+    SAMPLED,
+    UNPLACED,
     Assignment,
     Item,
     Queue,
@@ -23,6 +27,7 @@ from annotation.labelling.models import (
     State,
 )
 from annotation.labelling.outcome import Outcome
+from annotation.labelling.queries.free_items import BLIND_QUEUES
 from annotation.labelling.queries.outcomes import outcome_batches
 from annotation.projects.models import Project
 from annotation.questions.queries import active_types
@@ -39,11 +44,13 @@ SETTLED_FIELDS = (
 )
 
 
-def ensure_items(project: Project, propositions: QuerySet[Proposition]) -> None:
-    """Give these propositions a waiting item for each active type that they lack."""
+def ensure_items(
+    project: Project, propositions: QuerySet[Proposition], types: Sequence[int] = ()
+) -> None:
+    """Give these propositions a waiting item for each of the types, by default all in use."""
     rows = propositions.order_by().values(proposition_id=F("id"), part=F("split"))
     select, parameters = rows.query.sql_with_params()
-    type_ids = ", ".join(str(each.pk) for each in active_types(project)) or "NULL"
+    type_ids = ", ".join(map(str, types or [each.pk for each in active_types(project)])) or "NULL"
     execute(
         f"""
         INSERT INTO annotation_item (project_id, proposition_id, type_id, split, rank)
@@ -69,11 +76,19 @@ def move_to_split(ids: Sequence[int], split: Split) -> None:
 def queue_blind(
     project: Project, items: QuerySet[Item], queue: Queue, training_round: Round | None = None
 ) -> None:
-    """Offer those of the items that are waiting to any `project.overlap` annotators."""
-    items.filter(state=State.WAITING, type__is_retired=False).update(
-        queue=queue, round=training_round, wanted=project.overlap
-    )
+    """Offer those of the items that are waiting to any `project.overlap` annotators.
+
+    Also those that only the sample has queued: without them, the hardest items would be missing.
+    """
+    placed = {"queue": queue, "round": training_round, "wanted": project.overlap}
+    items = items.filter(type__is_retired=False)
+    sampled = list(items.filter(ONLY_SAMPLED).values_list("id", flat=True))
+    items.filter(UNPLACED).update(**placed)
     settle(project.items.filter(state=State.WAITING, queue=queue))
+    for ids in batches(sampled):
+        release(Assignment.objects.filter(item__in=ids))
+        settle(Item.objects.filter(pk__in=ids))
+        outdate_counts(project)
 
 
 def unqueue_blind(project: Project, items: QuerySet[Item]) -> None:
@@ -82,8 +97,32 @@ def unqueue_blind(project: Project, items: QuerySet[Item]) -> None:
         release(Assignment.objects.filter(item_id__in=ids))
         batch = Item.objects.filter(pk__in=ids)
         batch.update(queue="", round=None, wanted=0)
+        batch.filter(SAMPLED).update(queue=Queue.ANNOTATE, wanted=1)
         settle(batch)
     outdate_counts(project)
+
+
+def queue_sampled(project: Project, type_id: int, chances: Mapping[int, float]) -> None:
+    """Offer the drawn items of one question to anyone, blind. `chances` is by proposition id.
+
+    They lose the machine's opinion: it would hold up exactly the answers that correct it. What is
+    in a round or in eval, or has an answer, stays where it is.
+    """
+    for ids in batches(chances):
+        propositions = Proposition.objects.filter(pk__in=ids)
+        ensure_items(project, propositions, [type_id])
+        items = Item.objects.filter(proposition__in=ids, type=type_id)
+        rows = [(chances[of], pk) for pk, of in items.values_list("id", "proposition")]
+        update_rows(Item, ["sample_chance"], rows)
+        items.update(owner=None)
+        items.filter(answered=0).exclude(queue__in=BLIND_QUEUES).update(
+            **dict.fromkeys(("routing", "run", "probability", "confidence")),
+            machine_option="",
+            is_audit=False,
+            queue=Queue.ANNOTATE,
+            wanted=Greatest("wanted", 1),
+        )
+        settle(items)
 
 
 def apply_outcome(item: Item, outcome: Outcome) -> None:

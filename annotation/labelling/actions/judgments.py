@@ -177,6 +177,8 @@ def _has_left_its_queue(assignment: Assignment) -> bool:
     """A new k only moves an item within heldout. A new split makes it another kind of work."""
     queues = {assignment.queue, assignment.item.queue}
     is_moved = len(queues) > 1 and not queues.isdisjoint(BLIND_QUEUES)
+    # The sample wants a blind answer, whichever queue it has gone to.
+    is_moved &= assignment.item.sample_chance is None or assignment.queue == Queue.REVIEW
     return not assignment.item.queue or (is_moved and assignment.status != Assignment.Status.DONE)
 
 

@@ -195,9 +195,10 @@ class Workload:
             if position >= fair and any(item.owner_id is None for item in items):
                 break
             taken += items
-        if taken:
+        if taken and not taken[-1].is_ahead:  # type: ignore[attr-defined]
             member.last_ranks[key] = taken[-1].rank
             member.save(update_fields=["last_ranks"])
+        if taken:
             self._lease(taken)
         return bool(taken)
 

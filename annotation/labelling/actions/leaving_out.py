@@ -20,7 +20,16 @@ from annotation.corpus.models import Derivation, LeftOut, Link, Proposition, Spl
 from annotation.labelling.actions.items import ensure_items, outdate_counts, queue_blind, settle
 from annotation.labelling.actions.leases import release
 from annotation.labelling.adjudication.models import DisputeLease
-from annotation.labelling.models import LEFT_OUT, Assignment, Item, Judgment, Mark, Queue, State
+from annotation.labelling.models import (
+    LEFT_OUT,
+    SAMPLED,
+    Assignment,
+    Item,
+    Judgment,
+    Mark,
+    Queue,
+    State,
+)
 from annotation.labelling.queries.free_items import BLIND_QUEUES
 from annotation.labelling.queries.item_counts import items_in
 from annotation.labelling.scores.queries import current_routings
@@ -230,6 +239,7 @@ def _return_items(project: Project, ids: Sequence[int]) -> None:
     is_closed |= Q(routing__isnull=False) & ~Q(routing__in=current_routings(project).values())
     unanswered = items.filter(~Exists(Judgment.objects.filter(item=OuterRef("pk"))))
     unanswered.filter(is_closed).update(**NO_QUEUE)
+    unanswered.filter(SAMPLED, queue="").update(queue=Queue.ANNOTATE, wanted=1)
     unanswered.filter(queue__in=BLIND_QUEUES).update(wanted=project.overlap)
     items.filter(wanted__gt=project.overlap, answered__lt=F("wanted")).update(
         wanted=project.overlap

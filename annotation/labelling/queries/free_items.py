@@ -5,8 +5,9 @@ from itertools import groupby
 from typing import Any
 
 from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery
+from django.utils import timezone
 
-from annotation.labelling.models import Assignment, Item, Queue
+from annotation.labelling.models import SAMPLED, Assignment, Item, Queue
 from annotation.labelling.queries.marks import marked_by
 from annotation.projects.models import Member
 
@@ -25,9 +26,19 @@ def has_marked(member: Member, proposition: str = "proposition_id") -> Q:
 def free_propositions(
     member: Member, queue: Queue, type_ids: set[int], after: int, limit: int
 ) -> list[list[Item]]:
-    """Free items by proposition. Starting after the person's last item keeps the search short."""
-    free = Item.stored.filter(~is_taken_by(member), unassigned__gt=0, queue=queue, rank__gt=after)
+    """Free items by proposition. Starting after the person's last item keeps the search short.
+
+    The sample's come first, wherever the person left off, and have `is_ahead` set.
+    """
+    free = Item.stored.filter(~is_taken_by(member), unassigned__gt=0, queue=queue)
     free = free.exclude(has_marked(member))
+    # What they skipped waits behind the rest until its lease would have ended.
+    skipped = member.assignments.filter(item=OuterRef("pk"), lease_until__gt=timezone.now())
+    is_ahead = SAMPLED & ~Exists(skipped)
+    sampled = free.alias(its_type=F("type_id") + 0).filter(
+        is_ahead, project=member.project_id, its_type__in=type_ids
+    )
+    free = free.filter(rank__gt=after)
     if len(type_ids) == 1:
         free = free.filter(type_id=min(type_ids))
     else:
@@ -36,15 +47,28 @@ def free_propositions(
             project=member.project_id, any_type__in=type_ids
         )
     rows = limit * len(type_ids)
-    found = _first(free.filter(owner=None), rows)
+    searches = [_first(free.filter(owner=None), rows), sampled.order_by("rank").values("pk")[:rows]]
     if queue not in BLIND_QUEUES:
-        # A union, because PostgreSQL reads the whole table for an OR of two subqueries.
-        own = _first(free.filter(owner=member.pk), rows)
-        shared, owned = (Item.objects.filter(pk__in=each).values("pk") for each in (found, own))
-        found = shared.union(owned, all=True)
-    items = list(_to_lease(member, Item.objects.filter(pk__in=found)))
-    items.sort(key=lambda item: (item.rank, item.type_id))
-    return [list(same) for _, same in groupby(items, key=lambda item: item.rank)][:limit]
+        searches.append(_first(free.filter(owner=member.pk), rows))
+    # A union, because PostgreSQL reads the whole table for an OR of two subqueries.
+    first, *others = (Item.objects.filter(pk__in=each).values("pk") for each in searches)
+    found = Item.objects.filter(pk__in=first.union(*others, all=True))
+    items: list[Any] = list(_to_lease(member, found).annotate(is_ahead=is_ahead))
+    items.sort(key=lambda item: (not item.is_ahead, item.rank, item.type_id))
+    together = groupby(items, key=lambda item: (item.is_ahead, item.rank))
+    return [list(same) for _, same in together][:limit]
+
+
+def queues_with_sample(member: Member, type_ids: Collection[int]) -> set[str]:
+    """Those in which the person has some of the sample to answer."""
+    free = Item.stored.filter(
+        SAMPLED, ~is_taken_by(member), project=member.project_id, unassigned__gt=0
+    ).exclude(has_marked(member))
+    held = member.assignments.filter(
+        status=Assignment.Status.HELD, item__sample_chance__isnull=False
+    )
+    found = free.values_list("queue", "type").union(held.values_list("queue", "item__type"))
+    return {queue for queue, type_id in found if type_id in type_ids}
 
 
 def free_siblings(

@@ -14,6 +14,7 @@ from annotation.corpus.context import context_of
 from annotation.corpus.models import Proposition
 from annotation.labelling.actions.leases import Workload, show_proposal
 from annotation.labelling.models import Queue
+from annotation.labelling.queries.free_items import queues_with_sample
 from annotation.labelling.queries.heldout import ROUTED
 from annotation.labelling.queries.queues import ANNOTATE_QUEUES, asked_in, items_left, queue_counts
 from annotation.labelling.review.queries import proposition_in_row
@@ -28,8 +29,10 @@ from annotation.questions.queries import active_types, guideline_html, types_nam
 @project_page(Role.ANNOTATOR)
 def queues(request: HttpRequest, member: Member) -> HttpResponse:
     counts = [each for each in queue_counts(member) if each.left or each.done]
+    first = queues_with_sample(member, {it.type.pk for each in counts for it in each.types})
+    counts.sort(key=lambda each: (not each.left, each.queue not in first))
     context = {
-        "counts": sorted(counts, key=lambda each: not each.left),
+        "counts": counts,
         "next": next((each for each in counts if each.left), None),
         "settings": script_settings(request, member, "work"),
     }
@@ -38,7 +41,7 @@ def queues(request: HttpRequest, member: Member) -> HttpResponse:
 
 @project_page(Role.ANNOTATOR)
 def annotate(request: HttpRequest, member: Member) -> HttpResponse:
-    """With no queue named, this is the first one that has work."""
+    """With no queue named, this is the first one that has work, or that has the sample's."""
     named = request.GET.get("queue")
     if named and named not in ANNOTATE_QUEUES:
         raise Refusal(f"The queues to annotate are training, eval and annotate, not “{named}”.")
@@ -112,7 +115,11 @@ def work_page(
     types = asked_in(queues[-1], types)
     counts = items_left(member, queues, types)
     left = {queue: sum(counts[queue, each.pk] for each in types) for queue in queues}
-    queue = next((each for each in queues if left[each]), queues[-1])
+    with_work = [each for each in queues if left[each]]
+    if len(with_work) > 1:
+        first = queues_with_sample(member, {each.pk for each in types})
+        with_work.sort(key=lambda each: each not in first)
+    queue = next(iter(with_work), queues[-1])
     context = work_context(request, member, queue, types, all_types, left=left[queue])
     return render(request, template, {**context, "all_types": offered})
 

@@ -8,7 +8,7 @@ from drf_spectacular.utils import extend_schema_serializer
 
 from annotation.common.seen import fingerprint
 from annotation.corpus.models import Split
-from annotation.labelling.models import State
+from annotation.labelling.models import ONLY_SAMPLED, State
 from annotation.labelling.queries.free_items import BLIND_QUEUES
 from annotation.labelling.queries.heldout import ROUTED
 from annotation.labelling.queries.item_counts import ALL_SPLITS, count_of, items_in
@@ -93,7 +93,7 @@ def stages_of(project: Project) -> Stages:
         return ItemCounts(propositions, propositions * len(type_ids), final, disputed, in_queue)
 
     state = stage_one_state(project)
-    is_routed = items_in(project, queues=ROUTED).exists()
+    is_routed = items_in(project, queues=ROUTED).exclude(ONLY_SAMPLED).exists()
     return Stages(
         is_split=project.split_at is not None,
         corpus=tally(*ALL_SPLITS),

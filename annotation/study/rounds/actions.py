@@ -19,7 +19,7 @@ from annotation.labelling.actions.items import (
     unqueue_blind,
     update_rows,
 )
-from annotation.labelling.models import Item, Queue, Round, State
+from annotation.labelling.models import UNPLACED, Item, Queue, Round
 from annotation.labelling.queries.item_counts import items_in
 from annotation.labelling.scores.queries import trained_run
 from annotation.projects.models import Member, Project
@@ -47,9 +47,7 @@ def open_round(project: Project, size: int | None = None, *, seen: str = "") -> 
     check_seen(seen, stage_one_state(project))
     if size is not None and size < 1:
         raise Refusal("A round needs at least one proposition.")
-    waiting = project.items.filter(
-        split=Split.TRAINING, state=State.WAITING, type__is_retired=False
-    )
+    waiting = project.items.filter(UNPLACED, split=Split.TRAINING, type__is_retired=False)
     ranks = list(waiting.order_by("rank").values_list("rank", flat=True).distinct()[:size])
     if not ranks:
         return _open_from_heldout(project, size)

@@ -3,7 +3,7 @@
 from django.db.models import Exists, Max, OuterRef, Q, QuerySet
 
 from annotation.corpus.models import Proposition, Split
-from annotation.labelling.models import Item, State
+from annotation.labelling.models import UNPLACED, Item
 from annotation.labelling.scores.fit import why_unfit
 from annotation.labelling.scores.queries import (
     latest_run,
@@ -30,7 +30,7 @@ def undrawn(project: Project) -> QuerySet[Proposition]:
     later = project.imports.filter(created_at__gt=project.split_at)
     taken = Item.objects.filter(proposition=OuterRef("pk"), routing=None)
     return project.propositions.filter(
-        ~Exists(taken.exclude(state=State.WAITING)),
+        ~Exists(taken.exclude(UNPLACED)),
         Q(pk__lte=last) | ~Q(corpus_import__in=list(later.values_list("id", flat=True))),
         split__in=[Split.TRAINING, Split.HELDOUT],
     )

@@ -9,7 +9,7 @@ from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 from annotation.common import seen
 from annotation.corpus.context import Detail, shown_details
 from annotation.corpus.models import Proposition, Split
-from annotation.labelling.models import Item, Judgment, Queue, Round, State
+from annotation.labelling.models import UNPLACED, Item, Judgment, Queue, Round, State
 from annotation.labelling.queries.item_counts import items_in
 from annotation.projects.models import Member, Project
 from annotation.quality.counts import RunningCounts, blind_passes, pass_to_discuss
@@ -123,7 +123,7 @@ def next_round_number(project: Project) -> int:
 
 def untouched_training(project: Project) -> QuerySet[Proposition]:
     """The training propositions with no label and in no round, which ending stage 1 moves."""
-    taken = Item.objects.filter(proposition=OuterRef("pk")).exclude(state=State.WAITING)
+    taken = Item.objects.filter(proposition=OuterRef("pk")).exclude(UNPLACED)
     return project.propositions.filter(~Exists(taken), split=Split.TRAINING)
 
 

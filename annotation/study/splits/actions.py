@@ -11,7 +11,7 @@ from annotation.common.errors import Refusal
 from annotation.common.seen import check_seen
 from annotation.corpus.models import Proposition, Split
 from annotation.labelling.actions.items import ensure_items, move_to_split, unqueue_blind
-from annotation.labelling.models import Item, State
+from annotation.labelling.models import UNPLACED, Item
 from annotation.labelling.queries.free_items import BLIND_QUEUES
 from annotation.labelling.queries.item_counts import items_in
 from annotation.projects.models import Project
@@ -74,7 +74,7 @@ def split_corpus(project: Project, plan: SplitPlan, *, seen: str = "") -> None:
     project.save(update_fields=["overlap", "split_seed", "split_at"])
     assign_unsplit(project)
     ensure_items(project, project.propositions.filter(split__in=[Split.TRAINING, Split.EVAL]))
-    has_round = project.items.filter(split=Split.TRAINING, state=State.WAITING).exists()
+    has_round = project.items.filter(UNPLACED, split=Split.TRAINING).exists()
     if has_round:
         open_round(project, plan.round_size)
     if plan.round_size is None or not has_round:
@@ -148,7 +148,8 @@ def _draw(project: Project, plan: SplitPlan) -> tuple[list[int], list[int]]:
 
 
 def _labelled(project: Project) -> QuerySet[Proposition]:
-    answered = Item.objects.filter(proposition=OuterRef("pk"), answered__gt=0)
+    """The sample's labels do not count: they would fill training and eval with the hardest."""
+    answered = Item.objects.filter(proposition=OuterRef("pk"), answered__gt=0, sample_chance=None)
     return project.propositions.filter(Exists(answered))
 
 

@@ -6,6 +6,7 @@ from django.db.models import Q
 
 from annotation.common.seen import State
 from annotation.jobs.models import Job
+from annotation.labelling.models import ONLY_SAMPLED
 from annotation.labelling.queries.free_items import BLIND_QUEUES
 from annotation.labelling.queries.heldout import ROUTED
 from annotation.labelling.queries.item_counts import items_in
@@ -47,7 +48,7 @@ def split_obstacle(project: Project) -> str:
     since = Q(finished_at__gte=project.split_at) | Q(scored_at__gte=project.split_at)
     if project.runs.filter(since).exists():
         return "a model has been trained or has scored since"
-    if items_in(project, queues=ROUTED).exists():
+    if items_in(project, queues=ROUTED).exclude(ONLY_SAMPLED).exists():
         return "heldout has been handed out"
     if job := project.jobs.filter(status__in=Job.ACTIVE, parent=None).first():
         return f"the job “{job.title}” is under way. Wait for it, or cancel it"

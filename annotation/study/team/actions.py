@@ -68,7 +68,7 @@ def share_evenly(project: Project, *, seen: str = "") -> int:
     if not team:
         raise Refusal("Nobody can take this work. Invite an annotator, or resume one.")
     _begin_moving(project, seen)
-    return _divide(project, Q(wanted=1, held=0), team)
+    return _divide(project, Q(wanted=1, held=0, sample_chance=None), team)
 
 
 @transaction.atomic

@@ -15,6 +15,8 @@ REMOVALS = (
     f"DELETE FROM annotation_assignment WHERE item_id IN ({ITEMS})",
     f"DELETE FROM annotation_disputelease WHERE item_id IN ({ITEMS})",
     "DELETE FROM annotation_item WHERE type_id = %s",
+    "DELETE FROM annotation_wave WHERE type_id = %s",
+    "DELETE FROM annotation_scorechunk WHERE type_id = %s",
     "DELETE FROM annotation_typeresult WHERE type_id = %s",
     "DELETE FROM annotation_guideline WHERE type_id = %s",
     "DELETE FROM mlworker_writtenexample WHERE type_id = %s",

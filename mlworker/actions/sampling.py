@@ -1,0 +1,159 @@
+"""Drawing a sample for the estimates, and scoring the corpus for them."""
+
+from collections.abc import Sequence
+from typing import Any
+from zlib import crc32
+
+import numpy as np
+from django.db import transaction
+
+from annotation.analyses.models import Wave
+from annotation.analyses.queries.groupings import Grouping, grouping_of
+from annotation.analyses.queries.samples import (
+    QuestionSample,
+    last_draw,
+    sample_state,
+    samples_of,
+)
+from annotation.analyses.queries.scores import STORED_SCORE, packed, score_columns
+from annotation.analyses.stats.waves import draw_wave
+from annotation.common.errors import Refusal
+from annotation.common.seen import check_seen
+from annotation.jobs.attempt import Attempt
+from annotation.jobs.models import Job
+from annotation.labelling.actions.items import outdate_counts, queue_sampled
+from annotation.projects.models import Member, Project
+from annotation.questions.queries import types_named
+from annotation.study.splits.actions import MAX_SEED
+from mlworker.actions.corpus_scores import score_corpus
+from mlworker.actions.starting import DRAW_SAMPLE, SCORE_CORPUS, start_once
+
+# For each question in one draw, which is queued in one transaction.
+MOST_DRAWN = 20_000
+NOTHING_LEFT = "Every item is labelled or drawn already, so there is nothing to draw."
+
+
+@transaction.atomic
+def start_draw(
+    project: Project,
+    size: int,
+    keys: Sequence[str] = (),
+    by: Member | None = None,
+    *,
+    seed: int = 0,
+    column: str = "",
+    values: Sequence[str] = (),
+    groups: Sequence[str] = (),
+    period: str = "",
+    seen: str = "",
+) -> Job:
+    """Draw about `size` more items for each of these questions, by default all, and queue them.
+
+    `column` to `period` are as for `grouping_of`, and give its small groups a higher chance.
+    The job's result is {"number", "drawn": {key: n}, "uniform": [key]}.
+    """
+    project.lock()
+    check_seen(seen, sample_state(project))
+    if not 1 <= size <= MOST_DRAWN:
+        raise Refusal(f"A draw takes 1 to {MOST_DRAWN:,} items for each question, not {size:,}.")
+    if not 0 <= seed <= MAX_SEED:
+        raise Refusal(f"A seed is a whole number from 0 to {MAX_SEED:,}.")
+    favour: dict[str, Any] = {"by": column, "period": period}
+    favour |= {"values": list(values), "groups": list(groups)}
+    grouping_of(project, **favour)
+    arguments = {"size": size, "seed": seed, "keys": _keys(project, keys), "favour": favour}
+    arguments["number"] = last_draw(project) + 1
+    active = project.jobs.filter(kind=DRAW_SAMPLE, status__in=Job.ACTIVE)
+    if any(job.arguments != arguments for job in active):
+        raise Refusal("Another sample is being drawn. Wait for it, or cancel it.")
+    return start_once(project, DRAW_SAMPLE, arguments, by)
+
+
+@transaction.atomic
+def start_scoring_corpus(
+    project: Project, keys: Sequence[str] = (), by: Member | None = None
+) -> Job:
+    """For the machine's own shares and the planner. With no run, the starter is trained first."""
+    project.lock()
+    return start_once(project, SCORE_CORPUS, {"keys": _keys(project, keys)}, by)
+
+
+def score(attempt: Attempt) -> None:
+    score_corpus(attempt, attempt.arguments["keys"])
+
+
+def draw(attempt: Attempt) -> None:
+    """Chances are worked out before the lock. A label given meanwhile owes nothing to them."""
+    project, arguments = attempt.project, attempt.arguments
+    _check_not_overtaken(attempt)
+    if not any(each.progress.left_to_draw for each in samples_of(project, arguments["keys"])):
+        raise Refusal(NOTHING_LEFT)
+    samples, judged = score_corpus(attempt, arguments["keys"])
+    attempt.report(0.95, "Drawing")
+    grouping = grouping_of(project, **arguments["favour"])
+    drawn = [
+        _wave(attempt.job, each, each.type.key in judged, grouping)
+        for each in samples
+        if each.progress.left_to_draw
+    ]
+    if not drawn:
+        raise Refusal(NOTHING_LEFT)
+    with attempt.writing():
+        project.lock()
+        _check_not_overtaken(attempt)
+        for wave, chances in drawn:
+            wave.save()
+            queue_sampled(project, wave.type_id, chances)
+        outdate_counts(project)
+        attempt.finish(
+            {
+                "number": arguments["number"],
+                "drawn": {wave.type.key: wave.drawn for wave, _ in drawn},
+                "uniform": [wave.type.key for wave, _ in drawn if wave.run is None],
+            }
+        )
+
+
+def _keys(project: Project, keys: Sequence[str]) -> list[str]:
+    if not project.propositions.exists():
+        raise Refusal("There are no propositions yet. Import a corpus first.")
+    if not (types := types_named(project, list(dict.fromkeys(keys)))):
+        raise Refusal("This project has no question in use. Add one first.")
+    return [each.key for each in types]
+
+
+def _check_not_overtaken(attempt: Attempt) -> None:
+    types_named(attempt.project, attempt.arguments["keys"])
+    if last_draw(attempt.project) + 1 != attempt.arguments["number"]:
+        raise Refusal("Another sample was drawn after this one was asked for, so this one was not.")
+
+
+def _wave(
+    job: Job, sample: QuestionSample, is_judged: bool, grouping: Grouping | None
+) -> tuple[Wave, dict[int, float]]:
+    """Unsaved, with the chance of each drawn proposition by its id."""
+    size, seed, number, favour = (job.arguments[it] for it in ("size", "seed", "number", "favour"))
+    scores = sample.scores if is_judged else None
+    generator = np.random.default_rng([seed, number, crc32(sample.type.key.encode())])
+    groups = grouping.along(sample.ids) if grouping else None
+    made = draw_wave(size, sample.labels, sample.waves, generator, scores, groups)
+    chances = made.chances.astype(np.float32)
+    arrays = {"ids": sample.ids[made.frame], "chances": chances, "is_drawn": made.is_drawn}
+    if made.scores is not None:
+        arrays["scores"] = made.scores.astype(STORED_SCORE)
+    wave = Wave(
+        type=sample.type,
+        number=number,
+        size=size,
+        drawn=len(made.drawn),
+        pool=len(made.frame),
+        seed=seed,
+        favoured_column=favour["by"],
+        favoured_groups=favour["groups"],
+        run=None if scores is None else sample.run,
+        arrays=packed(**arrays),
+        options=score_columns(sample.type.spec),
+        created_by=job.created_by,
+    )
+    pairs = zip(sample.ids[made.drawn].tolist(), chances[made.is_drawn].tolist(), strict=True)
+    return wave, dict(pairs)

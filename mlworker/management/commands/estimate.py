@@ -1,0 +1,64 @@
+from argparse import ArgumentParser
+from collections.abc import Iterator
+from dataclasses import asdict
+from typing import Any
+
+from annotation.analyses.queries.estimates import Difference, Estimate, Share, estimates_of
+from annotation.analyses.queries.groupings import grouping_of
+from annotation.analyses.queries.samples import LABELS, MACHINE, SAMPLE, samples_of
+from annotation.common.pages.figures import percent
+from annotation.jobs.commands import ArgumarkCommand
+from annotation.projects.queries import project_named
+from mlworker.actions.sampling import start_scoring_corpus
+from mlworker.management.options import add_grouping_options
+
+
+class Command(ArgumarkCommand):
+    help = "Estimate each question's share of the whole corpus, with 95% intervals."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("project")
+        add_grouping_options(parser, "also for each value of this column")
+        parser.add_argument("--json", action="store_true", help="print one JSON document")
+
+    def handle(self, project: str, json: bool, **options: Any) -> None:
+        found, keys = project_named(project), options["question"]
+        grouping = grouping_of(found, *(options[it] for it in ("by", "values", "groups", "period")))
+        # Until the sample has an answer, the shares are the machine's.
+        if to_score := [
+            each.type.key
+            for each in samples_of(found, keys)
+            if each.basis not in (SAMPLE, LABELS) and len(each.unscored)
+        ]:
+            self.run_job(start_scoring_corpus(found, to_score))
+        estimates = estimates_of(found, grouping, keys)
+        notes = {key.partition(":")[0]: each.notes for key, each in estimates.items()}
+        for key, sentences in notes.items():
+            if sentences:
+                self.stderr.write(f"{key}: {' '.join(sentences)}")
+        if json:
+            self.print_json({key: asdict(each) for key, each in estimates.items()})
+        else:
+            self.stdout.write("\n\n".join("\n".join(_lines(*it)) for it in estimates.items()))
+
+
+def _lines(key: str, estimate: Estimate) -> Iterator[str]:
+    yield key + " (the machine's own shares)" * (estimate.basis == MACHINE)
+    rows = [("all", estimate.all), *estimate.groups.items()]
+    width = max(len(name) for name, _ in rows)
+    yield from (f"  {name:<{width}}  {_share(share)}" for name, share in rows)
+    yield from map(_difference, estimate.differences)
+
+
+def _share(it: Share) -> str:
+    interval = "" if it.low is None else f"{percent(it.low, 1)} to {percent(it.high, 1)}"
+    counts = f"{it.labelled:,} of {it.propositions:,} labelled"
+    return f"{percent(it.share, 1):>6}  {interval:<15}  {counts}"
+
+
+def _difference(it: Difference) -> str:
+    points = f"{it.difference * 100:+.1f} points ({it.low * 100:+.1f} to {it.high * 100:+.1f})"
+    test = (
+        "" if it.speaker_test.p is None else f"; allowing for speakers, p {it.speaker_test.p:.2g}"
+    )
+    return f"  {it.first} minus {it.second}: {points}{test}"
