@@ -29,6 +29,11 @@ JOB_KINDS: dict[str, JobKind] = {
         "Scoring a chunk", Lane.MACHINE, "mlworker.actions.corpus_scores.score_chunk"
     ),
     "route": JobKind("Handing out heldout", Lane.DATA, "mlworker.actions.routing.route"),
+    "audit": JobKind(
+        "Moving an audit on",
+        Lane.DATA,
+        "annotation.labelling.audits.actions.advance_in_background",
+    ),
     "llm-label": JobKind("Asking the LLM", Lane.LLM, "mlworker.llm.actions.labelling.label"),
     "llm-write": JobKind("Writing examples", Lane.LLM, "mlworker.llm.actions.writing.write"),
     "measure": JobKind(

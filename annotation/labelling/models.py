@@ -37,6 +37,8 @@ class Origin(TextChoices):
     SINGLE = "single", "One annotator"
     AGREED = "agreed", "Annotators agreed"
     ADJUDICATED = "adjudicated", "Adjudicated"
+    # The default answer, which nobody has seen: see `audits/`.
+    MACHINE = "machine", "The machine, after an audit"
 
 
 class Dispute(TextChoices):
@@ -127,6 +129,10 @@ class Item(models.Model):
     is_audit = models.BooleanField(db_default=False)
     # If it was drawn for the estimates: its chance in that draw. Annotators are never told.
     sample_chance = models.FloatField(null=True)
+    # If its question is finished by audit: its place in the random order and, while the audit is
+    # accepted and has not drawn it, the guideline version under which it takes the default answer.
+    audit_place = models.BigIntegerField(null=True)
+    accepted_under = models.IntegerField(null=True)
 
     # Leases that are out, and how many more people may take the item.
     held = models.SmallIntegerField(db_default=0)
@@ -136,6 +142,7 @@ class Item(models.Model):
     state = models.CharField(max_length=8, choices=State, db_default=State.WAITING.value)
     answered = models.SmallIntegerField(db_default=0)
     # The final option's key, and whether that is positive: any but the default option.
+    # The machine's default answer has no `label`, which keeps it out of training and figures.
     option = models.CharField(max_length=9, blank=True, db_default="")
     label = models.BooleanField(null=True)
     origin = models.CharField(max_length=11, choices=Origin, blank=True, db_default="")
@@ -190,6 +197,11 @@ class Item(models.Model):
             models.Index(fields=["type", "state"], condition=SAMPLED, name="sampled_items"),
             models.Index(
                 fields=["type", "state", "label"], condition=Q(is_audit=True), name="audit_items"
+            ),
+            models.Index(
+                fields=["type", "audit_place", "probability", "state", "wanted", "accepted_under"],
+                condition=Q(audit_place__isnull=False),
+                name="audited_items",
             ),
             models.Index(
                 fields=["type", "label", "proposition", "option"],

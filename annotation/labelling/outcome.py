@@ -23,6 +23,8 @@ class ItemTerms(NamedTuple):
     probability: float | None = None
     machine_option: str = ""
     confidence: float | None = None
+    # The guideline version under which an accepted audit gives it the default answer.
+    accepted_under: int | None = None
 
 
 class Revision(NamedTuple):
@@ -70,7 +72,7 @@ class Outcome(NamedTuple):
     origin: str = ""
     # The judgment or adjudication whose answer is final.
     source: Revision | None = None
-    # Whether that answer is positive.
+    # Whether that answer is positive. None for the machine's, which no figure may count.
     label: bool | None = None
 
     @property
@@ -88,7 +90,7 @@ class Outcome(NamedTuple):
         """The oldest guideline version that the final label rests on."""
         if self.source is None:
             return None
-        if self.origin == Origin.ADJUDICATED:
+        if self.origin in (Origin.ADJUDICATED, Origin.MACHINE):
             return self.source.guideline_version
         return min(answer.guideline_version for answer in self.answers)
 
@@ -98,12 +100,16 @@ def derive(
 ) -> Outcome:
     """`judgments` are all of the item's, oldest first; `adjudication` is its newest.
 
-    The machine never supplies a label. It can only send a person's label to the adjudicator.
+    The machine can send a person's label to the adjudicator. It supplies one only after an audit:
+    the default answer, where there is no other.
     """
     spec, answers = item.spec, standing(judgments, item.min_guideline_version)
     if adjudication is not None and _still_stands(adjudication, item, judgments):
         label = spec.is_positive(adjudication.value)
         return Outcome(State.FINAL, answers, "", Origin.ADJUDICATED, adjudication, label)
+    if not answers and item.accepted_under is not None:
+        default = Revision(Answer.of(spec.default), 0, None, item.accepted_under)
+        return Outcome(State.FINAL, answers, "", Origin.MACHINE, default)
     is_imported = any(answer.member_id is None for answer in answers)
     if not is_imported and len(answers) < max(item.wanted, 1):
         return Outcome(State.OPEN if item.wanted else State.WAITING, answers)

@@ -167,7 +167,7 @@ class RunningCounts:
     def _add_corrections(self, item: ItemFacts, values: list[str], decided: str) -> None:
         """The adjudicator's decision replaces only the answers that the machine contradicted."""
         self.corrected[item.type_id, "before", pattern_of(values)] += 1
-        terms = ItemTerms(item.spec, *(getattr(item, name) for name in ItemTerms._fields[1:]))
+        terms = ItemTerms(item.spec, *(getattr(item, name) for name in ItemTerms._fields[1:-1]))
         doubted = {value for value in values if machine_disagrees(terms, value)}
         if decided not in ("", UNSURE, WITHDRAWN):
             values = [decided if value in doubted else value for value in values]

@@ -19,6 +19,8 @@ class PropositionType(models.Model):
     definition = models.JSONField(default=dict)
     # The highest number that an option's key has had, so that a removed one's is not used again.
     last_option_number = models.PositiveIntegerField(db_default=0, default=0)
+    # Whether its covered items are finished by audit: see `labelling/audits/`.
+    is_audited = models.BooleanField(default=False, db_default=False)
     is_retired = models.BooleanField(default=False)
     guideline_version = models.PositiveIntegerField(default=1)
     # Labels made under this guideline version or a later one still hold.

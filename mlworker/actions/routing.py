@@ -208,6 +208,8 @@ def _move(project: Project, routing: Routing, chunk: QuerySet[Item]) -> None:
     """One statement. It writes what `settle` would derive for an item that has no answer."""
     items = chunk.filter(UNANSWERED, type=routing.type, answered=0, held=0, sample_chance=None)
     items = items.exclude(routing=routing)
+    # An audit's limit is about the items that it began with.
+    items = items.filter(audit_place=None)
     shared, people = is_shared(project), heldout_team(project)
     wanted = Case(When(shared, then=min(project.overlap, len(people)) or 1), default=1)
     opinion: dict[str, Any] = NO_OPINION | {"queue": Queue.ANNOTATE, "is_audit": False}

@@ -44,6 +44,8 @@ def take_back_hand_out(project: Project, by: Member | None = None, *, seen: str 
     routed = items_in(project, splits=[Split.HELDOUT], queues=ROUTED).exclude(ONLY_SAMPLED)
     if has_answers(project) or routed.filter(answered__gt=0).exists():
         raise Refusal("Heldout has answers by now, so the hand-out cannot be taken back.")
+    if project.types.filter(is_audited=True).exists():
+        raise Refusal("A question is being finished by audit. Send it to review first.")
     count = _empty_queues(project, routed)
     Routing.objects.bulk_create(
         Routing(type_id=each, takes_back=True, k=0, ensemble=Ensemble.MEAN, created_by=by)

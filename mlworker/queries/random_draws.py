@@ -59,11 +59,11 @@ def is_annotated_in_full(project: Project, of_type: PropositionType, audit_share
 
 
 def is_unstarted() -> Q:
-    """True for the items that a routing may move: no answer, and no lease that still runs."""
+    """True for the items that a routing may move: no answer, no running lease, no audit."""
     leases = Assignment.objects.filter(
         item=OuterRef("pk"), status=Assignment.Status.HELD, lease_until__gt=timezone.now()
     )
-    return Q(answered=0) & (Q(held=0) | Q(~Exists(leases)))
+    return Q(answered=0, audit_place=None) & (Q(held=0) | Q(~Exists(leases)))
 
 
 def _is_drawn(purpose: int, share: float, seed: str) -> Q:

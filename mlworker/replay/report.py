@@ -8,6 +8,7 @@ from typing import Any
 from django.db.models import QuerySet, Sum
 
 from annotation.corpus.models import Split
+from annotation.labelling.audits.queries import AuditStanding, audit_standings
 from annotation.labelling.models import Adjudication, Judgment, Origin, Queue
 from annotation.labelling.scores.queries import finished_runs
 from annotation.projects.models import Project
@@ -31,6 +32,7 @@ def report(study: SimulatedStudy) -> dict[str, Any]:
     ways = {"machine_aided": final, "single": single, "double": double}
     known = [each for each in final if (each.proposition, each.type) in truths]
     missing = {each.key: each.estimate for each in audit_reports(project)}
+    standings = {each.key: each for each in audit_standings(project)}
     types = {}
     for key in (each.key for each in active_types(project)):
         of_type = [each for each in known if each.type == key]
@@ -42,6 +44,7 @@ def report(study: SimulatedStudy) -> dict[str, Any]:
             "double": _quality(of_type, double),
             "merges_options": bool(spec.default) and len(spec.options) > 2,
             "audit": found and asdict(found),
+            "finish": _finish(standings.get(key), project, truths),
         }
     spent = _hours_spent(project)
     return {
@@ -103,6 +106,22 @@ def _heldout(project: Project, key: str, truths: Truths) -> dict[str, float | No
         "coverage": sum(covered.values()) / total,
         "recall_at_k": _share(reached) if spec.default else None,
         "adjudicated": heldout.filter(origin=Origin.ADJUDICATED).count() / total,
+    }
+
+
+def _finish(
+    standing: AuditStanding | None, project: Project, truths: Truths
+) -> dict[str, Any] | None:
+    """What an audit states, beside the positives that the file has among the machine's labels."""
+    if standing is None:
+        return None
+    unseen = project.items.filter(type__key=standing.key, origin=Origin.MACHINE)
+    ids = unseen.values_list("proposition__external_id", flat=True)
+    known = (truths[each, standing.key] for each in ids)
+    return {
+        **{name: getattr(standing, name) for name in ("machine_labels", "audited", "limit")},
+        "recall_at_least": standing.recall,
+        "missed": sum(each.spec.is_positive(each.truth.option) for each in known),
     }
 
 

@@ -14,6 +14,7 @@ from annotation.labelling.actions.judgments import record_judgments
 from annotation.labelling.actions.leases import claim
 from annotation.labelling.actions.submissions import Submission
 from annotation.labelling.adjudication.actions import adjudicate
+from annotation.labelling.audits import actions as audits
 from annotation.labelling.models import Item, Queue, State
 from annotation.labelling.queries.heldout import heldout_by_type
 from annotation.labelling.scores.models import ModelRun
@@ -25,10 +26,12 @@ from annotation.sample.colleagues import simulated_member
 from annotation.study.rounds.actions import open_eval, open_round
 from annotation.study.splits.actions import SplitPlan, end_stage_one, short_way, split_corpus
 from mlworker import engine
+from mlworker.actions.finishing import choose_finish
 from mlworker.actions.routing import start_routing
 from mlworker.actions.runs import prune_run
 from mlworker.actions.training import start_training
 from mlworker.queries.examples import LabelCount, label_counts
+from mlworker.queries.finishing import finish_outlooks
 from mlworker.queries.learning import learning_curve, retraining_offer
 from mlworker.queries.starter import keys_started
 from mlworker.replay.people import ANNOTATORS, KnownItem, Team, Truths
@@ -46,6 +49,9 @@ class ReplayPlan:
     # None takes the short way where the starter knows every question.
     round_share: float | None = None
     eval_share: float = 0.03
+    finish: str = "review"
+    # How an audit's sample is read: "review" or "blind".
+    audit_reading: str = "review"
 
 
 @dataclass
@@ -71,7 +77,10 @@ class SimulatedStudy:
         else:
             self._stage_one()
         self._apply(latest_run(self.project))
+        if self.plan.finish == "audit":
+            self._choose_audits()
         self._stage_three()
+        self._finish_audits()
 
     def _short_way(self) -> None:
         self.say("Stage 1, the short way")
@@ -101,17 +110,40 @@ class SimulatedStudy:
             open_round(project, size)
         self._work_blind(Queue.EVAL)
 
+    def _choose_audits(self) -> None:
+        """For each question that the product offers one for."""
+        is_blind = self.plan.audit_reading == "blind"
+        for each in finish_outlooks(self.project):
+            if each.blind_offer if is_blind else each.offer:
+                choose_finish(self.project, each.key, "audit", is_blind=is_blind)
+        self._move_audits()
+
     def _stage_three(self) -> None:
         for left in range(SITTINGS, 0, -1):
             self.say(f"Stage 3, sitting {SITTINGS - left + 1} of {SITTINGS}")
-            queued = self.project.items.filter(split=Split.HELDOUT, state=State.OPEN)
-            sizes = queued.values_list("owner", "type", "queue").annotate(Count("id"))
-            people = {member.pk: member for member in self.annotators}
-            for owner, type_id, queue, size in sorted(sizes):
-                self._work(people[owner], Queue(queue), self.types[type_id], math.ceil(size / left))
-            self._adjudicate()
+            self._sit(left)
             if left > 1 and self._should_train():
                 self._apply(self._train())
+
+    def _finish_audits(self) -> None:
+        while self.project.items.filter(split=Split.HELDOUT, state=State.OPEN).exists():
+            self.say("Stage 3, the audit grows")
+            self._sit(1)
+
+    def _sit(self, sittings_left: int) -> None:
+        queued = self.project.items.filter(split=Split.HELDOUT, state=State.OPEN)
+        sizes = queued.values_list("owner", "type", "queue").annotate(Count("id"))
+        people = {member.pk: member for member in self.annotators}
+        for owner, type_id, queue, size in sorted(sizes):
+            count = math.ceil(size / sittings_left)
+            self._work(people[owner], Queue(queue), self.types[type_id], count)
+        self._adjudicate()
+        self._move_audits()
+
+    def _move_audits(self) -> None:
+        """A large project leaves this to a worker, and a replay has none."""
+        for job in self.project.jobs.filter(kind=audits.JOB_KIND, status__in=Job.ACTIVE):
+            self.run_job(job)
 
     def _should_train(self) -> bool:
         run, labels = latest_run(self.project), label_counts(self.project)

@@ -6,7 +6,7 @@ Callers hold the project's lock.
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from django.db import connection
+from django.db import connection, transaction
 from django.db.models import F, Model, QuerySet
 from django.db.models.functions import Greatest
 
@@ -14,6 +14,7 @@ from annotation.common.batches import batches
 from annotation.common.sql import execute
 from annotation.corpus.models import Proposition, Split
 from annotation.labelling.actions.leases import release
+from annotation.labelling.audits.actions import wake_audits
 from annotation.labelling.models import (
     ONLY_SAMPLED,
     RANK_MULTIPLIER,
@@ -115,12 +116,13 @@ def queue_sampled(project: Project, type_id: int, chances: Mapping[int, float]) 
         rows = [(chances[of], pk) for pk, of in items.values_list("id", "proposition")]
         update_rows(Item, ["sample_chance"], rows)
         items.update(owner=None)
-        items.filter(answered=0).exclude(queue__in=BLIND_QUEUES).update(
-            **dict.fromkeys(("routing", "run", "probability", "confidence")),
-            machine_option="",
-            is_audit=False,
-            queue=Queue.ANNOTATE,
-            wanted=Greatest("wanted", 1),
+        unanswered = items.filter(answered=0).exclude(queue__in=BLIND_QUEUES)
+        unanswered.update(
+            is_audit=False, queue=Queue.ANNOTATE, wanted=Greatest("wanted", 1), accepted_under=None
+        )
+        # An audit tells its items apart by their scores.
+        unanswered.filter(audit_place=None).update(
+            **dict.fromkeys(("routing", "run", "probability", "confidence")), machine_option=""
         )
         settle(items)
 
@@ -170,3 +172,5 @@ def _settled_values(item: Item) -> list[str | int | None]:
 def outdate_counts(project: Project) -> None:
     """Call when answered items change in any of the columns that `ItemFacts` holds."""
     Project.objects.filter(pk=project.pk).update(item_revision=F("item_revision") + 1)
+    # Not before the change is whole: a half-stored import would move an audit for nothing.
+    transaction.on_commit(lambda: wake_audits(project), robust=True)

@@ -19,6 +19,7 @@ from annotation.labelling.actions.submissions import (
     names_stored,
     note_guidelines_read,
 )
+from annotation.labelling.audits.actions import after_answers
 from annotation.labelling.models import LEFT_OUT, Assignment, Judgment, Queue, State
 from annotation.labelling.outcome import Outcome, Revision, standing
 from annotation.labelling.queries import outcomes
@@ -211,6 +212,7 @@ def _store(
     items.update_rows(Assignment, ("status", "lease_until", "revoked_at"), rows)
     save_drafts(drafts)
     note_guidelines_read(member, changes.values())
+    after_answers({each.item.type for each in changes}, are_revised=bool(maybe_decided))
 
 
 def _move_on(member: Member, assignment: Assignment, outcome: Outcome) -> None:

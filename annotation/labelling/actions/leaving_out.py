@@ -11,6 +11,7 @@ from itertools import count, product
 from string import ascii_lowercase
 from typing import NamedTuple
 
+from django.db import transaction
 from django.db.models import CharField, Count, Exists, F, Min, OuterRef, Q, Subquery, Value
 from django.db.models.functions import Cast, Concat
 
@@ -20,6 +21,7 @@ from annotation.corpus.models import Derivation, LeftOut, Link, Proposition, Spl
 from annotation.labelling.actions.items import ensure_items, outdate_counts, queue_blind, settle
 from annotation.labelling.actions.leases import release
 from annotation.labelling.adjudication.models import DisputeLease
+from annotation.labelling.audits.actions import wake_audits
 from annotation.labelling.models import (
     LEFT_OUT,
     SAMPLED,
@@ -238,7 +240,7 @@ def _return_items(project: Project, ids: Sequence[int]) -> None:
     is_closed |= Q(queue=Queue.TRAINING, round=None)
     is_closed |= Q(routing__isnull=False) & ~Q(routing__in=current_routings(project).values())
     unanswered = items.filter(~Exists(Judgment.objects.filter(item=OuterRef("pk"))))
-    unanswered.filter(is_closed).update(**NO_QUEUE)
+    unanswered.filter(is_closed, audit_place=None).update(**NO_QUEUE)
     unanswered.filter(SAMPLED, queue="").update(queue=Queue.ANNOTATE, wanted=1)
     unanswered.filter(queue__in=BLIND_QUEUES).update(wanted=project.overlap)
     items.filter(wanted__gt=project.overlap, answered__lt=F("wanted")).update(
@@ -276,6 +278,7 @@ def _note_change(project: Project, ids: Collection[int]) -> None:
     Project.objects.filter(pk=project.pk).update(corpus_edits=F("corpus_edits") + 1)
     if any(Judgment.objects.filter(item__proposition__in=each).exists() for each in batches(ids)):
         outdate_counts(project)
+    transaction.on_commit(lambda: wake_audits(project), robust=True)
     training = items_in(project, splits=[Split.TRAINING])
     sizes = dict(training.values_list("round").annotate(Count("proposition", distinct=True)))
     for each in project.rounds.all():

@@ -16,6 +16,7 @@ from annotation.labelling.actions.submissions import (
 )
 from annotation.labelling.adjudication.models import DisputeLease
 from annotation.labelling.adjudication.queries import item_to_decide, live_leases
+from annotation.labelling.audits.actions import after_answers
 from annotation.labelling.models import Adjudication, Item, Judgment, Origin, State
 from annotation.labelling.outcome import standing
 from annotation.projects.models import Member, Role
@@ -109,6 +110,7 @@ def adjudicate(member: Member, item_id: int, decision: Submission) -> Adjudicati
     new.save()
     note_guidelines_read(member, [new])
     settle(Item.objects.filter(pk=item_id))
+    after_answers([item.type], are_revised=item.label is not None)
     if stored and new.value == WITHDRAWN:
         lease_disputes(member, [item.pk])
         keep_decision_draft(member, item.pk, stored.answer, stored.reason)
@@ -133,6 +135,8 @@ def _check(member: Member, item: Item, history: Sequence[Judgment], decision: Su
         raise Refusal(must_be_an_option(item.type.spec))
     if item.proposition.left_out:
         raise Refusal(item.proposition.why_left_out)
+    if item.origin == Origin.MACHINE:
+        raise Refusal("Nobody has answered this item. An admin can send its question to review.")
     if item.state not in (State.DISPUTED, State.FINAL):
         raise Refusal("This item is still waiting for an annotator's answer.")
     if decision.answer.value == WITHDRAWN and item.origin != Origin.ADJUDICATED:

@@ -68,7 +68,8 @@ def live_leases(project: Project) -> QuerySet[DisputeLease]:
 
 def _matching(member: Member, wanted: DisputeFilter) -> QuerySet[Item]:
     if wanted.item is not None:
-        return member.project.items.filter(pk=wanted.item, state__in=[State.DISPUTED, State.FINAL])
+        answered = member.project.items.exclude(origin=Origin.MACHINE)
+        return answered.filter(pk=wanted.item, state__in=[State.DISPUTED, State.FINAL])
     if wanted.decided:
         later = Adjudication.objects.filter(item=OuterRef("item_id"), pk__gt=OuterRef("pk"))
         theirs = member.adjudications.filter(~Exists(later)).values("item_id")

@@ -10,7 +10,7 @@ from annotation.labelling.models import Item, State
 
 def answered_among(ids: Iterable[int]) -> set[int]:
     """Those with an answer or a label that counts, or would if they were not left out."""
-    items = Item.stored.filter(Q(answered__gt=0) | Q(state=State.FINAL))
+    items = Item.stored.filter(Q(answered__gt=0) | Q(state=State.FINAL, label__isnull=False))
     return {
         pk
         for batch in batches(ids)

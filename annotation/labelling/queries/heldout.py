@@ -37,11 +37,15 @@ class Heldout:
     review: QueueCounts
     # Labelled by a file, outside the queues.
     imported: int
+    # Covered items that nobody sees: they wait for an audit, or have the default answer after one.
+    held_back: int = 0
+    machine_labels: int = 0
 
     @property
     def waiting(self) -> int:
         """Not in a queue, whether or not the item has a row yet."""
-        return self.total - self.annotate.total - self.review.total - self.imported
+        elsewhere = self.imported + self.held_back + self.machine_labels
+        return self.total - self.annotate.total - self.review.total - elsewhere
 
     @property
     def unanswered(self) -> int:
@@ -66,11 +70,13 @@ def heldout_by_type(project: Project) -> dict[int, Heldout]:
     ]
     elsewhere = [queue for queue in ALL_QUEUES if queue not in ROUTED]
     columns.append(count(elsewhere, [State.OPEN, State.DISPUTED, State.FINAL]))
+    columns.append(count([Queue.REVIEW], [State.WAITING]))
+    columns.append(count([Queue.REVIEW], [State.FINAL], label=None))
     types = project.types.filter(is_retired=False)
     counts = {pk: row for pk, *row in types.values_list("pk", *columns)}
     total = project.propositions.filter(split__in=SPLITS).count()
     return {
-        each.pk: Heldout(each, total, QueueCounts(*row[:4]), QueueCounts(*row[4:8]), row[8])
+        each.pk: Heldout(each, total, QueueCounts(*row[:4]), QueueCounts(*row[4:8]), *row[8:])
         for each in types
         if (row := counts.get(each.pk))
     }

@@ -34,7 +34,8 @@ REMEMBERED_OUTCOMES = 20_000
 ITEMS_WITH_JUDGMENTS = f"""
     SELECT i.id, i.proposition_id, i.probability, i.machine_option, i.confidence, j.id, i.type_id,
         i.state, i.wanted, i.min_guideline_version, i.queue, i.routing_id, i.run_id,
-        j.member_id, j.guideline_version, CAST(j.is_raised AS integer), j.queue, j.routing_id,
+        i.accepted_under, j.member_id, j.guideline_version, CAST(j.is_raised AS integer),
+        j.queue, j.routing_id,
         {", ".join(f"j.{name}" for name in FIELDS)}
     FROM annotation_item i LEFT JOIN annotation_judgment j ON j.item_id = i.id
     WHERE i.proposition_id IN ({{ids}}) ORDER BY i.proposition_id, i.type_id, j.id"""
@@ -140,15 +141,15 @@ class OutcomeReader(Generic[Description]):
             yield first[1], first[6], None if first[2] is None else first[2:5], described
 
     def _derive(self, rows: list[Any], decision: Revision | None) -> tuple[Outcome, Description]:
-        type_id, _, wanted, min_version, queue, routing_id, run_id = rows[0][6:13]
+        type_id, _, wanted, min_version, queue, routing_id, run_id, accepted = rows[0][6:14]
         if type_id not in self._specs:
             self._specs |= specs_of([type_id])
-        terms = ItemTerms(self._specs[type_id], wanted, min_version, *rows[0][2:5])
+        terms = ItemTerms(self._specs[type_id], wanted, min_version, *rows[0][2:5], accepted)
         judgments = [
             Revision(
-                Answer.of(row[18], row[19] and orjson.loads(row[19]), *row[20:]),
+                Answer.of(row[19], row[20] and orjson.loads(row[20]), *row[21:]),
                 row[5],
-                *row[13:18],
+                *row[14:19],
             )
             for row in rows
             if row[5] is not None

@@ -11,6 +11,7 @@ from annotation.common.files.headers import header_key
 from annotation.common.seen import check_seen
 from annotation.corpus.models import Split
 from annotation.labelling.actions.items import outdate_counts, settle
+from annotation.labelling.audits.actions import wake_audits
 from annotation.labelling.models import State
 from annotation.labelling.queries.item_counts import items_in
 from annotation.projects.actions.projects import checked_name
@@ -47,6 +48,8 @@ def change_settings(project: Project, *, seen: str = "", **changes: Any) -> None
     project.save(update_fields=checked)
     if project.overlap != overlap:
         _apply_overlap(project)
+    if "recall_target" in checked:
+        wake_audits(project)
 
 
 def show_new_topics(project: Project, columns: Iterable[str]) -> None:

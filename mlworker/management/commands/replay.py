@@ -17,6 +17,7 @@ from annotation.projects.queries import project_named
 from annotation.questions.kinds import KINDS, spec_of
 from annotation.questions.queries import active_types
 from annotation.study.guidelines.actions.adding import proposed
+from mlworker.actions.finishing import FINISHES
 from mlworker.management.options import add_model_options
 from mlworker.replay.loading import Asked, load
 from mlworker.replay.people import Team
@@ -60,16 +61,20 @@ class Command(ArgumarkCommand):
         add("--column", **pairs, metavar="HEADER=FIELD", help="such as published_label=stance")
         for name, meaning in (TEAM_OPTIONS | PLAN_OPTIONS).items():
             parser.add_argument(_flag(name), type=float, metavar="N", help=meaning)
+        add("--finish", choices=FINISHES, default="review", help="how covered items are finished")
+        add("--audit-reading", choices=("review", "blind"), help="of an audit's sample (review)")
         parser.add_argument("--in-scratch-home", action="store_true", help=SUPPRESS)
 
     def handle(self, file: str, model: str, seed: int, **options: Any) -> None:
         for_team, for_plan = (
             {name: options[name] for name in names if options[name] is not None}
-            for names in (TEAM_OPTIONS, PLAN_OPTIONS)
+            for names in (TEAM_OPTIONS, [*PLAN_OPTIONS, "finish", "audit_reading"])
         )
         team, plan = Team(seed, **for_team), ReplayPlan(model, **for_plan)
         if not (0 < for_plan.get("round_share", 1) <= 1 and 0 <= plan.eval_share <= 0.5):
             raise Refusal("--round-share is above 0 and at most 1; --eval-share is from 0 to 0.5.")
+        if options["audit_reading"] and plan.finish != "audit":
+            raise Refusal("--audit-reading goes with --finish audit.")
         if options["in_scratch_home"]:
             given, say = json.load(sys.stdin), self.stderr.write
             questions = [Asked(key, name, spec_of(*it)) for key, name, *it in given["questions"]]
@@ -141,6 +146,15 @@ def _summary(result: dict[str, Any]) -> Iterator[str]:
                 f"{key}: recall and F1 take all options but the default as one. Accuracy tells "
                 f"them apart: {aided} machine-aided, {single} single, {double} double."
             )
+    for key, row in result["types"].items():
+        if audit := row["finish"]:
+            yield (
+                f"{key}: {audit['machine_labels']:,} labels by the machine, after an audit of "
+                f"{audit['audited']:,}. Its limit is {audit['limit']} positives that people would "
+                f"have found among them. The file has {audit['missed']:,}."
+            )
+        elif result["parameters"]["finish"] == "audit":
+            yield f"{key}: no audit would have saved time, so people saw every item."
     hours = result["hours"]
     share = hours["machine_aided"] / hours["double"] if hours["double"] else None
     yield (

@@ -18,6 +18,7 @@ REMOVALS = (
     "DELETE FROM annotation_wave WHERE type_id = %s",
     "DELETE FROM annotation_scorechunk WHERE type_id = %s",
     "DELETE FROM annotation_typeresult WHERE type_id = %s",
+    "DELETE FROM annotation_auditstep WHERE type_id = %s",
     "DELETE FROM annotation_guideline WHERE type_id = %s",
     "DELETE FROM mlworker_writtenexample WHERE type_id = %s",
     "DELETE FROM annotation_propositiontype WHERE id = %s",

@@ -15,6 +15,7 @@ from annotation.jobs.attempt import Attempt
 from annotation.jobs.control import start_job
 from annotation.jobs.models import Job
 from annotation.labelling.actions.items import outdate_counts, queue_blind, settle
+from annotation.labelling.audits.actions import wake_audits
 from annotation.labelling.models import Assignment, Item, Judgment, Queue, State
 from annotation.labelling.queries.outcomes import outcomes_of
 from annotation.projects.models import Member
@@ -64,6 +65,7 @@ def publish_guideline(
     if not earlier_labels_hold:
         proposition_type.holds_from_version = proposition_type.guideline_version
     proposition_type.save(update_fields=["guideline_version", "holds_from_version"])
+    wake_audits(member.project)
     return proposition_type.guidelines.create(
         version=proposition_type.guideline_version,
         body=body,

@@ -1,0 +1,182 @@
+from collections import Counter
+
+import pytest
+
+from annotation.common.errors import Refusal
+from annotation.common.seen import Stale
+from annotation.corpus.models import Split
+from annotation.jobs.runner import run_to_end
+from annotation.labelling.actions.items import SETTLED_FIELDS, ensure_items, settle
+from annotation.labelling.actions.submissions import Submission
+from annotation.labelling.adjudication.actions import adjudicate
+from annotation.labelling.audits import actions
+from annotation.labelling.audits.queries import audit_standings
+from annotation.labelling.models import Item, Judgment, Origin, Queue, State
+from annotation.labelling.queries.heldout import heldout_by_type
+from annotation.labelling.scores.models import Routing
+from annotation.study.guidelines.actions.guidelines import publish_guideline
+from annotation.study.settings.actions import change_settings
+from mlworker.actions.finishing import choose_finish
+from mlworker.actions.routing import _move
+from mlworker.actions.taking_back import take_back_hand_out
+from mlworker.queries.examples import training_rows
+from mlworker.queries.finishing import finish_outlooks
+from tests.mlworker.study import add, heldout, texts, truth, work
+
+KEY = "normative"
+
+
+@pytest.fixture
+def routed(project, first):
+    """60 positives to annotate, and 240 covered items."""
+    project.types.exclude(key=KEY).update(is_retired=True)
+    change_settings(project, recall_target=0.9)
+    ensure_items(project, add(project, texts(300), Split.HELDOUT))
+    run = project.runs.create(model="linear", seed=0)
+    question = project.types.get(key=KEY)
+    routing = Routing.objects.create(type=question, run=run, k=0.1, ensemble="mean")
+    items = heldout(project)
+    items.update(queue=Queue.REVIEW, probability=0.001, wanted=1, run=run, routing=routing)
+    items.filter(proposition__text__contains="should").update(queue=Queue.ANNOTATE, probability=0.9)
+    settle(items)
+    return items
+
+
+@pytest.fixture
+def accepted(project, routed, first):
+    choose_finish(project, KEY, "audit")
+    work_through(first)
+    return routed
+
+
+def work_through(member, says=truth):
+    while [it for queue in (Queue.ANNOTATE, Queue.REVIEW) for it in work(member, queue, says=says)]:
+        pass
+
+
+def standing(project):
+    [found] = audit_standings(project)
+    return found
+
+
+def assert_as_derived(items):
+    stored = list(items.order_by("id").values_list(*SETTLED_FIELDS))
+    settle(items)
+    assert list(items.order_by("id").values_list(*SETTLED_FIELDS)) == stored
+
+
+def test_the_default_is_given_only_once_the_limit_meets_the_target(project, routed, first):
+    [outlook] = finish_outlooks(project)
+    assert (outlook.finish, outlook.offer.hours < outlook.review_hours) == ("review", True)
+    choose_finish(project, KEY, "audit", seen=outlook.seen)
+    with pytest.raises(Stale):
+        choose_finish(project, KEY, "review", seen=outlook.seen)
+    choose_finish(project, KEY, "audit")
+    assert standing(project).held_back > 120
+    assert not routed.filter(origin=Origin.MACHINE).exists()
+    assert [each.waiting for each in heldout_by_type(project).values()] == [0]
+    assert_as_derived(routed)
+    with pytest.raises(Refusal, match="audit"):
+        take_back_hand_out(project)
+
+    work_through(first)
+    found = standing(project)
+    assert (found.found, found.is_met, found.held_back) == (60, True, 0)
+    assert 0 < found.limit <= 6
+    by_machine = routed.filter(origin=Origin.MACHINE, state=State.FINAL, option="no")
+    assert by_machine.count() == found.machine_labels == 240 - found.audited > 100
+    assert len(training_rows(project)) == 300 - found.machine_labels
+    assert [each.waiting for each in heldout_by_type(project).values()] == [0]
+    assert_as_derived(routed)
+
+
+def test_a_blind_sample_goes_to_the_annotate_queue(project, routed, first):
+    change_settings(project, recall_target=0.7)
+    choose_finish(project, KEY, "audit", is_blind=True)
+    assert not work(first, Queue.REVIEW)
+    work_through(first)
+    assert standing(project).machine_labels
+    assert not Judgment.objects.filter(shown_label__isnull=False).exists()
+
+
+def test_an_audit_that_finds_too_much_ends_in_review(project, routed, first, adjudicator):
+    def says(item):
+        return truth(item) or "want" in item.proposition.text
+
+    choose_finish(project, KEY, "audit")
+    while routed.exclude(state=State.FINAL).exists():
+        work_through(first, says)
+        assert not routed.filter(origin=Origin.MACHINE).exists()
+        for item in routed.filter(state=State.DISPUTED):
+            adjudicate(adjudicator, item.pk, Submission.of("yes"))
+    assert routed.filter(label=True).count() == 120
+    assert finish_outlooks(project)[0].ended == actions.TOO_COSTLY
+
+
+def test_only_the_stretch_before_a_dispute_counts(project, routed, first):
+    choose_finish(project, KEY, "audit")
+    third = routed.exclude(audit_place=None).order_by("audit_place")[2]
+    work_through(first, lambda item: truth(item) or item.pk == third.pk)
+    assert (standing(project).audited, standing(project).machine_labels) == (2, 0)
+
+
+def test_an_overruled_label_takes_the_default_answers_back(project, accepted, adjudicator):
+    with pytest.raises(Refusal, match="Nobody has answered"):
+        adjudicate(adjudicator, accepted.filter(origin=Origin.MACHINE)[0].pk, Submission.of("yes"))
+    for item in accepted.filter(label=False)[:3]:
+        adjudicate(adjudicator, item.pk, Submission.of("yes"))
+    assert not accepted.filter(origin=Origin.MACHINE).exists()
+    assert accepted.filter(state=State.OPEN).exists()
+    assert_as_derived(accepted)
+
+
+def test_a_higher_target_makes_the_audit_grow(project, accepted, first):
+    before = standing(project)
+    change_settings(project, recall_target=0.95)
+    assert standing(project).machine_labels == 0
+    work_through(first)
+    assert standing(project).recall >= 0.95 > before.recall
+    assert 0 < standing(project).machine_labels < before.machine_labels
+
+
+def test_labels_from_a_file_win_and_can_refute_the_limit(project, accepted):
+    def label(count):
+        ids = list(accepted.filter(origin=Origin.MACHINE).values_list("id", flat=True)[:count])
+        Judgment.objects.bulk_create(
+            Judgment(item_id=pk, value="yes", queue=Queue.IMPORTED, guideline_version=1)
+            for pk in ids
+        )
+        settle(Item.objects.filter(pk__in=ids))
+
+    label(1)
+    assert (accepted.filter(origin=Origin.IMPORTED).count(), standing(project).is_met) == (1, True)
+    label(10)
+    assert standing(project).limit is None
+    actions.wake_audits(project)
+    assert Counter(accepted.values_list("origin", flat=True))[Origin.MACHINE] == 0
+    assert_as_derived(accepted)
+
+
+def test_a_guideline_that_sets_labels_aside_ends_the_audit(project, accepted, admin):
+    publish_guideline(admin, project.types.get(key=KEY), "New.", earlier_labels_hold=False)
+    assert (audit_standings(project), accepted.filter(origin=Origin.MACHINE).count()) == ([], 0)
+
+
+def test_a_new_routing_leaves_audited_items_alone(project, routed):
+    choose_finish(project, KEY, "audit")
+    before = standing(project)
+    unaided = Routing.objects.create(type=project.types.get(key=KEY), k=0, ensemble="mean")
+    _move(project, unaided, Item.objects.all())
+    assert standing(project) == before
+
+
+def test_a_large_project_is_sent_to_review_in_chunks(project, accepted, monkeypatch):
+    count = standing(project).machine_labels
+    for name, value in {"MOST_WITHOUT_A_JOB": 10, "CHUNK": 50, "PAUSE_SECONDS": 0}.items():
+        monkeypatch.setattr(actions, name, value)
+    job = choose_finish(project, KEY, "review")
+    assert choose_finish(project, KEY, "review") == job
+    run_to_end(job)
+    assert accepted.filter(state=State.OPEN, queue=Queue.REVIEW, unassigned=1).count() == count
+    assert (audit_standings(project), accepted.exclude(audit_place=None).count()) == ([], 0)
+    assert_as_derived(accepted)
