@@ -8,8 +8,9 @@ from annotation.analyses.stats.weighing import sum_by
 from annotation.common.intervals import CONFIDENCE
 
 TAIL = (1 - CONFIDENCE) / 2
-# How much of one more error, which the sample happened to miss, an upper limit allows for.
-PHANTOM = 0.75
+# An upper limit allows for one more error, which the sample happened to miss. Well beyond a few
+# errors a whole one is too cautious, and it shrinks to this part of one.
+PHANTOM, FEW = 0.7, 5
 TINY = 1e-12
 
 
@@ -20,7 +21,9 @@ def margins(sums: Floats, variances: Floats, phantoms: Floats) -> tuple[Floats, 
     gamma limits (Fay and Feuer), and their distances are joined as squares (MOVER).
     """
     less = (sums - _gamma(sums, variances, TAIL)).clip(0)
-    high = _gamma(sums + PHANTOM * phantoms, variances + PHANTOM * phantoms**2, 1 - TAIL)
+    seen = sums**2 / np.maximum(variances, TINY)
+    unseen = PHANTOM + (1 - PHANTOM) / (1 + (seen / FEW) ** 2)
+    high = _gamma(sums + unseen * phantoms, variances + unseen * phantoms**2, 1 - TAIL)
     more = (high - sums).clip(0)
     return np.hypot(less[0], more[1]), np.hypot(more[0], less[1])
 

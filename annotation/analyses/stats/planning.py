@@ -23,7 +23,9 @@ from annotation.analyses.stats.weighing import grouping, say_of, sum_by
 
 # Before any label, this part of the labels is taken to be unrelated to the scores. That belief
 # weighs as much as so many labels.
-UNRELATED, BELIEF = 0.1, 20
+UNRELATED, BELIEF = 0.03, 10
+# The errors seen are compared with those expected, after adding this squared error to both.
+STEADYING = 3
 # Items are planned for in bins, within which chances differ by at most this factor.
 BIN_RATIO = 1.3
 # Exact limits are slow, so only the groups that look least precise get them.
@@ -66,6 +68,7 @@ class Planner:
         if not self.left:
             return
         self._unrelated, self._base = _trust(labels, options, waves, used)
+        self._scale = 1.0 if used is None else _scale(labels, waves, self._unrelated, self._base)
         self._had = drawn_so_far(cohorts, waves)
 
         def bins(items: Ints, chances: Floats, scores: Floats | None) -> _Bins:
@@ -92,6 +95,7 @@ class Planner:
             part = say / np.maximum(all_say, 1e-300)
             totals += (sums * np.stack([part, part**2, part, part**2])[:, None]).sum(axis=2)
         errors, variances, room, phantoms = totals[:, :, 1:]
+        errors, variances = self._scale * errors, self._scale * variances
         phantoms = phantoms / np.maximum(room, 1e-9)
         uncovered = (self._open * (all_say == 0)).sum(axis=0)[1:]
 
@@ -168,13 +172,8 @@ def _trust(
     if scores is None:
         counts = np.bincount(labels[labels >= 0], minlength=options) + 4 / options
         return 1.0, counts / counts.sum()
-    found, scored = np.zeros(0, dtype=np.int64), np.zeros(0)
-    for wave in waves:
-        if wave.scores is not None:
-            own = labels[wave.drawn]
-            rows = np.flatnonzero(own >= 0)
-            found = np.append(found, own[rows])
-            scored = np.append(scored, by_option(wave.scores[wave.is_drawn])[rows, own[rows]])
+    found, table = _checked(labels, waves, options)
+    scored = table[np.arange(len(found)), found]
     prior = by_option(scores).mean(axis=0, dtype=float).clip(1e-4)
     unrelated, base = UNRELATED, prior
     for _ in range(100):
@@ -183,3 +182,23 @@ def _trust(
         counts = np.bincount(found, blame, options) + BELIEF * UNRELATED * prior
         unrelated, base = float(counts.sum() / (len(found) + BELIEF)), counts / counts.sum()
     return unrelated, base
+
+
+def _scale(labels: Ints, waves: Sequence[Wave], unrelated: float, base: Floats) -> float:
+    """The squared errors seen over those expected. It is below 1 for a model that is too modest."""
+    found, table = _checked(labels, waves, len(base))
+    likely = (1 - unrelated) * table + unrelated * base
+    seen = ((np.eye(len(base))[found] - table) ** 2).sum()
+    expected = (likely - 2 * likely * table + table**2).sum()
+    return float((seen + STEADYING) / (expected + STEADYING))
+
+
+def _checked(labels: Ints, waves: Sequence[Wave], options: int) -> tuple[Ints, Floats]:
+    """The drawn labels, and the scores that they were drawn with."""
+    found, tables = [np.zeros(0, dtype=np.int64)], [np.zeros((0, options))]
+    for wave in waves:
+        if wave.scores is not None:
+            own = labels[wave.drawn]
+            found.append(own[own >= 0])
+            tables.append(by_option(wave.scores[wave.is_drawn].astype(float))[own >= 0])
+    return np.concatenate(found), np.concatenate(tables)
