@@ -2,8 +2,8 @@
 
     python -m benchmarks.estimates propositions.csv [--draws N] [--parts NAME...] [--scores FILE]
 
-The scores are the starter's, which has learnt from no row of the file. `--scores` names a file
-in which they are kept between runs. Rows for `ppi-python` appear if it is installed.
+The scores are the starter's, for the rows that have all four labels. `--scores` names a file in
+which they are kept between runs. Rows for `ppi-python` appear if it is installed.
 """
 
 import argparse
@@ -63,6 +63,7 @@ class Study:
 
 
 def read_real(corpus: Path, kept: Path | None) -> Real:
+    table: Floats
     if kept and kept.exists():
         table = np.loadtxt(kept, delimiter=",", skiprows=1)
     else:

@@ -111,7 +111,7 @@ class Planner:
         above = np.minimum(above, (left - yes)[worst]) / sizes[worst]
         if not self._differences:
             return min(float(((below + above) / 2 + slack).max()), 0.5)
-        first, second = np.triu_indices(np.count_nonzero(self._sizes[worst]), 1)
+        first, second = np.triu_indices(int(np.count_nonzero(self._sizes[worst])), 1)
         width = np.hypot(below[first], above[second]) + np.hypot(above[first], below[second])
         return min(float((width / 2 + slack[first] + slack[second]).max()), 1.0)
 
@@ -152,6 +152,7 @@ def _bin(
     steps = (np.log(chances / chances.min()) / np.log(BIN_RATIO)).astype(np.int64)
     keys = (cohorts * (groups.max() + 2) + groups + 1) * (steps.max() + 1) + steps
     _, first, which, counts = np.unique(keys, True, True, True)
+    powers: list[Floats]
     if scores is None:
         powers = [counts[:, None] * base**n for n in (1, 2, 3)]
     else:
@@ -195,7 +196,8 @@ def _scale(labels: Ints, waves: Sequence[Wave], unrelated: float, base: Floats) 
 
 def _checked(labels: Ints, waves: Sequence[Wave], options: int) -> tuple[Ints, Floats]:
     """The drawn labels, and the scores that they were drawn with."""
-    found, tables = [np.zeros(0, dtype=np.int64)], [np.zeros((0, options))]
+    found: list[Ints] = [np.zeros(0, dtype=np.int64)]
+    tables: list[Floats] = [np.zeros((0, options))]
     for wave in waves:
         if wave.scores is not None:
             own = labels[wave.drawn]

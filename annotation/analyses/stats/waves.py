@@ -85,7 +85,7 @@ def draw_wave(
         size, wanted, np.ones(len(frame)), cohorts[frame], drawn_so_far(cohorts, waves)
     )
     is_drawn = np.zeros(len(frame), dtype=bool)
-    is_drawn[draw(chances, generator)] = True
+    is_drawn[draw(chances.astype(np.float64), generator)] = True
     return Wave(frame, chances, is_drawn, used)
 
 
@@ -128,7 +128,7 @@ def appeal(count: int, scores: Floats | None, groups: Ints | None) -> Floats:
         # Half goes by the groups' sizes, and half is divided equally among them.
         rows = groups.astype(np.int64) + 1
         sizes = np.bincount(rows)
-        equal = count / max(np.count_nonzero(sizes[1:]), 1) / np.maximum(sizes, 1)
+        equal = count / max(int(np.count_nonzero(sizes[1:])), 1) / np.maximum(sizes, 1)
         equal[0] = 0
         wanted *= 1 + equal[rows]
     return wanted
