@@ -1,3 +1,4 @@
+from dataclasses import dataclass
 from typing import Any
 
 from django.db.models import QuerySet
@@ -9,16 +10,26 @@ from annotation.analyses.models import Group
 from annotation.analyses.queries import comparisons
 from annotation.analyses.queries.arrays import RowsById
 from annotation.analyses.queries.columns import SPEAKER, column_of
+from annotation.analyses.queries.estimates import Estimate, estimates_of
+from annotation.analyses.queries.groupings import AUTO, PERIODS, grouping_of
 from annotation.analyses.queries.labels import FinalLabels, labels_of
 from annotation.analyses.queries.pairs import support_pairs
+from annotation.analyses.queries.samples import (
+    DrawnItem,
+    SampleProgress,
+    drawn_items,
+    sample_state,
+    samples_of,
+)
 from annotation.analyses.stats.comparing import ClaimsByPremises, GroupAnalysis, SpeakerAnalysis
 from annotation.common.api.fields import Fingerprint, Seen, SeenSerializer, Text
+from annotation.common.seen import fingerprint
 from annotation.corpus.fields import PropositionSerializer
 from annotation.corpus.models import Link, Proposition
 from annotation.corpus.queries import column_names
 from annotation.projects.access import READERS
 from annotation.projects.models import Member
-from annotation.projects.routes import Routes
+from annotation.projects.routes import ADMINS, Routes
 
 routes = Routes("Analyses")
 
@@ -64,6 +75,25 @@ class ValuesQuery(serializers.Serializer):
     find = Text(default="")
 
 
+class GroupingSerializer(serializers.Serializer):
+    by = Text(default="", help_text="A column. With no value or group, all its values.")
+    value = _repeatable("One of that column's values.")
+    group = _repeatable("The name of a saved group.")
+    period = serializers.ChoiceField(["", *PERIODS, AUTO], default="", help_text="Of its dates.")
+    question = _repeatable("A type's key. By default, all in use.")
+
+
+@dataclass
+class AllEstimates:
+    estimates: dict[str, Estimate]
+
+
+@dataclass
+class SampleState:
+    questions: list[SampleProgress]
+    seen: str
+
+
 class ColumnsSerializer(serializers.Serializer):
     columns = serializers.ListField(child=serializers.CharField())
 
@@ -99,7 +129,8 @@ class GroupMembersSerializer(serializers.Serializer):
 
 def _labels(member: Member, query: dict[str, Any]) -> FinalLabels:
     labels = labels_of(member.project)
-    return labels.of_question(query["question"]) if query["question"] else labels
+    key = query["question"]
+    return comparisons.with_sample(labels.of_question(key) if key else labels)
 
 
 @routes.get("analyses/speakers/", READERS, query=SpeakersQuery, reply=SpeakerAnalysis)
@@ -143,6 +174,27 @@ def list_pairs_of_cell(member: Member, query: dict[str, Any]) -> RowsById[Link]:
     pairs = support_pairs(member.project, labels, query["finished_only"], query["question"])
     links = Link.objects.select_related("claim", "premise")
     return RowsById(links, pairs.behind(query["claim"], query["premise"]))
+
+
+@routes.get("estimates/", READERS, query=GroupingSerializer, reply=AllEstimates)
+def get_estimates(member: Member, query: dict[str, Any]) -> AllEstimates:
+    """Estimate shares in the whole corpus, and differences between groups."""
+    project = member.project
+    grouping = grouping_of(project, query["by"], query["value"], query["group"], query["period"])
+    return AllEstimates(estimates_of(project, grouping, query["question"]))
+
+
+@routes.get("sample/", READERS, reply=SampleState)
+def get_sample(member: Member) -> SampleState:
+    """Say how far each question's sample has come."""
+    seen = fingerprint(sample_state(member.project))
+    return SampleState([each.progress for each in samples_of(member.project)], seen)
+
+
+@routes.get("sample/items/", ADMINS, reply=DrawnItem, paged=True)
+def list_drawn_items(member: Member) -> list[DrawnItem]:
+    """List the drawn items in the order of work, each with its chance."""
+    return drawn_items(member.project)
 
 
 @routes.get("columns/", READERS, reply=ColumnsSerializer)

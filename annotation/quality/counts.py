@@ -49,6 +49,8 @@ class ItemFacts(NamedTuple):
     restarts: Sequence[int]
     # Ends its patterns, if its chance of being drawn matters: see `weighting`.
     mark: str
+    # Drawn for the estimates, and not chosen at random for several people. It is a hard one.
+    is_only_sampled: bool = False
 
 
 @dataclass
@@ -117,7 +119,7 @@ class RunningCounts:
                 if each.value != UNSURE:
                     sides = spec.differ(each.value, machine), spec.is_positive(each.value)
                     self.machine[item.type_id, each.member_id, each.queue, *sides, is_positive] += 1
-        if len(history) > 1:
+        if len(history) > 1 and not item.is_only_sampled:
             self._add_agreement(item, [each for each in answers if is_blind(each)], decision)
         if item.round_id is not None:
             self._add_round(item, blind_passes(item.restarts, history))

@@ -6,22 +6,27 @@ from zlib import crc32
 
 import numpy as np
 from django.db import transaction
+from django.db.models import Q
 
 from annotation.analyses.models import Wave
 from annotation.analyses.queries.groupings import Grouping, grouping_of
 from annotation.analyses.queries.samples import (
     QuestionSample,
+    drawn_chances,
     last_draw,
     sample_state,
     samples_of,
+    waves_of,
 )
 from annotation.analyses.queries.scores import STORED_SCORE, packed, score_columns
 from annotation.analyses.stats.waves import draw_wave
+from annotation.common.batches import batches
 from annotation.common.errors import Refusal
 from annotation.common.seen import check_seen
 from annotation.jobs.attempt import Attempt
 from annotation.jobs.models import Job
-from annotation.labelling.actions.items import outdate_counts, queue_sampled
+from annotation.labelling.actions.items import outdate_counts, queue_sampled, unqueue_sampled
+from annotation.labelling.models import Item, Judgment
 from annotation.projects.models import Member, Project
 from annotation.questions.queries import types_named
 from annotation.study.splits.actions import MAX_SEED
@@ -78,6 +83,32 @@ def start_scoring_corpus(
     return start_once(project, SCORE_CORPUS, {"keys": _keys(project, keys)}, by)
 
 
+@transaction.atomic
+def take_back_draw(project: Project, *, seen: str = "") -> int:
+    """Undo the latest draw, and return how many items it had.
+
+    Only until its first answer: a sample that may be dropped for what it shows is no fair one.
+    Items that it took from heldout's queues wait for the next hand-out.
+    """
+    project.lock()
+    check_seen(seen, sample_state(project))
+    waves = list(waves_of(project).defer(None).filter(number=last_draw(project)))
+    if not waves:
+        raise Refusal("No sample has been drawn, so there is none to take back.")
+    if project.jobs.filter(kind=DRAW_SAMPLE, status__in=Job.ACTIVE).exists():
+        raise Refusal("Another sample is being drawn. Wait for it, or cancel it.")
+    for wave in waves:
+        for ids in batches(drawn_chances(wave)):
+            items = Item.stored.filter(proposition__in=ids, type=wave.type_id)
+            answers = Judgment.objects.filter(item__in=items)
+            if answers.filter(Q(created_at__gte=wave.created_at) | Q(member=None)).exists():
+                raise Refusal("The latest draw has answers by now, so it cannot be taken back.")
+            unqueue_sampled(items)
+        wave.delete()
+    outdate_counts(project)
+    return sum(each.drawn for each in waves)
+
+
 def score(attempt: Attempt) -> None:
     score_corpus(attempt, attempt.arguments["keys"])
 
@@ -101,15 +132,15 @@ def draw(attempt: Attempt) -> None:
     with attempt.writing():
         project.lock()
         _check_not_overtaken(attempt)
-        for wave, chances in drawn:
+        for wave in drawn:
             wave.save()
-            queue_sampled(project, wave.type_id, chances)
+            queue_sampled(project, wave.type_id, drawn_chances(wave))
         outdate_counts(project)
         attempt.finish(
             {
                 "number": arguments["number"],
-                "drawn": {wave.type.key: wave.drawn for wave, _ in drawn},
-                "uniform": [wave.type.key for wave, _ in drawn if wave.run is None],
+                "drawn": {wave.type.key: wave.drawn for wave in drawn},
+                "uniform": [wave.type.key for wave in drawn if wave.run is None],
             }
         )
 
@@ -128,10 +159,8 @@ def _check_not_overtaken(attempt: Attempt) -> None:
         raise Refusal("Another sample was drawn after this one was asked for, so this one was not.")
 
 
-def _wave(
-    job: Job, sample: QuestionSample, is_judged: bool, grouping: Grouping | None
-) -> tuple[Wave, dict[int, float]]:
-    """Unsaved, with the chance of each drawn proposition by its id."""
+def _wave(job: Job, sample: QuestionSample, is_judged: bool, grouping: Grouping | None) -> Wave:
+    """Unsaved."""
     size, seed, number, favour = (job.arguments[it] for it in ("size", "seed", "number", "favour"))
     scores = sample.scores if is_judged else None
     generator = np.random.default_rng([seed, number, crc32(sample.type.key.encode())])
@@ -141,7 +170,7 @@ def _wave(
     arrays = {"ids": sample.ids[made.frame], "chances": chances, "is_drawn": made.is_drawn}
     if made.scores is not None:
         arrays["scores"] = made.scores.astype(STORED_SCORE)
-    wave = Wave(
+    return Wave(
         type=sample.type,
         number=number,
         size=size,
@@ -155,5 +184,3 @@ def _wave(
         options=score_columns(sample.type.spec),
         created_by=job.created_by,
     )
-    pairs = zip(sample.ids[made.drawn].tolist(), chances[made.is_drawn].tolist(), strict=True)
-    return wave, dict(pairs)

@@ -81,7 +81,7 @@ OPERATIONS = _by_route(
             get_stages get_job list_propositions get_proposition list_audits
             get_agreement list_quality_tables list_machines get_machine_comparison
             compare_speakers compare_groups list_propositions_of_cell claims_by_premises
-            list_pairs_of_cell list_columns list_column_values
+            list_pairs_of_cell list_columns list_column_values get_estimates get_sample
             list_groups add_to_group leave_group_out delete_group
             export list_releases make_release get_release download_release
             list_debates get_debate get_league list_ratings get_debater_profile list_forecasts
@@ -99,6 +99,7 @@ OPERATIONS = _by_route(
             close_round take_back_split start_short_way open_enriched_round
             take_back_hand_out get_machine_state
             list_runs train get_run get_curve prune_run list_borrowable_runs borrow_run
+            draw_sample take_back_draw score_corpus list_drawn_items
             get_learning_curve list_routings apply_k list_heldout lower_k score_with_run
             get_llm get_llm_plan agree_to_llm withdraw_from_llm ask_llm measure_machine
             get_writing_plan write_examples list_written_examples remove_written_example

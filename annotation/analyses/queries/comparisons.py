@@ -1,12 +1,13 @@
 """Choosing speakers and groups and comparing them, and the `seen` state of saved groups."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import astuple, dataclass, replace
 from functools import cached_property
+from itertools import combinations
 
 import numpy as np
 
-from annotation.analyses.models import Group
+from annotation.analyses.models import Group, Wave
 from annotation.analyses.queries.columns import (
     GROUP,
     SPEAKER,
@@ -14,6 +15,8 @@ from annotation.analyses.queries.columns import (
     read_column,
     sample_values,
 )
+from annotation.analyses.queries.estimates import Figures, speaker_clusters
+from annotation.analyses.queries.groupings import Grouping, grouping_from
 from annotation.analyses.queries.labels import FinalLabels
 from annotation.analyses.queries.members import (
     MOST_COMPARED,
@@ -22,7 +25,9 @@ from annotation.analyses.queries.members import (
     chosen_masks,
     left_out_mask,
 )
+from annotation.analyses.queries.samples import sample_in
 from annotation.analyses.stats import comparing
+from annotation.analyses.stats.clusters import speaker_test
 from annotation.analyses.stats.means import Mean, mean_of
 from annotation.analyses.stats.sampling import Ids, Mask
 from annotation.common.errors import Refusal
@@ -49,21 +54,67 @@ class TypeComparison:
         return {name: self.labels.tally(mask) for name, mask in self.rows.items()}
 
     def of_speakers(self) -> comparing.SpeakerAnalysis:
-        return replace(
-            comparing.compare_speakers(self.tallies, self.labels.basis), means=self.means
-        )
+        found = comparing.compare_speakers(self.tallies, self.labels.basis, self._estimated)
+        return replace(found, means=self.means)
 
     def of_groups(self) -> comparing.GroupAnalysis:
-        return replace(comparing.compare_groups(self.tallies, self.labels.basis), means=self.means)
+        basis, gaps = self.labels.basis, dict(self._gaps())
+        found = comparing.compare_groups(self.tallies, basis, self._estimated, gaps)
+        return replace(found, means=self.means)
+
+    @cached_property
+    def _grouping(self) -> Grouping:
+        return grouping_from(self.rows, self.labels.size)
+
+    @cached_property
+    def _figures(self) -> dict[int, Figures]:
+        """By the row of each question that has a drawn sample."""
+        return {
+            row: Figures.of(sample_in(self.labels, row, as_given=False), self._grouping)
+            for row in self.labels.estimated
+        }
+
+    @cached_property
+    def _estimated(self) -> dict[str, dict[str, comparing.Estimated]]:
+        return {
+            key: {name: astuple(it)[:3] for name, it in self._figures[row].shares(rank).items()}
+            for key, (_, row, rank) in self.labels.categories.items()
+            if row in self._figures
+        }
+
+    def _gaps(self) -> Iterator[tuple[tuple[str, ...], comparing.Gap]]:
+        labels, names = self.labels, list(self.rows)
+        if len(names) < 2 or not labels.types:
+            return
+        ids = np.flatnonzero(self._grouping.by_id >= 0)
+        owners, clusters = speaker_clusters(labels.types[0].project, ids, self._grouping.by_id[ids])
+        own = [np.flatnonzero(owners == number) for number in range(len(names))]
+        for key, (_, row, rank) in labels.categories.items():
+            if row in self._figures:
+                for it in self._figures[row].differences(rank):
+                    yield (
+                        (key, it.first, it.second),
+                        comparing.Gap(it.speaker_test, it.low, it.high),
+                    )
+                continue
+            is_counted = labels.is_counted[row, ids]
+            yes = np.bincount(clusters, is_counted & (labels.values[row, ids] == rank), len(owners))
+            size = np.bincount(clusters[is_counted], minlength=len(owners))
+            speakers = {name: (yes[its], size[its]) for name, its in zip(names, own, strict=True)}
+            for one, other in combinations(names, 2):
+                yield (key, one, other), comparing.Gap(speaker_test(speakers[one], speakers[other]))
 
     @property
     def means(self) -> dict[str, dict[str, Mean]]:
         """By row, and then by the key of each scale."""
         labels = self.labels
         scales = [(row, it) for row in labels.rows if (it := labels.types[row]).spec.numbers]
+        estimated = {row: self._figures[row].means() for row, _ in scales if row in self._figures}
         return {
             name: {
-                scale.key: mean_of(
+                scale.key: estimated[row][name]
+                if row in estimated
+                else mean_of(
                     scale.spec.numbers,
                     [tally[key][0] for key, each in labels.categories.items() if each.row == row],
                 )
@@ -78,6 +129,22 @@ class TypeComparison:
         if name not in self.rows or key not in self.labels.keys:
             raise Refusal(f"This comparison has no cell for “{name}” and “{key}”.")
         return np.flatnonzero(self.rows[name] & self.labels.having(key))
+
+
+def with_sample(labels: FinalLabels) -> FinalLabels:
+    """For comparing: a question with an answered sample is estimated, until all is labelled."""
+    drawn = set(Wave.objects.filter(type__in=labels.shown).values_list("type", flat=True))
+    samples = {
+        row: sample_in(labels, row, as_given=False)
+        for row in labels.rows
+        if labels.types[row].pk in drawn
+    }
+    estimated = {
+        row: len(each.ids) - each.progress.uncovered
+        for row, each in samples.items()
+        if each.is_answered and each.progress.labelled < len(each.ids)
+    }
+    return replace(labels, estimated=estimated) if estimated else labels
 
 
 def speaker_choice(

@@ -119,7 +119,9 @@ class Figures:
         for one, other in combinations(np.flatnonzero(self._estimates.size).tolist(), 2):
             figures = (float(each[option]) for each in self._estimates.difference(one, other))
             value, low, high = figures
-            test = speaker_test(self._speakers(one, option), self._speakers(other, option))
+            speakers = self._speakers(one, option), self._speakers(other, option)
+            is_drawn = self.sample.basis == SAMPLE
+            test = speaker_test(*speakers, (value, low, high) if is_drawn else None)
             found.append(Difference(self.names[one], self.names[other], value, low, high, test))
         return found
 

@@ -3,8 +3,8 @@
 Reported speech whose source is the speaker is counted as a no.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -17,6 +17,7 @@ from annotation.analyses.queries.arrays import JsonList, corpus_version, ids_in
 from annotation.analyses.queries.own_reports import own_reports, source_label
 from annotation.analyses.queries.sources import FileLabels, corpus_layout, file_labels
 from annotation.analyses.stats import sampling
+from annotation.analyses.stats.sampling import EstimatedBasis
 from annotation.common.errors import Refusal
 from annotation.labelling.models import Adjudication, Item, Judgment
 from annotation.labelling.queries.revisions import basis_of, newest_records
@@ -48,6 +49,9 @@ class FinalLabels:
     values: NDArray[np.int8]
     # A yes that is counted as a no, because its source is the speaker.
     is_own_report: sampling.Mask
+    # By row, where a drawn sample gives the shares: how many propositions it stands for. All
+    # labels are then counted, and no share may be taken over them. See `comparisons.with_sample`.
+    estimated: Mapping[int, int] = field(default_factory=dict)
 
     def of_question(self, key: str = "") -> "FinalLabels":
         """By default the yes-or-no questions together, unless only another one has labels."""
@@ -100,12 +104,15 @@ class FinalLabels:
     @cached_property
     def has_counted(self) -> sampling.Mask:
         """The propositions that are counted for some type."""
-        return np.logical_or.reduce(self.is_counted)
+        has_counted: sampling.Mask = np.logical_or.reduce(self.is_counted)
+        if self.estimated:
+            has_counted[self.layout.ids] = True
+        return has_counted
 
     @cached_property
     def basis_by_type(self) -> dict[str, sampling.Basis]:
         return {
-            self.types[row].key: sampling.Basis(
+            self.types[row].key: (EstimatedBasis if row in self.estimated else sampling.Basis)(
                 self.layout.propositions, _count(self.is_labelled[row]), _count(counted), stands_for
             )
             for row, (counted, stands_for) in self._samples.items()
@@ -125,6 +132,9 @@ class FinalLabels:
     def _samples(self) -> dict[int, sampling.Sample]:
         samples, files = {}, self.from_files
         for row in self.rows:
+            if row in self.estimated:
+                samples[row] = sampling.Sample(self.is_labelled[row], self.estimated[row])
+                continue
             is_final, kinds = self.is_labelled[row], files.kinds(files.is_given[row])
             kinds[files.is_unsure[row] & ~is_final] = sampling.OUTSIDE
             progress = sampling.progress_of(self.layout, kinds, is_final, self.values[row])

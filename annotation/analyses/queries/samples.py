@@ -231,13 +231,18 @@ def _mark_unsettled(
         labels[drawn[is_stuck[drawn] | (is_given_back[drawn] & is_passed)]] = UNSETTLED
 
 
+def drawn_chances(wave: Wave) -> dict[int, float]:
+    """By the id of each drawn proposition."""
+    arrays = unpacked(wave.arrays)
+    ids, chances = (arrays[name][arrays["is_drawn"]].tolist() for name in ("ids", "chances"))
+    return dict(zip(ids, chances, strict=True))
+
+
 def drawn_items(project: Project, number: int | None = None) -> list[DrawnItem]:
     """Of one draw or of all, in the order of work: any stretch from its start is a fair part."""
     rows = []
     for wave in waves_of(project).defer(None).filter(Q(number=number) if number else Q()):
-        arrays = unpacked(wave.arrays)
-        ids, chances = (arrays[name][arrays["is_drawn"]].tolist() for name in ("ids", "chances"))
-        rows += [(pk, wave, chance) for pk, chance in zip(ids, chances, strict=True)]
+        rows += [(pk, wave, chance) for pk, chance in drawn_chances(wave).items()]
     rows.sort(key=lambda row: (rank_of(row[0]), row[1].type_id))
     named = Proposition.objects.values_list("id", "external_id")
     names = {

@@ -3,11 +3,12 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import combinations
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from annotation.analyses.stats.clusters import SpeakerTest
 from annotation.analyses.stats.means import Mean
 from annotation.analyses.stats.sampling import Basis
 
@@ -30,6 +31,8 @@ PAPER_Z = (
 
 # {speaker or group: {type: (yes, labelled)}}
 Tallies = Mapping[str, Mapping[str, tuple[int, int]]]
+# A share from a drawn sample, and its limits. `estimated` is {type: {speaker or group: these}}.
+Estimated = tuple[float | None, float | None, float | None]
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,9 @@ class TypeShare:
     labelled: int
     share: float | None
     z: float | None
+    # Only from a drawn sample: the 95% interval. `share` is then an estimate, not yes / labelled.
+    low: float | None = None
+    high: float | None = None
 
 
 @dataclass(frozen=True)
@@ -68,7 +74,29 @@ class PairTest:
     second: str
     # Whichever has the larger share, however slightly.
     higher: str | None
+    # None from a drawn sample too: chi-squared does not hold for weighted counts.
     test: ChiSquared | None
+    # The test that allows for speakers, and its p after Holm's correction.
+    speaker_test: SpeakerTest | None = None
+    speaker_corrected_p: float | None = None
+    # Only from a drawn sample: the 95% interval of the first share minus the second.
+    low: float | None = None
+    high: float | None = None
+
+    @property
+    def is_clear(self) -> bool:
+        """In this corpus. Whether it holds beyond these speakers is for `speaker_test`."""
+        if self.low is not None and self.high is not None:
+            return not self.low <= 0 <= self.high
+        return self.test is not None and self.test.corrected_p < LEVEL
+
+
+class Gap(NamedTuple):
+    """What is known of two groups besides their counts."""
+
+    speaker_test: SpeakerTest
+    low: float | None = None
+    high: float | None = None
 
 
 @dataclass(frozen=True)
@@ -100,27 +128,36 @@ class ClaimsByPremises:
     basis: Basis
 
 
-def compare_speakers(tallies: Tallies, basis: dict[str, Basis]) -> SpeakerAnalysis:
+def compare_speakers(
+    tallies: Tallies, basis: dict[str, Basis], estimated: Mapping[str, Mapping[str, Estimated]] = {}
+) -> SpeakerAnalysis:
     """`basis` names the types."""
     types = list(basis)
-    tests = _by_table(types, [_test_of(tallies, list(tallies), key) for key in types])
-    return SpeakerAnalysis(_shares(tallies, types), list(map(TypeTest, types, tests)), basis)
+    tests = [None if key in estimated else _test_of(tallies, list(tallies), key) for key in types]
+    shares = _shares(tallies, types, estimated)
+    return SpeakerAnalysis(shares, list(map(TypeTest, types, _by_table(types, tests))), basis)
 
 
-def compare_groups(tallies: Tallies, basis: dict[str, Basis]) -> GroupAnalysis:
+def compare_groups(
+    tallies: Tallies,
+    basis: dict[str, Basis],
+    estimated: Mapping[str, Mapping[str, Estimated]] = {},
+    gaps: Mapping[tuple[str, ...], Gap] = {},
+) -> GroupAnalysis:
+    """`gaps` are by type, first group and second group."""
     types = list(basis)
-    shares = _shares(tallies, types)
+    shares = _shares(tallies, types, estimated)
     pairs = [(key, *names) for key in types for names in combinations(tallies, 2)]
-    tests = [_test_of(tallies, names, key) for key, *names in pairs]
-    tests = _by_table([key for key, *_ in pairs], tests)
-    return GroupAnalysis(
-        shares,
-        [
-            PairTest(key, first, second, _higher(shares, key, first, second), test)
-            for (key, first, second), test in zip(pairs, tests, strict=True)
-        ],
-        basis,
-    )
+    keys = [key for key, *_ in pairs]
+    tests = [None if key in estimated else _test_of(tallies, names, key) for key, *names in pairs]
+    by_speaker = _holm(keys, [gaps[it].speaker_test.p if it in gaps else None for it in pairs])
+    found = []
+    for pair, test, p in zip(pairs, _by_table(keys, tests), by_speaker, strict=True):
+        key, first, second = pair
+        speaker_test, low, high = gaps.get(pair, (None, None, None))
+        higher = _higher(shares, key, first, second)
+        found.append(PairTest(key, first, second, higher, test, speaker_test, p, low, high))
+    return GroupAnalysis(shares, found, basis)
 
 
 def in_precedence(types: Sequence[str]) -> list[str]:
@@ -179,23 +216,23 @@ def chi_squared(table: ArrayLike) -> ChiSquared | None:
 
 
 def corrected(tests: Sequence[ChiSquared | None]) -> list[ChiSquared | None]:
-    """Holm's step-down correction."""
-    ranked = sorted((test.p, index, test) for index, test in enumerate(tests) if test)
-    result, highest = list(tests), 0.0
-    for rank, (p, index, test) in enumerate(ranked):
-        highest = max(highest, min(1.0, p * (len(ranked) - rank)))
-        result[index] = replace(test, corrected_p=highest)
-    return result
+    return _by_table([""] * len(tests), tests)
 
 
 def _by_table(keys: Sequence[str], tests: Sequence[ChiSquared | None]) -> list[ChiSquared | None]:
-    """Corrected within the yes-or-no types, and within each other question's options."""
-    tables = [key[: key.find(":") + 1] for key in keys]
-    found = {
-        table: iter(corrected([it for it, of in zip(tests, tables, strict=True) if of == table]))
-        for table in set(tables)
-    }
-    return [next(found[table]) for table in tables]
+    ps = _holm(keys, [test.p if test else None for test in tests])
+    return [it and replace(it, corrected_p=p or 0.0) for it, p in zip(tests, ps, strict=True)]
+
+
+def _holm(keys: Sequence[str], ps: Sequence[float | None]) -> list[float | None]:
+    """Holm's correction, within the yes-or-no types and within each other question's options."""
+    tables, result = [key[: key.find(":") + 1] for key in keys], list(ps)
+    for table in set(tables):
+        ranked = sorted((p, n) for n, p in enumerate(ps) if p is not None and tables[n] == table)
+        highest = 0.0
+        for rank, (p, index) in enumerate(ranked):
+            result[index] = highest = max(highest, min(1.0, p * (len(ranked) - rank)))
+    return result
 
 
 def _test_of(tallies: Tallies, names: Sequence[str], key: str) -> ChiSquared | None:
@@ -203,13 +240,18 @@ def _test_of(tallies: Tallies, names: Sequence[str], key: str) -> ChiSquared | N
     return chi_squared([(yes, labelled - yes) for yes, labelled in rows])
 
 
-def _shares(tallies: Tallies, types: Sequence[str]) -> dict[str, dict[str, TypeShare]]:
+def _shares(
+    tallies: Tallies, types: Sequence[str], estimated: Mapping[str, Mapping[str, Estimated]]
+) -> dict[str, dict[str, TypeShare]]:
     table: dict[str, dict[str, TypeShare]] = {name: {} for name in tallies}
     for key in types:
         column = [tallies[name][key] for name in tallies]
         shares = [yes / labelled if labelled else None for yes, labelled in column]
+        if key in estimated:
+            shares = [estimated[key][name][0] for name in tallies]
         for name, tally, share, z in zip(tallies, column, shares, z_scores(shares), strict=True):
-            table[name][key] = TypeShare(*tally, share, z)
+            _, low, high = estimated[key][name] if key in estimated else (None, None, None)
+            table[name][key] = TypeShare(*tally, share, z, low, high)
     return table
 
 

@@ -101,6 +101,17 @@ class Basis:
         return f"{words}. They say nothing about the other {self.beyond:,}."
 
 
+class EstimatedBasis(Basis):
+    """The machine's scores, corrected by a drawn sample. Every final label is counted."""
+
+    def words(self, unit: str) -> str:
+        words = (
+            f"Estimated for all {self.in_corpus:,} {unit} from a drawn sample, with "
+            f"{self.counted:,} labels."
+        )
+        return words + f" No answered draw covers {self.beyond:,} of them." * bool(self.beyond)
+
+
 class Sample(NamedTuple):
     is_counted: Mask
     stands_for: int

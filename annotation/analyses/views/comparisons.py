@@ -14,7 +14,12 @@ from django.views.decorators.http import require_safe
 from annotation.analyses.queries import comparisons
 from annotation.analyses.queries.arrays import RowsById
 from annotation.analyses.queries.columns import GROUP, SPEAKER, column_of
-from annotation.analyses.queries.comparisons import ComparedGroups, TypeComparison, compare
+from annotation.analyses.queries.comparisons import (
+    ComparedGroups,
+    TypeComparison,
+    compare,
+    with_sample,
+)
 from annotation.analyses.queries.labels import FinalLabels
 from annotation.analyses.stats.comparing import LEVEL, PairTest
 from annotation.analyses.views import figures
@@ -38,7 +43,7 @@ MOST_TESTS_IN_A_TABLE = 60
 def speakers(request: HttpRequest, member: Member) -> HttpResponse:
     if rest := _without_what_is_gone(request, member.project, "analyses", SPEAKER):
         return rest
-    project, labels = member.project, chosen_labels(request, member.project)
+    project, labels = member.project, with_sample(chosen_labels(request, member.project))
     choice = comparisons.speaker_choice(project, labels, *_ticked(request))
     comparison = compare(project, labels, choice)
     analysis = comparison.of_speakers()
@@ -57,7 +62,7 @@ def groups(request: HttpRequest, member: Member) -> HttpResponse:
     column = request.GET.get("by") or GROUP
     if rest := _without_what_is_gone(request, member.project, "analyses-groups", column):
         return rest
-    project, labels = member.project, chosen_labels(request, member.project)
+    project, labels = member.project, with_sample(chosen_labels(request, member.project))
     choice = comparisons.group_choice(project, labels, request.GET.get("by"), *_ticked(request))
     comparison = compare(project, labels, choice)
     analysis = comparison.of_groups()
@@ -71,7 +76,7 @@ def groups(request: HttpRequest, member: Member) -> HttpResponse:
     context["only_clear"] = only_clear = is_many or context.get("is_long")
     for each in analysis.tests:
         cells = pairs[each.first, each.second]
-        if not only_clear or (each.test and each.test.corrected_p < LEVEL):
+        if not only_clear or each.is_clear:
             cells.append((labels.names[each.type], each))
     context |= {"pairs": list(pairs.items()), "columns": column_names(project)}
     return render(request, "analyses/groups.html", {**context, "chart": chart})
@@ -85,7 +90,7 @@ def behind(request: HttpRequest, member: Member) -> HttpResponse:
     route = "analyses" if choice.column == SPEAKER and choice.values else "analyses-groups"
     if rest := _without_what_is_gone(request, project, route, choice.column):
         return rest
-    labels = chosen_labels(request, project)
+    labels = with_sample(chosen_labels(request, project))
     name, key = request.GET.get("row", ""), request.GET.get("type", "")
     comparison = compare(project, labels, choice)
     found: Any = RowsById(project.propositions.all(), comparison.behind(name, key))
@@ -178,6 +183,11 @@ def _context(
         **question_context(labels),
         "basis_lines": labels.basis_lines,
         "counted": (min(counted, default=0), max(counted, default=0)),
+        "estimated": {
+            each.name for each in labels.categories.values() if each.row in labels.estimated
+        },
+        "has_counted_types": len(labels.estimated) < len(labels.rows),
+        "covered_words": f" propositions are {'compared' if labels.estimated else 'counted'}.",
         "is_whole": all(each.is_whole for each in labels.basis_by_type.values()),
         "held_back": sum(each.held_back for each in labels.basis_by_type.values()),
         "is_partial": any(each.counted and each.beyond for each in labels.basis_by_type.values()),

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import astuple, fields
+from functools import reduce
 
 from django.http import HttpResponse
 from django.utils.http import content_disposition_header
@@ -32,6 +33,11 @@ Linker = Callable[[str, str], str]
 
 # With more types or options than this, they go down a table, and the speakers across.
 MOST_ACROSS = 8
+# What a file of pairs has besides chi-squared: each header, and where its figure is.
+PAIR_COLUMNS = {
+    **{f"speaker_{name}": f"speaker_test.{name}" for name in ("t", "df", "p")},
+    **{name: name for name in ("speaker_corrected_p", "low", "high")},
+}
 
 
 def z_chart(shares: Shares, names: Names, noun: str, row_label: str, link: Linker) -> Chart:
@@ -58,19 +64,22 @@ def z_chart(shares: Shares, names: Names, noun: str, row_label: str, link: Linke
 def groups_chart(shares: Shares, names: Names, noun: str, link: Linker) -> Chart:
     if len(shares) > len(SERIES_COLOURS):
         return z_chart(shares, names, noun, "Group", link)
+    is_estimate = any(each.low is not None for row in shares.values() for each in row.values())
     return bar_chart(
         f"{noun}s by group: share, with its 95% interval",
         list(names.values()),
         [_series(name, [row[key] for key in names]) for name, row in shares.items()],
         category_label=noun,
-        value_label="Share of the group's counted propositions",
+        value_label=f"Share of the group's {'' if is_estimate else 'counted '}propositions",
         value_format=".1%",
     )
 
 
 def _series(name: str, row: Sequence[TypeShare]) -> Series:
-    bounds = [clopper_pearson(each.yes, each.labelled) if each.labelled else None for each in row]
-    low, high = [each and each.low for each in bounds], [each and each.high for each in bounds]
+    bounds = [
+        clopper_pearson(it.yes, it.labelled) if it.labelled and it.low is None else it for it in row
+    ]
+    low, high = [each.low for each in bounds], [each.high for each in bounds]
     return Series(name, [each.share for each in row], low, high)
 
 
@@ -103,11 +112,11 @@ def svg_file(name: str, chart: Chart, notes: Sequence[str]) -> HttpResponse:
 
 def shares_file(name: str, shares: Shares, basis: Bases) -> HttpResponse:
     rows = [
-        (who, key, *astuple(each), basis[key].words("propositions"))
+        (who, key, *astuple(it)[:-2], basis[key].words("propositions"), it.low, it.high)
         for who, row in shares.items()
-        for key, each in row.items()
+        for key, it in row.items()
     ]
-    return csv_file(name, ["name", "type", *_headers(TypeShare), "basis"], rows)
+    return csv_file(name, ["name", "type", *_headers(TypeShare)[:-2], "basis", "low", "high"], rows)
 
 
 def means_file(name: str, means: Mapping[str, Mapping[str, Mean]], basis: Bases) -> HttpResponse:
@@ -122,12 +131,23 @@ def means_file(name: str, means: Mapping[str, Mapping[str, Mean]], basis: Bases)
 def tests_file(
     name: str, tests: Sequence[TypeTest] | Sequence[PairTest], basis: Bases
 ) -> HttpResponse:
-    about, figures = _headers(type(tests[0]) if tests else TypeTest)[:-1], _headers(ChiSquared)
+    about, figures = ["type"], _headers(ChiSquared)
+    more: Mapping[str, str] = {}
+    if tests and isinstance(tests[0], PairTest):
+        about, more = ["type", "first", "second", "higher"], PAIR_COLUMNS
+
+    def cell(test: object, path: str) -> object:
+        return reduce(lambda it, name: getattr(it, name, None), path.split("."), test)
+
     rows = [
-        (key, *rest, *(test or [None] * len(figures)), basis[key].words("propositions"))
-        for key, *rest, test in map(astuple, tests)
+        (
+            *(cell(each, it) for it in (*about, *(f"test.{figure}" for figure in figures))),
+            basis[each.type].words("propositions"),
+            *(cell(each, it) for it in more.values()),
+        )
+        for each in tests
     ]
-    return csv_file(name, [*about, *figures, "basis"], rows)
+    return csv_file(name, [*about, *figures, "basis", *more], rows)
 
 
 def claims_file(name: str, analysis: ClaimsByPremises) -> HttpResponse:

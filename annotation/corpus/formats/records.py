@@ -74,6 +74,8 @@ class Placement(NamedTuple):
     confidence: float | None = None
     # Of being drawn for its round.
     chance: float | None = None
+    # Of being drawn for the estimates.
+    sample_chance: float | None = None
 
 
 class LinkTo(NamedTuple):

@@ -69,13 +69,16 @@ class Layout:
         fields = map_columns(header, reading.types, chosen, reading.options.annotator_columns)
         self.fields = machine_answers.meanings(reading, fields)
         self.column = {field: name for name, field in self.fields.items()}
-        has_only_ids = "id" in self.column and "text" not in self.column
-        self.goes_by_id = bool(reading.options.machine and has_only_ids and reading.room.texts())
         self.kept = [name for name, field in self.fields.items() if field == KEEP]
         if "tags" in self.column and "annotator" not in self.column:
             self.kept.append(self.column["tags"])
             reading.found.plain.add(self.column["tags"])
         self.places = answers.places_in(self.fields, reading.types)
+        has_only_ids = "id" in self.column and "text" not in self.column
+        # Any other column could be the text of a new corpus that happens to have the same ids.
+        has_only_labels = (self.places or "value" in self.column) and not self.kept
+        may_go_by_id = has_only_ids and (reading.options.machine or has_only_labels)
+        self.goes_by_id = bool(may_go_by_id and reading.room.texts())
         self._details = [name for place in self.places for name in place.details.values()]
         self._has_voices = bool(self.column.keys() & {"annotator", "value"})
         self._is_plain = not self.column.keys() & {"annotator", "tags", "value"}

@@ -12,11 +12,13 @@ from annotation.questions.spec import Spec
 
 # Of an answer, then of its item.
 ANSWER_COLUMNS = ("step", "revised_after", "simulated", "routing")
-ITEM_COLUMNS = tuple(f"item_{name.removeprefix('is_')}" for name in Placement._fields[1:-3])
+ITEM_COLUMNS = tuple(f"item_{name.removeprefix('is_')}" for name in Placement._fields[1:-4])
 # Only a study with a choice or a scale has these.
 OPINION_COLUMNS = ("item_machine_option", "item_confidence")
 # Only a study with a round that favoured likely positives has this.
 CHANCE_COLUMN = "item_chance"
+# Only a study with a drawn sample has this.
+SAMPLE_COLUMN = "item_sample_chance"
 SETUP_COLUMN = re.compile(r"study(_\d+)?")
 # The `kind` of a row that holds no answer.
 NO_ANSWER, WITHHELD = "no answer", "withheld"
@@ -38,7 +40,8 @@ def study_columns(header: Collection[str]) -> set[str]:
     if not own <= set(header):
         return set()
     return own.union(
-        filter(SETUP_COLUMN.fullmatch, header), {*OPINION_COLUMNS, CHANCE_COLUMN} & set(header)
+        filter(SETUP_COLUMN.fullmatch, header),
+        {*OPINION_COLUMNS, CHANCE_COLUMN, SAMPLE_COLUMN} & set(header),
     )
 
 
@@ -78,7 +81,8 @@ def read_placement(key: str, spec: Spec, cells: Cells) -> Placement:
         _whole(cells, "item_routing"),
         opinion,
         _number(cells, confidence, 1) if opinion and confidence in cells else None,
-        _chance(cells),
+        _chance(cells, CHANCE_COLUMN),
+        _chance(cells, SAMPLE_COLUMN),
     )
 
 
@@ -88,10 +92,10 @@ def read_split(cells: Cells) -> str:
     return split
 
 
-def _chance(cells: Cells) -> float | None:
-    chance = _number(cells, CHANCE_COLUMN, 1) if CHANCE_COLUMN in cells else None
+def _chance(cells: Cells, column: str) -> float | None:
+    chance = _number(cells, column, 1) if column in cells else None
     if chance is not None and chance < SMALLEST_CHANCE:
-        raise BadLine(f"the chance under “{CHANCE_COLUMN}” is too small for a drawn item.")
+        raise BadLine(f"the chance under “{column}” is too small for a drawn item.")
     return chance
 
 

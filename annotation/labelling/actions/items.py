@@ -127,6 +127,15 @@ def queue_sampled(project: Project, type_id: int, chances: Mapping[int, float]) 
         settle(items)
 
 
+def unqueue_sampled(items: QuerySet[Item]) -> None:
+    """Undo `queue_sampled`. An answer that is on its way is told why it is late."""
+    ids = list(items.filter(ONLY_SAMPLED, answered=0).values_list("id", flat=True))
+    items.update(sample_chance=None)
+    release(Assignment.objects.filter(item__in=ids))
+    Item.stored.filter(pk__in=ids).update(queue="", wanted=0)
+    settle(Item.objects.filter(pk__in=ids))
+
+
 def apply_outcome(item: Item, outcome: Outcome) -> None:
     """Copy an outcome onto the item's SETTLED_FIELDS, without saving."""
     item.state = outcome.state

@@ -3,7 +3,12 @@ from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
 
-from annotation.analyses.queries.comparisons import compare, group_choice, speaker_choice
+from annotation.analyses.queries.comparisons import (
+    compare,
+    group_choice,
+    speaker_choice,
+    with_sample,
+)
 from annotation.analyses.queries.labels import labels_of
 from annotation.analyses.queries.pairs import support_pairs
 from annotation.analyses.stats import comparing
@@ -35,12 +40,13 @@ class Command(ArgumarkCommand):
     def handle(self, *_: Any, **options: Any) -> None:
         project = project_named(options["project"])
         labels, question = labels_of(project), options["question"]
-        labels = labels.of_question(question) if question else labels
+        given = labels.of_question(question) if question else labels
+        labels = with_sample(given)
         choice = speaker_choice(project, labels, options["speaker"])
         speakers = compare(project, labels, choice).of_speakers()
         choice = group_choice(project, labels, options["by"], options["value"], options["group"])
         groups = compare(project, labels, choice).of_groups()
-        claims = support_pairs(project, labels, options["finished_only"], question).analysis()
+        claims = support_pairs(project, given, options["finished_only"], question).analysis()
         if options["json"]:
             analyses = {"speakers": speakers, "groups": groups, "claims_by_premises": claims}
             self.print_json({name: asdict(each) for name, each in analyses.items()})  # type: ignore[call-overload]
@@ -58,11 +64,11 @@ def _speakers(analysis: comparing.SpeakerAnalysis) -> list[str]:
 def _groups(analysis: comparing.GroupAnalysis) -> list[str]:
     differences = [
         f"{each.type}: {each.higher} above "
-        f"{each.second if each.higher == each.first else each.first}, {_test(each.test)}"
+        f"{each.second if each.higher == each.first else each.first}, {_evidence(each)}"
         for each in analysis.tests
-        if each.test and each.test.corrected_p < comparing.LEVEL
+        if each.is_clear
     ]
-    if not differences and any(each.test for each in analysis.tests):
+    if not differences and any(each.test or each.low is not None for each in analysis.tests):
         differences = ["No clear difference."]
     return ["Groups", *_shares(analysis), *differences, ""]
 
@@ -81,7 +87,7 @@ def _claims(analysis: comparing.ClaimsByPremises) -> list[str]:
 
 def _shares(analysis: comparing.SpeakerAnalysis | comparing.GroupAnalysis) -> list[str]:
     cells = {
-        name: {key: f"{percent(each.share, 1)} of {each.labelled:,}" for key, each in row.items()}
+        name: {key: _share(each) for key, each in row.items()}
         for name, row in analysis.shares.items()
     }
     for name, means in analysis.means.items():
@@ -92,6 +98,21 @@ def _shares(analysis: comparing.SpeakerAnalysis | comparing.GroupAnalysis) -> li
     if len(keys) > MOST_ACROSS:
         cells = {key: {name: row[key] for name, row in cells.items()} for key in keys}
     return _table(cells)
+
+
+def _share(it: comparing.TypeShare) -> str:
+    if it.low is None:
+        return f"{percent(it.share, 1)} of {it.labelled:,}"
+    return f"{percent(it.share, 1)} ({percent(it.low, 1)} to {percent(it.high, 1)})"
+
+
+def _evidence(pair: comparing.PairTest) -> str:
+    least, most = sorted(abs(each or 0) * 100 for each in (pair.low, pair.high))
+    words = _test(pair.test) if pair.test else f"by {least:.1f} to {most:.1f} points"
+    if pair.speaker_test is None or pair.speaker_test.p is None:
+        return f"{words}; too few speakers to allow for them"
+    p, corrected = pair.speaker_test.p, pair.speaker_corrected_p
+    return f"{words}; allowing for speakers, p {p:.2g}, corrected {corrected:.2g}"
 
 
 def _test(test: comparing.ChiSquared) -> str:

@@ -11,7 +11,7 @@ from annotation.corpus.formats.records import LabelRecord, Placement, Type
 from annotation.corpus.formats.setup import Setup
 from annotation.corpus.models import Split
 from annotation.corpus.queries import extra_columns
-from annotation.labelling.models import LEFT_OUT, Item, State
+from annotation.labelling.models import LEFT_OUT, SAMPLED, Item, State
 from annotation.labelling.outcome import Revision
 from annotation.labelling.queries.outcomes import decisions_of, judgments_of, outcome_of
 from annotation.projects.models import Project
@@ -27,7 +27,7 @@ from annotation.questions.spec import Spec
 
 ITEM = (
     *("proposition_id", "type_id", "id", "state", "queue", "wanted", "min_guideline_version"),
-    *("machine_option", "confidence"),
+    *("machine_option", "confidence", "sample_chance"),
     *("probability", "is_audit", "round_id", "run_id", "routing_id", "proposition__chance"),
 )
 
@@ -55,6 +55,7 @@ def dataset_of(
         card=lambda: write_card(study_facts(project, selection)),
         machine_entries=lambda: machine_entries(entries),
         offsets=selection.offsets,
+        has_sample=Item.stored.filter(SAMPLED, type__in=entries.types).exists(),
         defined=entries.definitions.keys(),
     )
 
@@ -85,6 +86,7 @@ def raw_items(
             if is_withheld(final):
                 blind = placement._replace(probability=None, is_audit=False, run=None)
                 blind = blind._replace(machine_option="", confidence=None, chance=None)
+                blind = blind._replace(sample_chance=None)
                 raw = RawItem(blind, [], is_withheld=has_opinions)
             else:
                 answers = _history(
@@ -103,7 +105,7 @@ def _placement(key: str, spec: Spec, item: Any, numbering: Numbering) -> Placeme
         numbering.rounds.get(item.round_id),
         numbering.runs.get(item.run_id),
         numbering.routings.get(item.routing_id),
-        *(item.machine_option, item.confidence, item.proposition__chance),
+        *(item.machine_option, item.confidence, item.proposition__chance, item.sample_chance),
     )
 
 

@@ -111,6 +111,7 @@ class Dataset:
     offsets: str = "code-points"
     # The types whose first row says what their options are.
     defined: Collection[str] = ()
+    has_sample: bool = False
 
     @cached_property
     def keys(self) -> list[str]:

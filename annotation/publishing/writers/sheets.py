@@ -13,6 +13,7 @@ from annotation.corpus.formats.study_rows import (
     ITEM_COLUMNS,
     NO_ANSWER,
     OPINION_COLUMNS,
+    SAMPLE_COLUMN,
     WITHHELD,
     setup_columns,
 )
@@ -99,19 +100,19 @@ def judgments_sheet(dataset: Dataset) -> Sheet:
     opinion = () if all(spec.is_binary for spec in specs.values()) else OPINION_COLUMNS
 
     chances = [CHANCE_COLUMN] if any(each.is_enriched for each in setup.rounds) else []
+    chances += [SAMPLE_COLUMN] if dataset.has_sample else []
 
     def rows() -> Iterator[list[Any]]:
         last: Sequence[str | None] = pieces
         for entry, items in history:
             for item in items or [RawItem(Placement(), [])]:
-                key, queue, wanted, p, is_audit, *numbers, option, confidence, chance = (
+                key, queue, wanted, p, is_audit, *numbers, option, confidence, chance, sampled = (
                     item.placement
                 )
                 placed = [queue, wanted, p, WORDS[is_audit], *numbers]
                 if opinion:
                     placed += [option and specs[key].name_of(option), confidence]
-                if chances:
-                    placed.append(chance)
+                placed += map({CHANCE_COLUMN: chance, SAMPLE_COLUMN: sampled}.get, chances)
                 for cells in _answer_cells(dataset, specs, entry, item):
                     yield _around(dataset, entry, [*cells, *placed, *last])
                     last = [None] * len(pieces)

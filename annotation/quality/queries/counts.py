@@ -86,7 +86,9 @@ class Backlog:
 
     def _facts(self, ids: Sequence[int], histories: dict[int, list[Revision]]) -> list[ItemFacts]:
         rows = list(
-            Item.objects.filter(pk__in=ids).values_list("proposition", *ItemFacts._fields[:-5])
+            Item.objects.filter(pk__in=ids).values_list(
+                "proposition", *ItemFacts._fields[:-6], "sample_chance"
+            )
         )
         with_spans = {pk for pk, spec in self.specs.items() if spec.span_labels}
         marked = [pk for _, pk, of, *_ in rows if of in with_spans and len(histories[pk]) > 1]
@@ -100,9 +102,10 @@ class Backlog:
                     *(pk, of, split or unsplit, round_id, wanted, version, *machine),
                     *(self.specs[of], self.rules[of], texts.get(pk, ""), restarts.of(of, version)),
                     self._mark(proposition, round_id, split or unsplit),
+                    chance is not None and wanted <= 1,
                 )
             )
-            for proposition, pk, of, split, round_id, wanted, version, *machine in rows
+            for proposition, pk, of, split, round_id, wanted, version, *machine, chance in rows
         ]
 
     def _mark(self, proposition: int, round_id: int | None, split: str) -> str:

@@ -92,7 +92,12 @@ def outdated_items(proposition_type: PropositionType, splits: Sequence[str]) -> 
         guideline_version__gte=OuterRef("min_guideline_version"),
     )
     unsettled = Q(state=State.DISPUTED) | Q(state=State.OPEN, wanted__gt=1)
-    items = items_in(proposition_type.project, splits=splits).filter(type=proposition_type)
+    # Before a split, the sample's items go with heldout: they have a queue to return to.
+    has_heldout = Split.HELDOUT in splits
+    items = items_in(proposition_type.project, splits=[*splits, ""] if has_heldout else splits)
+    items = items.filter(type=proposition_type)
+    if has_heldout != ("" in splits):
+        items = items.exclude(split="", sample_chance__isnull=has_heldout)
     return items.filter(Q(guideline_version__lt=version) | (unsettled & Q(Exists(old_answer))))
 
 

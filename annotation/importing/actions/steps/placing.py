@@ -58,6 +58,7 @@ def place_as_in_study(project: Project, given: dict[str, Any]) -> None:
         f"""UPDATE annotation_item SET queue = s.queue, probability = s.probability,
             machine_option = s.machine_option, confidence = s.confidence,
             wanted = CASE WHEN s.queue = '' THEN 0 ELSE s.wanted END, is_audit = s.is_audit,
+            sample_chance = s.sample_chance,
             round_id = {_id_of("round", "s.round")}, run_id = {_id_of("run", "s.run")},
             routing_id = {_id_of("routing", "s.routing")}
         {PLACED} AND s.split IS NOT NULL AND {OWN_ITEM}""",

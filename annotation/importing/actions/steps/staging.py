@@ -58,7 +58,7 @@ TABLES = {
         external_id text, split text, type_key text, queue text, wanted integer,
         probability double precision, is_audit boolean, round integer, run integer,
         routing integer, machine_option text, confidence double precision,
-        chance double precision""",
+        chance double precision, sample_chance double precision""",
     "staged_number": "kind text, number integer, row_id bigint",
     "staged_member": "annotator text PRIMARY KEY, member_id bigint",
     "staged_target": "n integer PRIMARY KEY, proposition_id bigint, split text, label_set integer",
