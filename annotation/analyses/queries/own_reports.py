@@ -33,6 +33,7 @@ class Positive(NamedTuple):
     probability: float | None
     machine_option: str
     confidence: float | None
+    accepted_under: int | None
     type_id: int
 
 
