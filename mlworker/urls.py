@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from mlworker.views import machine, others, runs
+from mlworker.views import estimates, machine, others, runs, sampling, ways
 
 pages = [
     path("", machine.machine, name="machine"),
@@ -10,6 +10,7 @@ pages = [
     path("end-stage-1/", machine.end_stage, name="machine-end-stage"),
     path("audit/", machine.audit, name="machine-audit"),
     path("audit/lower-k/", machine.lower_k, name="machine-lower-k"),
+    path("finish/", ways.finish, name="finish"),
     path("others/", others.others, name="machine-others"),
     path("others/<int:machine_id>/measure/", others.measure, name="machine-measure"),
     path("runs/", runs.runs, name="machine-runs"),
@@ -20,4 +21,14 @@ pages = [
     path("runs/<int:run_id>/prune/", runs.prune, name="machine-prune"),
 ]
 
-urlpatterns = [path("p/<slug:slug>/machine/", include(pages))]
+estimating = [
+    path("", estimates.estimates, name="estimates"),
+    path("sample/", sampling.planner, name="estimates-plan"),
+    path("sample/draw/", sampling.draw, name="estimates-draw"),
+    path("score/", sampling.score, name="estimates-score"),
+]
+
+urlpatterns = [
+    path("p/<slug:slug>/machine/", include(pages)),
+    path("p/<slug:slug>/analyses/estimates/", include(estimating)),
+]

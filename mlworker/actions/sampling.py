@@ -1,6 +1,6 @@
 """Drawing a sample for the estimates, and scoring the corpus for them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 from zlib import crc32
 
@@ -32,16 +32,15 @@ from annotation.questions.queries import types_named
 from annotation.study.splits.actions import MAX_SEED
 from mlworker.actions.corpus_scores import score_corpus
 from mlworker.actions.starting import DRAW_SAMPLE, SCORE_CORPUS, start_once
+from mlworker.queries.sample_plans import MOST_DRAWN
 
-# For each question in one draw, which is queued in one transaction.
-MOST_DRAWN = 20_000
 NOTHING_LEFT = "Every item is labelled or drawn already, so there is nothing to draw."
 
 
 @transaction.atomic
 def start_draw(
     project: Project,
-    size: int,
+    size: int | Mapping[str, int],
     keys: Sequence[str] = (),
     by: Member | None = None,
     *,
@@ -54,20 +53,23 @@ def start_draw(
 ) -> Job:
     """Draw about `size` more items for each of these questions, by default all, and queue them.
 
+    A `size` by question key names the questions itself.
     `column` to `period` are as for `grouping_of`, and give its small groups a higher chance.
     The job's result is {"number", "drawn": {key: n}, "uniform": [key]}.
     """
     project.lock()
     check_seen(seen, sample_state(project))
-    if not 1 <= size <= MOST_DRAWN:
-        raise Refusal(f"A draw takes 1 to {MOST_DRAWN:,} items for each question, not {size:,}.")
+    sizes = size if isinstance(size, Mapping) else dict.fromkeys(_keys(project, keys), size)
+    for n in sizes.values():
+        if not 1 <= n <= MOST_DRAWN:
+            raise Refusal(f"A draw takes 1 to {MOST_DRAWN:,} items for each question, not {n:,}.")
     if not 0 <= seed <= MAX_SEED:
         raise Refusal(f"A seed is a whole number from 0 to {MAX_SEED:,}.")
     favour: dict[str, Any] = {"by": column, "period": period}
     favour |= {"values": list(values), "groups": list(groups)}
     grouping_of(project, **favour)
-    arguments = {"size": size, "seed": seed, "keys": _keys(project, keys), "favour": favour}
-    arguments["number"] = last_draw(project) + 1
+    arguments = {"sizes": dict(sizes), "seed": seed, "favour": favour}
+    arguments |= {"keys": _keys(project, list(sizes)), "number": last_draw(project) + 1}
     active = project.jobs.filter(kind=DRAW_SAMPLE, status__in=Job.ACTIVE)
     if any(job.arguments != arguments for job in active):
         raise Refusal("Another sample is being drawn. Wait for it, or cancel it.")
@@ -161,7 +163,8 @@ def _check_not_overtaken(attempt: Attempt) -> None:
 
 def _wave(job: Job, sample: QuestionSample, is_judged: bool, grouping: Grouping | None) -> Wave:
     """Unsaved."""
-    size, seed, number, favour = (job.arguments[it] for it in ("size", "seed", "number", "favour"))
+    seed, number, favour = (job.arguments[it] for it in ("seed", "number", "favour"))
+    size = job.arguments["sizes"][sample.type.key]
     scores = sample.scores if is_judged else None
     generator = np.random.default_rng([seed, number, crc32(sample.type.key.encode())])
     groups = grouping.along(sample.ids) if grouping else None

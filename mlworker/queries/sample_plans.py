@@ -31,9 +31,13 @@ class QuestionPlan:
         return self.more * self.seconds_each
 
     @property
+    def owed(self) -> int:
+        """What is drawn already, and has no label."""
+        return self.progress.drawn - self.progress.answered
+
+    @property
     def seconds_owed(self) -> float:
-        """For what is drawn already, and has no label."""
-        return (self.progress.drawn - self.progress.answered) * self.seconds_each
+        return self.owed * self.seconds_each
 
     @property
     def points(self) -> float:

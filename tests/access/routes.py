@@ -39,7 +39,7 @@ PAGES = _by_route(
         READERS: """
             job propositions proposition quality quality-table machines
             analyses analyses-groups analyses-propositions analyses-claims analyses-pairs
-            analyses-builder group-add group-change
+            analyses-builder group-add group-change estimates estimates-plan finish
             export export-download releases release release-download machine-audit
             skill skill-csv skill-names skill-debater skill-head-to-head skill-debates skill-debate
             skill-turn skill-evaluation
@@ -54,7 +54,7 @@ PAGES = _by_route(
             imports upload upload-discard import import-take-back
             machines-hide machines-remove
             types type-rename type-retire type-restore guideline-edit guideline-preview queue-again
-            type-preview type-delete
+            type-preview type-delete estimates-draw estimates-score
             rounds round open-eval add-example close-round split-take-back short-way
             machine machine-borrow machine-unaided machine-end-stage machine-lower-k machine-runs
             machine-run machine-at-k machine-apply machine-score machine-prune machine-take-back

@@ -107,7 +107,7 @@ def _pairs(count: int) -> str:
 
 
 def svg_file(name: str, chart: Chart, notes: Sequence[str]) -> HttpResponse:
-    return _file(f"{name}.svg", chart.standalone(notes), "image/svg+xml")
+    return text_file(f"{name}.svg", chart.standalone(notes), "image/svg+xml")
 
 
 def shares_file(name: str, shares: Shares, basis: Bases) -> HttpResponse:
@@ -165,9 +165,9 @@ def _headers(record: type) -> list[str]:
 
 
 def csv_file(name: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> HttpResponse:
-    return _file(f"{name}.csv", "".join(csv_chunks(header, rows)), "text/csv")
+    return text_file(f"{name}.csv", "".join(csv_chunks(header, rows)), "text/csv")
 
 
-def _file(name: str, content: str, media_type: str) -> HttpResponse:
+def text_file(name: str, content: str, media_type: str) -> HttpResponse:
     headers = {"Content-Disposition": content_disposition_header(True, name)}
     return HttpResponse(content, f"{media_type}; charset=utf-8", headers=headers)

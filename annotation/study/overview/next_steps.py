@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from annotation.analyses.queries.samples import last_draw, samples_of
 from annotation.labelling.scores.queries import why_unusable
 from annotation.projects.models import Project, Role
 from annotation.study.overview.queries import Stages, waiting_for_absent_people
@@ -21,6 +22,10 @@ class Step:
     # Whether the button takes the step itself, instead of leading to a page.
     acts: bool = False
 
+    @property
+    def is_for_readers(self) -> bool:
+        return self.route in ("export", "estimates")
+
 
 def next_steps(project: Project, stages: Stages) -> Iterator[Step]:
     """The most urgent first. There is always at least one."""
@@ -31,6 +36,8 @@ def next_steps(project: Project, stages: Stages) -> Iterator[Step]:
         steps.append(ADD_QUESTION)
     elif corpus.is_done:
         steps.append(EXPORT)
+    elif is_estimating(project, stages):
+        steps += _by_estimate(project, stages)
     elif not stages.is_split:
         steps += _before_the_split(stages)
     else:
@@ -47,6 +54,29 @@ def next_steps(project: Project, stages: Stages) -> Iterator[Step]:
     if stages.marked:
         detail = f"{stages.marked:,} marked as not a proposition. Their items stay open until then."
         yield Step("Rule on the marked texts", detail, "See the marks", "marks", Role.ADJUDICATOR)
+
+
+def is_estimating(project: Project, stages: Stages) -> bool:
+    """A sample is drawn, and heldout has not been handed out."""
+    return not stages.is_routed and last_draw(project) > 0
+
+
+def _by_estimate(project: Project, stages: Stages) -> Iterator[Step]:
+    progress = [each.progress for each in samples_of(project) if each.waves]
+    drawn, answered = sum(it.drawn for it in progress), sum(it.answered for it in progress)
+    if stages.corpus.open and not stages.annotators:
+        detail = "Nobody has the annotator's role yet. Invite people, or take it yourself."
+        yield Step("Invite annotators", detail, "Invite people", "people")
+    if uncovered := max((each.uncovered for each in progress), default=0):
+        detail = f"No draw covers {uncovered:,} of them, so the intervals are wider than need be."
+        yield Step("Draw from the new propositions", detail, "Go to the sample", "estimates-plan")
+    if stages.corpus.open:
+        title = "Label the sample" if answered < drawn else "Label the open items"
+        detail = f"{stages.corpus.open:,} in the annotators' queues."
+        yield Step(title, detail, "Go to my queues", "queues", Role.ANNOTATOR)
+    detail = f"{answered:,} of the {drawn:,} drawn items have a label."
+    detail += " If the intervals are too wide, draw more." * (answered == drawn)
+    yield Step("Read the estimates", detail, "See the estimates", "estimates")
 
 
 def _apply_model(stages: Stages) -> Step:

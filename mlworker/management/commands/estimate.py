@@ -1,11 +1,14 @@
-from argparse import ArgumentParser
+from argparse import ArgumentParser, ArgumentTypeError
 from collections.abc import Iterator
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 from annotation.analyses.queries.estimates import Difference, Estimate, Share, estimates_of
 from annotation.analyses.queries.groupings import grouping_of
+from annotation.analyses.queries.report import Report
 from annotation.analyses.queries.samples import LABELS, MACHINE, SAMPLE, samples_of
+from annotation.common.errors import Refusal
 from annotation.common.pages.figures import percent
 from annotation.jobs.commands import ArgumarkCommand
 from annotation.projects.queries import project_named
@@ -19,6 +22,7 @@ class Command(ArgumarkCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("project")
         add_grouping_options(parser, "also for each value of this column")
+        parser.add_argument("--chart", type=_svg_path, metavar="FILE.svg", help="also draw them")
         parser.add_argument("--json", action="store_true", help="print one JSON document")
 
     def handle(self, project: str, json: bool, **options: Any) -> None:
@@ -31,6 +35,9 @@ class Command(ArgumarkCommand):
             if each.basis not in (SAMPLE, LABELS) and len(each.unscored)
         ]:
             self.run_job(start_scoring_corpus(found, to_score))
+        if options["chart"]:
+            by = "group" if options["groups"] else options["by"]
+            _write_chart(Report(samples_of(found, keys), grouping, by), options["chart"])
         estimates = estimates_of(found, grouping, keys)
         notes = {key.partition(":")[0]: each.notes for key, each in estimates.items()}
         for key, sentences in notes.items():
@@ -40,6 +47,25 @@ class Command(ArgumarkCommand):
             self.print_json({key: asdict(each) for key, each in estimates.items()})
         else:
             self.stdout.write("\n\n".join("\n".join(_lines(*it)) for it in estimates.items()))
+
+
+def _svg_path(name: str) -> Path:
+    """Checked before any scoring, which can take minutes."""
+    path = Path(name)
+    if path.suffix.lower() != ".svg":
+        raise ArgumentTypeError("a chart is an SVG file, so its name must end in .svg")
+    if not path.parent.is_dir():
+        raise ArgumentTypeError(f"there is no folder {path.parent}")
+    return path
+
+
+def _write_chart(report: Report, path: Path) -> None:
+    if not report.categories:
+        raise Refusal("There is no share to chart yet. Draw a sample, and answer it.")
+    try:
+        path.write_text(report.svg(report.shares_chart()), encoding="utf-8")
+    except OSError as error:
+        raise Refusal(f"Cannot write {path}: {error.strerror}.") from None
 
 
 def _lines(key: str, estimate: Estimate) -> Iterator[str]:
