@@ -31,4 +31,4 @@ def finish(request: HttpRequest, member: Member) -> HttpResponse:
         "has_default": any(each.type.spec.default for each in samples),
         "audited": sum(each.outlook.finish == "audit" for each in ways),
     }
-    return render(request, "mlworker/finish.html", context)
+    return render(request, "mlworker/ways.html", context)
