@@ -3,6 +3,9 @@
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from django.db import transaction
+
+from annotation.analyses.queries.samples import last_draw
 from annotation.common.files.sources import Source
 from annotation.jobs.attempt import Attempt
 from annotation.jobs.models import Job
@@ -11,7 +14,9 @@ from annotation.labelling.scores.queries import current_routings, latest_run
 from annotation.projects.models import Project
 from annotation.quality.actions import update_counts
 from annotation.sample import study
+from mlworker.actions.finishing import choose_finish
 from mlworker.actions.routing import start_routing
+from mlworker.actions.sampling import start_draw
 from mlworker.actions.training import start_training
 from skill.importing.actions.imports import import_debates
 from skill.league.queries import RATE_JOB
@@ -31,6 +36,8 @@ def load_sample(attempt: Attempt) -> None:
         ("The simulated team labels eval", study.last_round_and_eval),
         ("Training the machine", _train),
         ("Applying k", _route),
+        ("Drawing a sample", _draw),
+        ("Choosing an audit", _choose_audit),
         ("The simulated team labels heldout", study.work_heldout),
         ("Counting agreement", update_counts),
         ("Rating a synthetic league", add_sample_league),
@@ -48,6 +55,18 @@ def _train(project: Project) -> None:
 def _route(project: Project) -> None:
     if not current_routings(project):
         run_to_end(start_routing(project, latest_run(project)))
+
+
+def _draw(project: Project) -> None:
+    if not last_draw(project):
+        run_to_end(start_draw(project, study.DRAWN, column="group", values=study.SIDES))
+
+
+@transaction.atomic
+def _choose_audit(project: Project) -> None:
+    if not project.types.get(key=study.AUDITED).audit_steps.exists():
+        study.prepare_audit(project)
+        choose_finish(project, study.AUDITED, "audit")
 
 
 def add_sample_league(project: Project) -> None:

@@ -9,7 +9,7 @@ from annotation.labelling.actions.leases import Workload, claim, locked_workload
 from annotation.labelling.actions.submissions import Submission
 from annotation.labelling.adjudication.actions import adjudicate
 from annotation.labelling.adjudication.queries import DisputeFilter, disputes
-from annotation.labelling.models import Queue
+from annotation.labelling.models import Item, Queue
 from annotation.labelling.queries.queues import items_left
 from annotation.labelling.review.actions import Confirmation, claim_pages, confirm_page
 from annotation.labelling.review.models import ReviewPage
@@ -96,5 +96,9 @@ def decide_disputes(adjudicator: Member, leaving: int = 0, cause: str = "") -> N
     items = disputes(adjudicator, DisputeFilter(cause=cause))
     ordered = list(items.select_related("proposition", "type").order_by("rank", "type"))
     for item in ordered[leaving:]:
-        answer = model_answer(item.proposition.external_id, item.type)
-        adjudicate(adjudicator, item.pk, Submission(answer))
+        decide(adjudicator, item)
+
+
+def decide(adjudicator: Member, item: Item) -> None:
+    answer = model_answer(item.proposition.external_id, item.type)
+    adjudicate(adjudicator, item.pk, Submission(answer))

@@ -3,9 +3,10 @@
 from django.db import transaction
 
 from annotation.importing.actions.imports import add_records
-from annotation.labelling.models import Dispute, Origin, Queue
+from annotation.labelling.models import Dispute, Origin, Queue, State
+from annotation.labelling.queries.heldout import ROUTED
 from annotation.projects.models import Member, Project, Role
-from annotation.sample.colleagues import SimulatedAnnotator, decide_disputes, simulated_member
+from annotation.sample.colleagues import SimulatedAnnotator, decide, decide_disputes, simulated_member
 from annotation.sample.corpus import sample_records
 from annotation.study.guidelines.actions.guidelines import add_example
 from annotation.study.rounds.actions import open_eval, open_round
@@ -20,6 +21,9 @@ SECOND_ROUND = 205
 EVAL_LEFT, EVAL_DISPUTES_LEFT, MACHINE_DISPUTES_LEFT = 10, 6, 12
 # The colleagues overlook fewer positives once the guideline has been revised.
 FIRST_SLIPS, LATER_SLIPS = 0.22, 0.09
+# The sample for the estimates, and the question that is finished by audit.
+DRAWN, SIDES = 40, ("Proposers", "Opposers")
+AUDITED, AUDIT_TARGET, AUDIT_TURNS = "future", 0.8, 10
 
 
 def import_corpus(project: Project) -> None:
@@ -69,14 +73,30 @@ def last_round_and_eval(project: Project) -> None:
     decide_disputes(_adjudicator(project), EVAL_DISPUTES_LEFT)
 
 
+def prepare_audit(project: Project) -> None:
+    """With so few positives, showing the usual target would take reading every item."""
+    change_settings(project, recall_target=AUDIT_TARGET)
+    # The colleagues take the newcomer's share too, so that the audit comes to its end.
+    project.items.filter(type__key=AUDITED).update(owner=None)
+
+
 @transaction.atomic
 def work_heldout(project: Project) -> None:
     """The colleagues finish their shares and are paused, so that a new k assigns them no more."""
-    for annotator in _annotators(project, LATER_SLIPS):
-        annotator.annotate(Queue.ANNOTATE)
-        annotator.review()
+    team, adjudicator = _annotators(project, LATER_SLIPS), _adjudicator(project)
+    audited = project.items.filter(type__key=AUDITED, queue__in=ROUTED)
+    # An audit draws more only when all that it has handed out is final.
+    for _ in range(AUDIT_TURNS):
+        for annotator in team:
+            annotator.annotate(Queue.ANNOTATE)
+            annotator.review()
+        for item in audited.filter(state=State.DISPUTED).select_related("proposition", "type"):
+            decide(adjudicator, item)
+        if not audited.filter(state=State.OPEN).exists():
+            break
+    for annotator in team:
         set_paused(annotator.member, True)
-    decide_disputes(_adjudicator(project), MACHINE_DISPUTES_LEFT, Dispute.MACHINE)
+    decide_disputes(adjudicator, MACHINE_DISPUTES_LEFT, Dispute.MACHINE)
 
 
 def _annotators(project: Project, slips: float) -> list[SimulatedAnnotator]:

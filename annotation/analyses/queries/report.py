@@ -46,7 +46,7 @@ class Category(NamedTuple):
 class Contrast(NamedTuple):
     category: Category
     difference: Difference
-    # Of the speaker test, by Holm's method over all of the report's.
+    # Of the speaker test, by Holm's method as in the other analyses.
     corrected_p: float | None
 
 
@@ -209,11 +209,8 @@ class Report:
             for each in (it.parts.differences(it.option) if it.parts else ())
         ]
         ps = [each.speaker_test.p for _, each in found]
-        corrected = iter(holm([p for p in ps if p is not None]))
-        return [
-            Contrast(*pair, None if p is None else next(corrected))
-            for pair, p in zip(found, ps, strict=True)
-        ]
+        corrected = holm([it.key for it, _ in found], ps)
+        return [Contrast(*pair, p) for pair, p in zip(found, corrected, strict=True)]
 
     @cached_property
     def clearest_contrasts(self) -> list[Contrast]:
