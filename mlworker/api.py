@@ -25,6 +25,7 @@ from mlworker.queries.examples import training_state
 from mlworker.queries.learning import LearningCurve, learning_curve
 from mlworker.queries.reports import KChoice, TypeReport, dev_tally, eval_tally, starter_tally
 from mlworker.queries.routing import hand_out_state
+from mlworker.queries.sample_plans import MOST_DRAWN
 from mlworker.queries.sizes import with_hours_saved
 
 routes = Routes("Machine")
@@ -56,7 +57,7 @@ class BorrowableRunSerializer(RunSerializer):
 
 
 class DrawSerializer(GroupingSerializer):
-    size = Whole(1, sampling.MOST_DRAWN, help_text="About how many items for each question.")
+    size = Whole(1, MOST_DRAWN, help_text="About how many items for each question.")
     seed = Whole(0, MAX_SEED, default=0)
     seen = Seen()
 

@@ -25,6 +25,7 @@ estimating = [
     path("", estimates.estimates, name="estimates"),
     path("sample/", sampling.planner, name="estimates-plan"),
     path("sample/draw/", sampling.draw, name="estimates-draw"),
+    path("sample/take-back/", sampling.take_back, name="estimates-take-back"),
     path("score/", sampling.score, name="estimates-score"),
 ]
 

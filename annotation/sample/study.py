@@ -6,7 +6,12 @@ from annotation.importing.actions.imports import add_records
 from annotation.labelling.models import Dispute, Origin, Queue, State
 from annotation.labelling.queries.heldout import ROUTED
 from annotation.projects.models import Member, Project, Role
-from annotation.sample.colleagues import SimulatedAnnotator, decide, decide_disputes, simulated_member
+from annotation.sample.colleagues import (
+    SimulatedAnnotator,
+    decide,
+    decide_disputes,
+    simulated_member,
+)
 from annotation.sample.corpus import sample_records
 from annotation.study.guidelines.actions.guidelines import add_example
 from annotation.study.rounds.actions import open_eval, open_round

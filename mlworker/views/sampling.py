@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from django import forms
+from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -16,7 +17,7 @@ from annotation.jobs.models import Job
 from annotation.projects.access import READERS, project_button, project_page
 from annotation.projects.models import Member, Project, Role
 from annotation.projects.queries import annotators
-from mlworker.actions.sampling import start_draw, start_scoring_corpus
+from mlworker.actions.sampling import start_draw, start_scoring_corpus, take_back_draw
 from mlworker.actions.starting import DRAW_SAMPLE, SCORE_CORPUS
 from mlworker.queries.paces import current_paces, whose_pace
 from mlworker.queries.sample_plans import MOST_DRAWN, can_score, catch_up_size, plan_sample
@@ -39,7 +40,9 @@ def planner(request: HttpRequest, member: Member) -> HttpResponse:
     if not (selection.keys and project.propositions.exists()):
         return render(request, "mlworker/estimates/layout.html")
     points = 5 if selection.grouping else DEFAULT_POINTS
-    form = PlanForm({"goal": "points", "points": points, "hours": DEFAULT_HOURS} | request.GET.dict())
+    form = PlanForm(
+        {"goal": "points", "points": points, "hours": DEFAULT_HOURS} | request.GET.dict()
+    )
     samples, paces = samples_of(project, selection.keys), current_paces(project)
     context = selection.context(request.GET.get("find", "")) | {
         **sample_context(project, samples, samples),
@@ -95,6 +98,13 @@ def draw(request: HttpRequest, member: Member) -> HttpResponse:
     )
     kept = {name: form.getlist(name) for name in ("question", "by", "value", "group", "period")}
     return redirect(reverse("estimates", args=[member.project.slug], query=kept))
+
+
+@project_button(Role.ADMIN)
+def take_back(request: HttpRequest, member: Member) -> HttpResponse:
+    count = take_back_draw(member.project, seen=request.POST.get("seen", ""))
+    messages.success(request, f"The draw of {count:,} items was taken back.")
+    return back(request, "estimates-plan", member.project.slug)
 
 
 @project_button(Role.ADMIN)

@@ -54,7 +54,7 @@ PAGES = _by_route(
             imports upload upload-discard import import-take-back
             machines-hide machines-remove
             types type-rename type-retire type-restore guideline-edit guideline-preview queue-again
-            type-preview type-delete estimates-draw estimates-score
+            type-preview type-delete estimates-draw estimates-score estimates-take-back
             rounds round open-eval add-example close-round split-take-back short-way
             machine machine-borrow machine-unaided machine-end-stage machine-lower-k machine-runs
             machine-run machine-at-k machine-apply machine-score machine-prune machine-take-back

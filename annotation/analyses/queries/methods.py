@@ -28,8 +28,8 @@ def methods_paragraph(report: Report) -> str:
     if unchecked:
         sentences.append(
             f"The shares of {_names(unchecked)} are the mean probabilities that a classifier "
-            f"({unchecked[0].run}) gives to the {size:,} propositions, with a label in place of the "
-            "probability where there is one. No sample corrects them, so their error is unknown."
+            f"({unchecked[0].run}) gives to the {size:,} propositions, with labels in their place "
+            "where there are any. No sample corrects them, so their error is unknown."
         )
     sentences += _comparisons(report)
     if sentences and report.samples[0].type.project.is_sample:
@@ -40,6 +40,7 @@ def methods_paragraph(report: Report) -> str:
 def _design(samples: Sequence[QuestionSample]) -> Iterator[str]:
     types = [each.type for each in samples]
     waves = list(waves_of(types[0].project).filter(type__in=types).select_related("run"))
+    sizes = _counts(samples, (each.progress.drawn for each in samples))
     draws = len({wave.number for wave in waves})
     yield (
         f"We used Argumark to estimate the shares of {_names(samples)} among "
@@ -47,7 +48,7 @@ def _design(samples: Sequence[QuestionSample]) -> Iterator[str]:
     )
     yield (
         f"We drew a random sample{' for each question' * (len(samples) > 1)}, without replacement "
-        f"and in {_some(draws, 'draw')} ({_counts(samples, (it.progress.drawn for it in samples))})."
+        f"and in {_some(draws, 'draw')} ({sizes})."
     )
     if models := sorted({wave.run.model for wave in waves if wave.run}):
         is_always = all(wave.run for wave in waves)
@@ -78,9 +79,10 @@ def _answers(samples: Sequence[QuestionSample]) -> Iterator[str]:
         words = f"Of the {drawn:,} drawn items, {answered:,} have a final label ({counts})"
     yield f"{words}{_who_answered(samples)}."
     if answered + unsettled < drawn:
-        yield "Items are handed out in a random order, so we treat those answered as a subsample."
+        yield "Items are handed out in a random order, and those answered stand for the rest."
     if unsettled:
-        yield f"The intervals allow for any answer on {_some(unsettled, 'disputed or skipped item')}."
+        items = _some(unsettled, "disputed or skipped item")
+        yield f"The intervals allow for any answer on {items}."
     if others := sum(each.labelled - each.answered for each in progress):
         yield f"Labels on {_some(others, 'item')} outside the sample stand for no other item."
     if uncovered := max(each.uncovered for each in progress):

@@ -144,7 +144,9 @@ class Report:
             panels = [_series("", [(it.heading, it.shares()[0][1]) for it in self.categories])]
         elif self._has_lines:
             days = [_first_day(name, self.period) for name in self._shown(self.groups)]
-            lines = [_series(it.heading, self._shown(it.shares()[1:]), days) for it in self.categories]
+            lines = [
+                _series(it.heading, self._shown(it.shares()[1:]), days) for it in self.categories
+            ]
             period = f"{self.period.capitalize()}, by its first day"
             return line_chart(title, days, lines, x_label=period, y_label=label, y_format=".1%")
         else:
@@ -175,7 +177,11 @@ class Report:
             for sample, rows in self.means
         ]
         return dot_chart(
-            self._title("means"), panels, category_label="Of", value_label="Mean", value_format=".2f"
+            self._title("means"),
+            panels,
+            category_label="Of",
+            value_label="Mean",
+            value_format=".2f",
         )
 
     def mean_rows(self) -> Iterator[Row]:

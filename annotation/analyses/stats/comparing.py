@@ -150,7 +150,7 @@ def compare_groups(
     pairs = [(key, *names) for key in types for names in combinations(tallies, 2)]
     keys = [key for key, *_ in pairs]
     tests = [None if key in estimated else _test_of(tallies, names, key) for key, *names in pairs]
-    by_speaker = _holm(keys, [gaps[it].speaker_test.p if it in gaps else None for it in pairs])
+    by_speaker = holm(keys, [gaps[it].speaker_test.p if it in gaps else None for it in pairs])
     found = []
     for pair, test, p in zip(pairs, _by_table(keys, tests), by_speaker, strict=True):
         key, first, second = pair
@@ -220,11 +220,11 @@ def corrected(tests: Sequence[ChiSquared | None]) -> list[ChiSquared | None]:
 
 
 def _by_table(keys: Sequence[str], tests: Sequence[ChiSquared | None]) -> list[ChiSquared | None]:
-    ps = _holm(keys, [test.p if test else None for test in tests])
+    ps = holm(keys, [test.p if test else None for test in tests])
     return [it and replace(it, corrected_p=p or 0.0) for it, p in zip(tests, ps, strict=True)]
 
 
-def _holm(keys: Sequence[str], ps: Sequence[float | None]) -> list[float | None]:
+def holm(keys: Sequence[str], ps: Sequence[float | None]) -> list[float | None]:
     """Holm's correction, within the yes-or-no types and within each other question's options."""
     tables, result = [key[: key.find(":") + 1] for key in keys], list(ps)
     for table in set(tables):

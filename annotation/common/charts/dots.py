@@ -10,7 +10,6 @@ from annotation.common.charts.chart import (
     Series,
     also_for_phones,
     known,
-    show,
 )
 
 ROW, HEADING = 20, 28
@@ -42,7 +41,9 @@ def dot_chart(
     # A phone has no room for words beside the dots, so there they stand above them.
     is_narrow = width < svg.WIDTH
     names_width, cells_width = svg.text_width(names, 210), svg.text_width(cells) * 0.9
-    left, right = (18.0, width - 18.0) if is_narrow else (names_width + 20, width - cells_width - 16)
+    left, right = (
+        (18.0, width - 18.0) if is_narrow else (names_width + 20, width - cells_width - 16)
+    )
     pitch = ROW + 14 * is_narrow
     bottom = 4 + pitch * len(names) + HEADING * sum(bool(panel.name) for panel in panels)
 
