@@ -19,19 +19,17 @@ from benchmarks.scratch_site import scratch_site
 SIZE = 400
 
 
-def scored_project(records: list[Any]) -> Any:
+def trained_project(records: list[Any]) -> Any:
     from annotation.accounts.models import User
     from annotation.importing.actions.imports import add_records
     from annotation.jobs.runner import run_to_end
     from annotation.projects.actions.projects import create_project
-    from mlworker.actions.sampling import start_scoring_corpus
     from mlworker.actions.training import start_training
 
     project = create_project("large", User.objects.create_user("admin"))
     bare = (it._replace(links=(), labels=it.labels * it.id.startswith("0-")) for it in records)
     add_records(project, bare, "corpus")
     run_to_end(start_training(project, "linear", score=False))
-    run_to_end(start_scoring_corpus(project))
     return project
 
 
@@ -48,10 +46,11 @@ def measure(folder: Path, size: int) -> None:
     from annotation.importing.actions.imports import add_records
     from annotation.jobs.runner import run_to_end
     from annotation.projects.queries import find_project
-    from mlworker.actions.sampling import start_draw
+    from mlworker.actions.sampling import start_draw, start_scoring_corpus
 
     records = list(islice(repeated(folder), size))
-    project = find_project("large") or scored_project(records)
+    project = find_project("large") or trained_project(records)
+    run_to_end(start_scoring_corpus(project))
     print("| seconds | CPU | wall |\n|---|---|---|")
     timed("the machine's own shares", lambda: estimates_of(project))
     timed(f"draw {SIZE} for each question", lambda: run_to_end(start_draw(project, SIZE)))
