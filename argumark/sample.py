@@ -1,11 +1,13 @@
 """The job that loads the sample project. It is here because it draws on all three apps."""
 
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from django.db import transaction
 
 from annotation.analyses.queries.samples import last_draw
+from annotation.common.errors import Refusal
 from annotation.common.files.sources import Source
 from annotation.jobs.attempt import Attempt
 from annotation.jobs.models import Job
@@ -36,9 +38,10 @@ def load_sample(attempt: Attempt) -> None:
         ("The simulated team labels eval", study.last_round_and_eval),
         ("Training the machine", _train),
         ("Applying k", _route),
-        ("Drawing a sample", _draw),
         ("Choosing an audit", _choose_audit),
         ("The simulated team labels heldout", study.work_heldout),
+        ("Drawing a sample", _draw),
+        ("The simulated team labels the sample", study.answer_sample),
         ("Counting agreement", update_counts),
         ("Rating a synthetic league", add_sample_league),
     ]
@@ -59,14 +62,16 @@ def _route(project: Project) -> None:
 
 def _draw(project: Project) -> None:
     if not last_draw(project):
-        run_to_end(start_draw(project, study.DRAWN, column="group", values=study.SIDES))
+        run_to_end(start_draw(project, study.DRAWN, column="group"))
 
 
 @transaction.atomic
 def _choose_audit(project: Project) -> None:
     if not project.types.get(key=study.AUDITED).audit_steps.exists():
         study.prepare_audit(project)
-        choose_finish(project, study.AUDITED, "audit")
+        # Its random draws differ from load to load, and may leave too little to audit.
+        with suppress(Refusal):
+            choose_finish(project, study.AUDITED, "audit")
 
 
 def add_sample_league(project: Project) -> None:

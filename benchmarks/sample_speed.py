@@ -9,6 +9,7 @@ the linear model. The other copies have none, until the sample's come by import.
 import argparse
 import time
 from collections.abc import Callable
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,14 @@ from benchmarks.analyses_pages import repeated
 from benchmarks.scratch_site import scratch_site
 
 SIZE = 400
+PAGES = (
+    "",
+    "machine/finish/",
+    "analyses/estimates/",
+    "analyses/estimates/?by=speaker",
+    "analyses/estimates/?by=speaker&download=all.csv",
+    "analyses/estimates/sample/?by=speaker",
+)
 
 
 def trained_project(records: list[Any]) -> Any:
@@ -40,6 +49,8 @@ def timed(what: str, work: Callable[[], object]) -> None:
 
 
 def measure(folder: Path, size: int) -> None:
+    from django.test import Client
+
     from annotation.analyses.queries.estimates import estimates_of
     from annotation.analyses.queries.groupings import grouping_of
     from annotation.analyses.queries.samples import drawn_items
@@ -65,6 +76,12 @@ def measure(folder: Path, size: int) -> None:
     for column in ("corpus", "speaker"):
         grouping = grouping_of(project, column)
         timed(f"estimates by {column}", lambda it=grouping: estimates_of(project, it))  # type: ignore[misc]
+    client = Client(HTTP_HOST="localhost")
+    client.force_login(project.members.exclude(user=None).get().user)
+    for page in PAGES:
+        address = f"/p/{project.slug}/{page}"
+        assert client.get(address).status_code == 200
+        timed(f"the page /{page}", partial(client.get, address))
 
 
 def main() -> None:

@@ -27,7 +27,7 @@ EVAL_LEFT, EVAL_DISPUTES_LEFT, MACHINE_DISPUTES_LEFT = 10, 6, 12
 # The colleagues overlook fewer positives once the guideline has been revised.
 FIRST_SLIPS, LATER_SLIPS = 0.22, 0.09
 # The sample for the estimates, and the question that is finished by audit.
-DRAWN, SIDES = 40, ("Proposers", "Opposers")
+DRAWN = 25
 AUDITED, AUDIT_TARGET, AUDIT_TURNS = "future", 0.8, 10
 
 
@@ -87,7 +87,7 @@ def prepare_audit(project: Project) -> None:
 
 @transaction.atomic
 def work_heldout(project: Project) -> None:
-    """The colleagues finish their shares and are paused, so that a new k assigns them no more."""
+    """The colleagues finish their shares."""
     team, adjudicator = _annotators(project, LATER_SLIPS), _adjudicator(project)
     audited = project.items.filter(type__key=AUDITED, queue__in=ROUTED)
     # An audit draws more only when all that it has handed out is final.
@@ -99,9 +99,15 @@ def work_heldout(project: Project) -> None:
             decide(adjudicator, item)
         if not audited.filter(state=State.OPEN).exists():
             break
-    for annotator in team:
-        set_paused(annotator.member, True)
     decide_disputes(adjudicator, MACHINE_DISPUTES_LEFT, Dispute.MACHINE)
+
+
+@transaction.atomic
+def answer_sample(project: Project) -> None:
+    """Then the colleagues are paused, so that a new k assigns them no more."""
+    for annotator in _annotators(project, LATER_SLIPS):
+        annotator.annotate(Queue.ANNOTATE)
+        set_paused(annotator.member, True)
 
 
 def _annotators(project: Project, slips: float) -> list[SimulatedAnnotator]:

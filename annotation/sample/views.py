@@ -27,5 +27,6 @@ def tour(request: HttpRequest, member: Member) -> HttpResponse:
     context: dict[str, object] = {"job": job}
     if job.status == Job.Status.DONE:
         context["left"] = {each.queue.value: each.left for each in queue_counts(member)}
+        context["audited"] = member.project.types.filter(is_audited=True).first()
         context["disputes"] = disputes(member, DisputeFilter()).count()
     return render(request, "sample/tour.html", context)

@@ -23,7 +23,7 @@ def addresses_with_no_arguments():
     for path, operations in openapi_document()["paths"].items():
         parameters = operations.get("get", {}).get("parameters", ())
         required = [each["name"] for each in parameters if each.get("required")]
-        if required == ["slug"] and not path.endswith("/export/"):
+        if required == ["slug"] and not path.endswith(("/export/", "/plan/")):
             yield path.partition("{slug}/")[2]
 
 
@@ -63,6 +63,12 @@ def test_one_click_gives_a_newcomer_work_in_every_queue(client_of, admin):
     assert all(0.6 < each.alpha < 0.95 for each in project_agreement(project).values())
     assert client.get("/p/sample/analyses/claims/").context["analysis"].pairs > 25
     assert project.debates.count() > 100
+    estimates = client.get("/p/sample/analyses/estimates/").context
+    assert {each.basis for each in estimates["report"].samples} == {"sample"}
+    assert "simulated annotator" in estimates["methods"]
+    ways = client.get("/p/sample/machine/finish/").context["ways"]
+    (audit,) = [each.outlook.standing for each in ways if each.outlook.standing]
+    assert audit.is_met and audit.machine_labels
 
     api = CheckedClient(job.created_by)
     for address in addresses_with_no_arguments():

@@ -60,12 +60,12 @@ def _design(samples: Sequence[QuestionSample]) -> Iterator[str]:
     else:
         yield "Each proposition's chance was recorded, and was above zero."
     favoured = {
-        _joined(wave.favoured_groups) or f"groups by {wave.favoured_column}"
+        _joined(wave.favoured_groups) or f"the column “{wave.favoured_column}”"
         for wave in waves
         if wave.favoured_column or wave.favoured_groups
     }
     if favoured:
-        yield f"Chances were raised for the smaller of the {'; and of '.join(sorted(favoured))}."
+        yield f"Small groups had raised chances, going by {' or by '.join(sorted(favoured))}."
 
 
 def _answers(samples: Sequence[QuestionSample]) -> Iterator[str]:

@@ -42,7 +42,7 @@ def dot_chart(
     is_narrow = width < svg.WIDTH
     names_width, cells_width = svg.text_width(names, 210), svg.text_width(cells) * 0.9
     left, right = (
-        (18.0, width - 18.0) if is_narrow else (names_width + 20, width - cells_width - 16)
+        (18.0, width - 18.0) if is_narrow else (names_width + 20, width - cells_width - 24)
     )
     pitch = ROW + 14 * is_narrow
     bottom = 4 + pitch * len(names) + HEADING * sum(bool(panel.name) for panel in panels)
