@@ -5,10 +5,11 @@ from django.shortcuts import get_object_or_404
 from rest_framework import serializers
 
 from annotation.analyses.api import GroupingSerializer
-from annotation.common.api.fields import Seen, SeenSerializer, Whole, serializer_for
+from annotation.common.api.fields import DataSerializer, Seen, SeenSerializer, Whole, serializer_for
 from annotation.common.seen import fingerprint
 from annotation.jobs.api import JobSerializer
 from annotation.jobs.models import Job
+from annotation.labelling.audits.queries import AuditStanding
 from annotation.labelling.queries.heldout import Heldout, heldout_by_type
 from annotation.labelling.scores import queries as machine
 from annotation.labelling.scores import thresholds
@@ -20,8 +21,18 @@ from annotation.quality.queries.audit import AuditReport, audit_reports
 from annotation.questions.fields import TypeKey
 from annotation.study.settings.actions import LIMITS
 from annotation.study.splits.actions import MAX_SEED
-from mlworker.actions import measuring, routing, runs, sampling, scoring, taking_back, training
+from mlworker.actions import (
+    finishing,
+    measuring,
+    routing,
+    runs,
+    sampling,
+    scoring,
+    taking_back,
+    training,
+)
 from mlworker.queries.examples import training_state
+from mlworker.queries.finishing import FinishOutlook, finish_outlooks
 from mlworker.queries.learning import LearningCurve, learning_curve
 from mlworker.queries.reports import KChoice, TypeReport, dev_tally, eval_tally, starter_tally
 from mlworker.queries.routing import hand_out_state
@@ -288,6 +299,44 @@ def list_heldout(member: Member) -> list[Heldout]:
 def list_audits(member: Member) -> list[AuditReport]:
     """See the audit's interval of missed positives."""
     return audit_reports(member.project)
+
+
+class AuditStandingSerializer(DataSerializer):
+    """`limit` is the most positives among the unseen items, with 95% confidence."""
+
+    recall = serializers.FloatField(allow_null=True, help_text="The least, by that limit.")
+    is_met = serializers.BooleanField()
+
+    class Meta:
+        dataclass = AuditStanding
+
+
+class FinishSerializer(DataSerializer):
+    standing = AuditStandingSerializer(allow_null=True)
+
+    class Meta:
+        dataclass = FinishOutlook
+
+
+class NewFinishSerializer(SeenSerializer):
+    finish = serializers.ChoiceField(finishing.FINISHES)
+    is_blind = serializers.BooleanField(default=False, help_text="Annotate the audit's sample.")
+
+
+class ChosenFinishSerializer(serializers.Serializer):
+    job = JobSerializer(allow_null=True, help_text="In a large project, it moves the items.")
+
+
+@routes.get("finishes/", READERS, reply=FinishSerializer, paged=True)
+def list_finishes(member: Member) -> list[FinishOutlook]:
+    """See each question's hours with review and with an audit, and where its audit stands."""
+    return finish_outlooks(member.project)
+
+
+@routes.post("finishes/<slug:key>/", ADMINS, body=NewFinishSerializer, reply=ChosenFinishSerializer)
+def choose_finish(member: Member, key: str, body: dict[str, Any]) -> dict[str, Job | None]:
+    """Finish a question by audit, or send its unseen items to review after all."""
+    return {"job": finishing.choose_finish(member.project, key, by=member, **body)}
 
 
 @routes.post("audits/<slug:key>/lower-k/", ADMINS, reply=JobSerializer, status=202)

@@ -11,6 +11,7 @@ pages = [
     path("audit/", machine.audit, name="machine-audit"),
     path("audit/lower-k/", machine.lower_k, name="machine-lower-k"),
     path("finish/", ways.finish, name="finish"),
+    path("audit/finish/", machine.finish, name="machine-finish"),
     path("others/", others.others, name="machine-others"),
     path("others/<int:machine_id>/measure/", others.measure, name="machine-measure"),
     path("runs/", runs.runs, name="machine-runs"),

@@ -45,6 +45,9 @@ class ExportQuery(serializers.Serializer):
     splits = _any_of(Split.values)
     origins = _any_of(Origin.values)
     queues = _any_of(Queue.values)
+    without_machine = serializers.BooleanField(
+        default=False, help_text="Leave out the labels that the machine gave after an audit."
+    )
     only_finished = serializers.BooleanField(default=False)
     pseudonyms = serializers.BooleanField(default=False)
     columns = _columns()

@@ -12,12 +12,14 @@ from annotation.common.pages.forms import posted, refusals_on
 from annotation.corpus.models import Split
 from annotation.corpus.queries import extra_columns
 from annotation.importing.queries import unfinished_jobs
+from annotation.labelling.audits.queries import machine_labelled
 from annotation.labelling.models import Origin, Queue
 from annotation.projects.access import READERS, project_form, project_page
 from annotation.projects.models import Member, Role
 from annotation.publishing.actions import exports, releases
 from annotation.publishing.queries.selection import Selection
 from annotation.publishing.writers.catalogue import FORMATS
+from annotation.questions.queries import active_types
 from annotation.study.overview.queries import stages_of
 
 GROUPS = {
@@ -70,6 +72,9 @@ def export(request: HttpRequest, member: Member) -> HttpResponse:
             ("origin", "How the label came to be", Origin.choices),
             ("queue", "Queue", Queue.choices),
         ],
+        "machine_labels": sum(
+            machine_labelled(each).count() for each in active_types(member.project)
+        ),
         "pseudonyms_help": PSEUDONYMS,
         "columns": extra_columns(member.project),
         "is_annotator": member.has_role(Role.ANNOTATOR),
@@ -84,6 +89,7 @@ def download(request: HttpRequest, member: Member) -> StreamingHttpResponse:
         splits=asked.getlist("split"),
         origins=asked.getlist("origin"),
         queues=asked.getlist("queue"),
+        without_machine=bool(asked.get("without_machine")),
         only_finished=bool(asked.get("only_finished")),
         pseudonyms=bool(asked.get("pseudonyms")),
         offsets=asked.get("offsets", "code-points"),

@@ -11,6 +11,7 @@ from annotation.common.errors import Refusal
 from annotation.common.pages.forms import posted, refusals_on
 from annotation.common.pages.returning import back
 from annotation.jobs.models import Job
+from annotation.labelling.audits.actions import JOB_KIND as AUDIT
 from annotation.labelling.queries.heldout import heldout_by_type
 from annotation.labelling.scores.models import ModelRun
 from annotation.labelling.scores.queries import current_routings, latest_run, why_unusable
@@ -31,6 +32,7 @@ from annotation.questions.queries import active_types
 from annotation.study.splits.actions import end_stage_one
 from annotation.study.splits.queries import stage_one_ending
 from mlworker import engine
+from mlworker.actions.finishing import choose_finish
 from mlworker.actions.routing import start_lowering_k, start_routing
 from mlworker.actions.runs import borrow_run, borrowable_runs
 from mlworker.actions.starting import MEASURE, ROUTE, SCORE, TRAIN
@@ -38,6 +40,7 @@ from mlworker.actions.taking_back import take_back_hand_out
 from mlworker.actions.training import start_training
 from mlworker.queries.columns import readable_columns
 from mlworker.queries.examples import LabelCount, label_counts, training_state
+from mlworker.queries.finishing import finish_outlooks
 from mlworker.queries.learning import LearningCurve, learning_curve, retraining_offer
 from mlworker.queries.reports import type_reports
 from mlworker.queries.routing import (
@@ -115,8 +118,11 @@ def machine(request: HttpRequest, member: Member) -> HttpResponse:
 def audit(request: HttpRequest, member: Member) -> HttpResponse:
     project = member.project
     specs = {each.key: each.spec for each in active_types(project) if each.spec.default}
+    reports, outlooks = audit_reports(project), {it.key: it for it in finish_outlooks(project)}
     context = {
-        "audits": audit_reports(project),
+        "audits": reports,
+        "cards": [(each, outlooks[each.key]) for each in reports],
+        "by_audit": sum(each.standing is not None for each in outlooks.values()),
         "audited_from": AUDITED_FROM,
         "jobs": jobs_to_show(project),
         # A no needs no naming.
@@ -131,6 +137,14 @@ def audit(request: HttpRequest, member: Member) -> HttpResponse:
 def lower_k(request: HttpRequest, member: Member) -> HttpResponse:
     start_lowering_k(member.project, request.POST.get("type", ""), member, seen=_seen(request))
     return redirect("machine-audit", member.project.slug)
+
+
+@project_button(Role.ADMIN)
+def finish(request: HttpRequest, member: Member) -> HttpResponse:
+    key, way = (request.POST.get(name, "") for name in ("type", "finish"))
+    way, is_blind = ("audit", True) if way == "blind" else (way, False)
+    choose_finish(member.project, key, way, member, is_blind=is_blind, seen=_seen(request))
+    return back(request, "machine-audit", member.project.slug)
 
 
 @project_button(Role.ADMIN)
@@ -180,7 +194,7 @@ def results_context(run: ModelRun | None) -> dict[str, Any]:
 
 def jobs_to_show(project: Project) -> list[Job]:
     """Those under way or, failing that, the last one if it did not finish."""
-    jobs = project.jobs.filter(kind__in=[TRAIN, SCORE, ROUTE, MEASURE]).order_by("id")
+    jobs = project.jobs.filter(kind__in=[TRAIN, SCORE, ROUTE, MEASURE, AUDIT]).order_by("id")
     active = list(jobs.filter(status__in=Job.ACTIVE))
     last = jobs.last()
     return active or ([last] if last and last.status != Job.Status.DONE else [])

@@ -59,7 +59,7 @@ PAGES = _by_route(
             machine machine-borrow machine-unaided machine-end-stage machine-lower-k machine-runs
             machine-run machine-at-k machine-apply machine-score machine-prune machine-take-back
             llm llm-agree llm-withdraw llm-start llm-examples llm-write llm-remove-examples
-            machine-others machine-measure
+            machine-others machine-measure machine-finish
             skill-rename skill-unmerge skill-upload skill-upload-discard
             skill-merge skill-add-debate skill-send skill-correct-debate skill-delete-debate
             skill-import skill-upload-piece skill-take-back skill-settings skill-word-list
@@ -78,7 +78,7 @@ OPERATIONS = _by_route(
         """,
         ADJUDICATOR: "list_disputes take_disputes get_dispute adjudicate list_marks rule",
         READERS: """
-            get_stages get_job list_propositions get_proposition list_audits
+            get_stages get_job list_propositions get_proposition list_audits list_finishes
             get_agreement list_quality_tables list_machines get_machine_comparison
             compare_speakers compare_groups list_propositions_of_cell claims_by_premises
             list_pairs_of_cell list_columns list_column_values get_estimates get_sample
@@ -97,7 +97,7 @@ OPERATIONS = _by_route(
             add_type change_type delete_type publish_guideline queue_again add_example
             list_rounds open_round list_disagreements open_eval end_stage_one
             close_round take_back_split start_short_way open_enriched_round
-            take_back_hand_out get_machine_state
+            take_back_hand_out get_machine_state choose_finish
             list_runs train get_run get_curve prune_run list_borrowable_runs borrow_run
             draw_sample take_back_draw score_corpus list_drawn_items
             get_learning_curve list_routings apply_k list_heldout lower_k score_with_run

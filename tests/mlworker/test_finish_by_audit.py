@@ -1,10 +1,15 @@
 from collections import Counter
 
 import pytest
+from django.core.management import call_command
+from django.urls import reverse
 
 from annotation.common.errors import Refusal
+from annotation.common.files.sources import Source
 from annotation.common.seen import Stale
+from annotation.corpus.formats.options import ImportOptions
 from annotation.corpus.models import Split
+from annotation.importing.actions.steps.setting_up import corpus_files
 from annotation.jobs.runner import run_to_end
 from annotation.labelling.actions.items import SETTLED_FIELDS, ensure_items, settle
 from annotation.labelling.actions.submissions import Submission
@@ -14,6 +19,11 @@ from annotation.labelling.audits.queries import audit_standings
 from annotation.labelling.models import Item, Judgment, Origin, Queue, State
 from annotation.labelling.queries.heldout import heldout_by_type
 from annotation.labelling.scores.models import Routing
+from annotation.projects.models import Project
+from annotation.publishing.actions.exports import export
+from annotation.publishing.queries.dataset import dataset_of
+from annotation.publishing.queries.selection import Selection
+from annotation.publishing.writers.catalogue import FORMATS
 from annotation.study.guidelines.actions.guidelines import publish_guideline
 from annotation.study.settings.actions import change_settings
 from mlworker.actions.finishing import choose_finish
@@ -180,3 +190,55 @@ def test_a_large_project_is_sent_to_review_in_chunks(project, accepted, monkeypa
     assert accepted.filter(state=State.OPEN, queue=Queue.REVIEW, unassigned=1).count() == count
     assert (audit_standings(project), accepted.exclude(audit_place=None).count()) == ([], 0)
     assert_as_derived(accepted)
+
+
+def exported(project, format, **selection):
+    return b"".join(export(project, format, Selection(**selection)).chunks)
+
+
+def card(project):
+    return dataset_of(project).card()
+
+
+def test_exports_tell_the_machines_labels_apart(project, accepted, tmp_path):
+    count, stated = standing(project).machine_labels, f"at most {standing(project).limit} more"
+    assert f"{count} covered items took the default" in card(project)
+    assert stated in card(project)
+    assert "unchecked" not in card(project)
+    assert exported(project, "jsonl").count(b'"machine"') == count
+    assert exported(project, "jsonl", without_machine=True).count(b"\n") == 300 - count
+    assert exported(project, "judgments").count(b"machine label") == count
+    for format in ("jsonl", "csv", "published", "doccano", "label-studio", "aif", "convokit"):
+        path = tmp_path / f"{format}{FORMATS[format].ending}"
+        path.write_bytes(exported(project, format))
+        records = corpus_files(None, [Source.of(path)], ImportOptions())
+        assert sum(len(each.labels) for each in records) == 300 - count, format
+
+    Project.objects.update(recall_target=0.99)
+    assert stated not in card(project)
+
+
+def test_a_moved_study_keeps_its_audit(project, accepted, tmp_path):
+    for name, selection in {"whole": {}, "part": {"origins": ["single", "machine"]}}.items():
+        (path := tmp_path / f"{name}.csv").write_bytes(exported(project, "judgments", **selection))
+        call_command("import", name, str(path))
+    whole, part = (Project.objects.get(name=name) for name in ("whole", "part"))
+    assert standing(whole) == standing(project)
+    assert (audit_standings(part), part.items.filter(origin=Origin.MACHINE).count()) == ([], 0)
+    assert [each.waiting for each in heldout_by_type(part).values()] == [
+        standing(project).machine_labels
+    ]
+
+
+def test_the_page_and_the_api_choose_the_same(project, routed, admin, client):
+    client.force_login(admin.user)
+    page = reverse("machine-audit", args=[project.slug])
+    assert "Audit on review pages" in client.get(page).text
+    client.post(reverse("machine-finish", args=[project.slug]), {"type": KEY, "finish": "audit"})
+    assert "Audit under way" in client.get(page).text
+    overview = client.get(reverse("project", args=[project.slug])).text
+    assert ("Follow the audit" in overview, "Choose k" in overview) == (True, False)
+    api = f"/api/v1/projects/{project.slug}/finishes/"
+    assert client.get(api).json()["results"][0]["standing"]["is_met"] is False
+    reply = client.post(f"{api}{KEY}/", {"finish": "review"}, content_type="application/json")
+    assert (reply.json(), routed.filter(state=State.OPEN).count()) == ({"job": None}, 300)

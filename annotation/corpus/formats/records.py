@@ -76,6 +76,9 @@ class Placement(NamedTuple):
     chance: float | None = None
     # Of being drawn for the estimates.
     sample_chance: float | None = None
+    # If its question is finished by audit.
+    audit_place: int | None = None
+    accepted_under: int | None = None
 
 
 class LinkTo(NamedTuple):

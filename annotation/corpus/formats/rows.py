@@ -16,6 +16,7 @@ from annotation.corpus.formats import (
     questions,
     ratings,
     study_rows,
+    unseen,
     values,
 )
 from annotation.corpus.formats.answers import MAX_ANNOTATOR, Place
@@ -85,6 +86,11 @@ class Layout:
         self._deciding = [it.column for it in self.places if it.column] + self._details
         self._remembered: dict[tuple[str, ...], tuple[LabelRecord, ...]] = {}
         self._long_places: dict[str, list[Place]] = {}
+        origins = {each.key: f"{each.key}_origin" for each in reading.types}
+        self._origins = {
+            key: name for key, name in origins.items() if self.fields.get(name) == IGNORE
+        }
+        self._has_unseen = bool(self._origins) or unseen.MACHINE_COLUMN in header
         self._is_whole = reading.options.unit == "auto"
         self._names = [self.column.get(field) for field in NAMES]
         has_answers = "value" in self.column and not reading.options.without_labels
@@ -134,6 +140,8 @@ class Layout:
             )
         links = _links(cells[self.column["links"]]) if "links" in self.column else ()
         record = Record(given_id, text, speaker, group, extra, labels, links, file, line)
+        if self._has_unseen:
+            record = unseen.without(record, unseen.in_cells(cells, self._origins), self.reading)
         if self._has_voices and not given_id:
             name = values.person_key(self.cell(cells, "annotator"))
             record = record._replace(voice=f"{name}\n{self.cell(cells, 'type')}")

@@ -8,6 +8,7 @@ from typing import Any
 
 from annotation.common.files import limits
 from annotation.corpus.formats.definitions import spec_in
+from annotation.corpus.formats.study_rows import LAST_PLACE
 from annotation.questions.spec import Spec
 
 MOST = 2**31 - 1
@@ -126,6 +127,17 @@ class RoutingSetup:
 
 
 @dataclass(frozen=True, kw_only=True)
+class AuditStepSetup:
+    type: str
+    kind: str
+    k: float = _share()
+    drawn: int = _checked(min_value=0, max_value=LAST_PLACE)
+    is_blind: bool
+    draw_cost: float = _checked(min_value=0, max_value=MOST)
+    guideline_version: int = _count()
+
+
+@dataclass(frozen=True, kw_only=True)
 class LeftOutSetup:
     """A proposition that is no part of the corpus, and so has no row."""
 
@@ -171,6 +183,7 @@ class Setup:
     # Each is the id of a proposition, then that of one which it was made from.
     origins: list[list[str]] = field(default_factory=list)
     marks: list[MarkSetup] = field(default_factory=list)
+    audit_steps: list[AuditStepSetup] = field(default_factory=list)
 
     def given(self) -> dict[str, Any]:
         optional: dict[str, Any] = {
@@ -178,5 +191,6 @@ class Setup:
             "left_out": [],
             "origins": [],
             "marks": [],
+            "audit_steps": [],
         }
         return {k: v for k, v in vars(self).items() if k not in optional or v != optional[k]}

@@ -12,20 +12,23 @@ from annotation.questions.spec import Spec
 
 # Of an answer, then of its item.
 ANSWER_COLUMNS = ("step", "revised_after", "simulated", "routing")
-ITEM_COLUMNS = tuple(f"item_{name.removeprefix('is_')}" for name in Placement._fields[1:-4])
+ITEM_COLUMNS = tuple(f"item_{name.removeprefix('is_')}" for name in Placement._fields[1:8])
 # Only a study with a choice or a scale has these.
 OPINION_COLUMNS = ("item_machine_option", "item_confidence")
 # Only a study with a round that favoured likely positives has this.
 CHANCE_COLUMN = "item_chance"
 # Only a study with a drawn sample has this.
 SAMPLE_COLUMN = "item_sample_chance"
+# Only a study that is finished by audit has these.
+AUDIT_COLUMNS = ("item_audit_place", "item_accepted_under")
 SETUP_COLUMN = re.compile(r"study(_\d+)?")
 # The `kind` of a row that holds no answer.
-NO_ANSWER, WITHHELD = "no answer", "withheld"
+NO_ANSWER, WITHHELD, MACHINE_LABEL = "no answer", "withheld", "machine label"
 SPLITS = ("", "training", "eval", "heldout")
 # Stands in for the time of an answer that a pseudonymous file does not give.
 NO_TIME = datetime(1970, 1, 1, tzinfo=UTC)
 MOST_WANTED, MOST_NUMBER, MOST_SECONDS = 50, 1_000_000, 10**9
+LAST_PLACE = 10**14
 SMALLEST_CHANCE = 1e-12
 Cells = Mapping[str, str]
 
@@ -41,7 +44,7 @@ def study_columns(header: Collection[str]) -> set[str]:
         return set()
     return own.union(
         filter(SETUP_COLUMN.fullmatch, header),
-        {*OPINION_COLUMNS, CHANCE_COLUMN, SAMPLE_COLUMN} & set(header),
+        {*OPINION_COLUMNS, *AUDIT_COLUMNS, CHANCE_COLUMN, SAMPLE_COLUMN} & set(header),
     )
 
 
@@ -83,6 +86,10 @@ def read_placement(key: str, spec: Spec, cells: Cells) -> Placement:
         _number(cells, confidence, 1) if opinion and confidence in cells else None,
         _chance(cells, CHANCE_COLUMN),
         _chance(cells, SAMPLE_COLUMN),
+        *(
+            _whole(cells, name, most) if name in cells else None
+            for name, most in zip(AUDIT_COLUMNS, (LAST_PLACE, MOST_NUMBER), strict=True)
+        ),
     )
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from annotation.common.files.json_objects import Json
 from annotation.common.files.report import Unread, location
-from annotation.corpus.formats import exported, ratings, values
+from annotation.corpus.formats import exported, ratings, unseen, values
 from annotation.corpus.formats.given_tags import NAME, check_name, structure, tags_of
 from annotation.corpus.formats.offsets import from_utf16
 from annotation.corpus.formats.records import Record
@@ -90,6 +90,7 @@ def _record(file: File, line: int, row: Json, annotator: str) -> Record:
     labels = file.tags.labels(record.text, tags, like, _implied(file, row, tags, where))
     others = [each for each in record.labels if each.type not in {it.type for it in labels}]
     record = file.tags.keep_unread(record._replace(labels=(*others, *labels)), tags, annotator)
+    record = unseen.without(record, unseen.in_provenance(row.get("provenance")), file.reading)
     if relations := listed(row.get("relations")):
         file.report.unread[RELATIONS] += len(relations)
     said = _comments(row.get(COMMENTS))

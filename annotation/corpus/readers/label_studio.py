@@ -6,7 +6,7 @@ from functools import partial
 from annotation.common.files.cells import BadLine, quoted
 from annotation.common.files.json_objects import Json
 from annotation.common.files.report import Unread
-from annotation.corpus.formats import exported, ratings, values
+from annotation.corpus.formats import exported, ratings, unseen, values
 from annotation.corpus.formats.columns import KEEP, map_columns
 from annotation.corpus.formats.given_tags import span_tags
 from annotation.corpus.formats.parser import check_storable
@@ -47,6 +47,7 @@ def _record(file: File, line: int, task: Json) -> Record:
     record = task_record(file, line, data, task.get("id"), kinds - set(READ))
     for annotation in annotations:
         record = annotated(file, record, annotation)
+    record = unseen.without(record, unseen.in_provenance(keys), file.reading)
     left = {
         SKIPPED: len(every) - len(annotations),
         PREDICTIONS: len(listed(task.get("predictions"))),

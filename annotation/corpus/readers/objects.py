@@ -7,7 +7,7 @@ from typing import Any
 from annotation.common.files.cells import BadLine, quoted
 from annotation.common.files.json_objects import Json
 from annotation.common.files.report import Unread
-from annotation.corpus.formats import exported, ratings
+from annotation.corpus.formats import exported, ratings, unseen
 from annotation.corpus.formats.columns import IGNORE, KEEP, label_column, map_columns, type_names
 from annotation.corpus.formats.parser import Parser
 from annotation.corpus.formats.records import Record, Type
@@ -51,6 +51,7 @@ def record(parser: Parser, line: int, value: Mapping[str, Any]) -> Record:
     if not isinstance(value.get("labels"), dict):
         taken |= _none_marked(parser, flat, taken)
     found = parser.flat_record(line, flat | taken)
+    found = unseen.without(found, unseen.in_provenance(value.get("provenance")), parser.reading)
     found = found._replace(extra={**found.extra, **kept(parser, line, extra)}) if extra else found
     if not others:
         return found

@@ -119,6 +119,9 @@ def _undo_study(corpus_import: CorpusImport) -> None:
         items = Item.objects.filter(pk__in=batch, routing=None, round=None)
         items.update(queue="", wanted=0)
         items.filter(run=None).update(probability=None, machine_option="", confidence=None)
+    for type_id in study.get("audited", ()):
+        execute("DELETE FROM annotation_auditstep WHERE type_id = %s", [type_id])
+        corpus_import.project.types.filter(pk=type_id).update(is_audited=False)
     for routing_id in study.get("routings", ()):
         execute("DELETE FROM annotation_routing WHERE id = %s", [routing_id])
     runs = corpus_import.project.runs.filter(pk__in=study.get("runs", ()))

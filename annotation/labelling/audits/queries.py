@@ -75,6 +75,12 @@ def latest_step(question: PropositionType) -> AuditStep | None:
     return question.audit_steps.order_by("id").last()
 
 
+def steps_of(question: PropositionType) -> list[AuditStep]:
+    """Those of its latest audit, oldest first."""
+    chosen = question.audit_steps.filter(kind=Kind.CHOSEN).order_by("id").last()
+    return list(question.audit_steps.filter(pk__gte=chosen.pk if chosen else 0).order_by("id"))
+
+
 def audited_items(question: PropositionType) -> QuerySet[Item]:
     """With those that are left out, which must be in step if they are put back."""
     return Item.stored.filter(type=question, audit_place__isnull=False)
@@ -130,8 +136,7 @@ def audit_standings(project: Project) -> list[AuditStanding]:
 
 
 def read_audit(question: PropositionType) -> Reading:
-    chosen = question.audit_steps.filter(kind=Kind.CHOSEN).order_by("id").last()
-    steps = list(question.audit_steps.filter(pk__gte=chosen.pk if chosen else 0).order_by("id"))
+    steps = steps_of(question)
     last = steps[-1]
     items = Item.objects.filter(type=question, audit_place__isnull=False)
     # Two searches, so that each stays on an index.

@@ -28,6 +28,7 @@ class Command(ArgumarkCommand):
         for name, known in (("split", Split), ("origin", Origin), ("queue", Queue)):
             add(f"--{name}", action="append", default=[], choices=known.values, help="only these")
         add("--only-finished", action="store_true", help="only propositions with every label")
+        add("--without-machine", action="store_true", help="only labels that a person has seen")
         add("--pseudonyms", action="store_true", help="name nobody; omit notes and times")
         add(
             "--keep-column",
@@ -40,7 +41,7 @@ class Command(ArgumarkCommand):
 
     def handle(self, project: str, output: Path | None, **given: Any) -> None:
         names = ("split", "origin", "queue", "only_finished", "pseudonyms", "offsets")
-        selection = Selection(*(given[name] for name in (*names, "keep_column")))
+        selection = Selection(*(given[name] for name in (*names, "keep_column", "without_machine")))
         by_suffix = {".csv": "csv", ".xlsx": "xlsx"}.get(output.suffix.lower() if output else "")
         chosen = given["format"] or by_suffix or "jsonl"
         if output and str(output) != "-":

@@ -11,7 +11,8 @@ from annotation.corpus.formats.records import LabelRecord, Placement, Type
 from annotation.corpus.formats.setup import Setup
 from annotation.corpus.models import Split
 from annotation.corpus.queries import extra_columns
-from annotation.labelling.models import LEFT_OUT, SAMPLED, Item, State
+from annotation.labelling.audits.queries import machine_labelled
+from annotation.labelling.models import LEFT_OUT, SAMPLED, Item, Origin, State
 from annotation.labelling.outcome import Revision
 from annotation.labelling.queries.outcomes import decisions_of, judgments_of, outcome_of
 from annotation.projects.models import Project
@@ -27,7 +28,7 @@ from annotation.questions.spec import Spec
 
 ITEM = (
     *("proposition_id", "type_id", "id", "state", "queue", "wanted", "min_guideline_version"),
-    *("machine_option", "confidence", "sample_chance"),
+    *("machine_option", "confidence", "sample_chance", "origin", "audit_place", "accepted_under"),
     *("probability", "is_audit", "round_id", "run_id", "routing_id", "proposition__chance"),
 )
 
@@ -56,6 +57,8 @@ def dataset_of(
         machine_entries=lambda: machine_entries(entries),
         offsets=selection.offsets,
         has_sample=Item.stored.filter(SAMPLED, type__in=entries.types).exists(),
+        has_machine_labels=not selection.without_machine
+        and any(machine_labelled(each).exists() for each in entries.types),
         defined=entries.definitions.keys(),
     )
 
@@ -94,19 +97,24 @@ def raw_items(
                 )
                 if item.state == LEFT_OUT:
                     answers = [each._replace(stands=False) for each in answers]
-                raw = RawItem(placement, answers)
+                raw = RawItem(placement, answers, is_machines=item.origin == Origin.MACHINE)
             found[item.proposition_id].append(raw)
         yield from ((entry, found[pk]) for pk, entry in batch.items())
 
 
 def _placement(key: str, spec: Spec, item: Any, numbering: Numbering) -> Placement:
-    return Placement(
+    placement = Placement(
         *(key, item.queue, item.wanted, item.probability if spec.default else None, item.is_audit),
         numbering.rounds.get(item.round_id),
         numbering.runs.get(item.run_id),
         numbering.routings.get(item.routing_id),
         *(item.machine_option, item.confidence, item.proposition__chance, item.sample_chance),
     )
+    if key in numbering.audited:
+        return placement._replace(audit_place=item.audit_place, accepted_under=item.accepted_under)
+    # Without its audit, what that has kept from people is in no queue.
+    is_unseen = item.audit_place is not None and not item.wanted
+    return placement._replace(queue="", routing=None) if is_unseen else placement
 
 
 def _history(

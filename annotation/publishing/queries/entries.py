@@ -142,7 +142,8 @@ class DatasetEntries:
     ) -> FinalLabel:
         origins, queues = self.selection.origins, self.selection.queues
         is_other = (origins and outcome.origin not in origins) or (queues and queue not in queues)
-        if is_other or type_id not in self.specs:
+        is_unwanted = self.selection.without_machine and outcome.origin == Origin.MACHINE
+        if is_other or is_unwanted or type_id not in self.specs:
             return NOT_SELECTED
         may_answer = all(each.member_id != self.blind_for for each in outcome.answers)
         if self.blind_for is not None and may_answer and outcome.state in STILL_BLIND:

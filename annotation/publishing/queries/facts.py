@@ -10,6 +10,7 @@ from django.utils import timezone
 from annotation.corpus.formats.records import Type
 from annotation.corpus.models import Link, Split
 from annotation.corpus.queries import extra_columns, left_out_counts
+from annotation.labelling.audits.queries import audit_standings
 from annotation.labelling.models import Adjudication, Judgment, Origin, Queue, State
 from annotation.labelling.scores.models import ModelRun
 from annotation.labelling.scores.queries import results_of, standing_routings
@@ -20,6 +21,7 @@ from annotation.publishing.queries.selection import Selection
 from annotation.publishing.queries.setup import used_runs
 from annotation.publishing.writers.dataset import span_types_of
 from annotation.publishing.writers.study import (
+    FinishFacts,
     ModelFacts,
     StudyFacts,
     ThresholdFacts,
@@ -105,11 +107,12 @@ def _types(
     project: Project, types: Sequence[PropositionType], running: RunningCounts, names: Names
 ) -> list[TypeFacts]:
     thresholds = _thresholds(project, names)
+    finishes = _finishes(project)
     overall, on_eval = (agreement_by_type(running, types, split) for split in (None, Split.EVAL))
     origins: dict[int, Counter[str]] = defaultdict(Counter)
     options: dict[int, Counter[str]] = defaultdict(Counter)
     versions: Counter[tuple[int, int]] = Counter()
-    final = project.items.exclude(label=None).values_list(
+    final = project.items.exclude(option="").values_list(
         "type", "origin", "option", "guideline_version"
     )
     for type_id, origin, option, given_under, count in final.annotate(Count("id")):
@@ -132,10 +135,22 @@ def _types(
             ),
             agreement=overall[each.key],
             eval_agreement=on_eval[each.key],
+            finish=finishes.get(each.key),
             threshold=thresholds.get(each.key) if each.spec.default else None,
         )
         for each in types
     ]
+
+
+def _finishes(project: Project) -> dict[str, FinishFacts]:
+    return {
+        it.key: FinishFacts(
+            *(it.is_blind, it.standard, it.audited, it.audited_positives),
+            *(it.found, it.limit, it.recall),
+        )
+        for it in audit_standings(project)
+        if it.is_met and it.limit is not None and it.recall is not None
+    }
 
 
 def _thresholds(project: Project, names: Names) -> dict[str, ThresholdFacts]:
@@ -146,8 +161,11 @@ def _thresholds(project: Project, names: Names) -> dict[str, ThresholdFacts]:
             model=names.model(models[report.run]),
             k=report.k,
             ensemble=report.ensemble,
-            covered=report.audit.items + report.review.items,
-            heldout=report.audit.items + report.review.items + report.uncovered.items,
+            covered=report.audit.items + report.review.items + report.unseen,
+            heldout=report.audit.items
+            + report.review.items
+            + report.unseen
+            + report.uncovered.items,
             audited=report.audit.answered,
             audit_positives=report.audit.positives,
             estimate=report.estimate,

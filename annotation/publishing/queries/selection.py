@@ -20,6 +20,8 @@ class Selection:
     offsets: str = "code-points"
     # With pseudonyms, the imported columns to keep. Any other could name a person.
     columns: list[str] = field(default_factory=list)
+    # Leaves empty the labels that nobody has seen.
+    without_machine: bool = False
 
     def __post_init__(self) -> None:
         for what, chosen, known in (
@@ -34,7 +36,7 @@ class Selection:
 
     @property
     def narrows_labels(self) -> bool:
-        return bool(self.origins or self.queues)
+        return bool(self.origins or self.queues or self.without_machine)
 
     @property
     def has_left_out(self) -> bool:
@@ -52,5 +54,6 @@ class Selection:
         """Empty if it is everything."""
         named = (("split", self.splits), ("origin", self.origins), ("queue", self.queues))
         parts = [f"{what} {' or '.join(chosen)}" for what, chosen in named if chosen]
+        parts += ["labels by people"] if self.without_machine else []
         parts += ["every label finished"] if self.only_finished else []
         return f"the part with {', and '.join(parts)}" if parts else ""

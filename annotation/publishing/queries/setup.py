@@ -7,6 +7,7 @@ from django.db.models import Q, QuerySet
 
 from annotation.corpus.formats.definitions import definition_of
 from annotation.corpus.formats.setup import (
+    AuditStepSetup,
     GuidelineVersion,
     OptionResult,
     ResultSetup,
@@ -17,6 +18,8 @@ from annotation.corpus.formats.setup import (
     TypeSetup,
 )
 from annotation.corpus.models import Split
+from annotation.labelling.audits.queries import audited_items, steps_of
+from annotation.labelling.models import State
 from annotation.labelling.scores.models import ModelRun, TypeResult
 from annotation.labelling.scores.queries import standing_routings
 from annotation.projects.models import Project, only_the_speaker
@@ -25,6 +28,8 @@ from annotation.publishing.queries.names import Names
 from annotation.publishing.queries.selection import Selection
 from annotation.questions.defaults import DEFAULT_GUIDELINES
 from annotation.questions.models import PropositionType
+
+UNANSWERED = (State.WAITING, State.OPEN)
 
 
 def used_runs(project: Project) -> QuerySet[ModelRun]:
@@ -45,6 +50,8 @@ class Numbering:
         self.routings = {each.pk: number for number, each in enumerate(self._routings, 1)}
         self.runs = {each.pk: number for number, each in enumerate(self._runs, 1)}
         self.rounds = dict(project.rounds.values_list("id", "number"))
+        # The keys of the questions whose audits are in the setup.
+        self.audited: set[str] = set()
 
     def setup(self, selection: Selection, is_blind: bool) -> Setup:
         project = Project.objects.get(pk=self.project.pk)
@@ -52,6 +59,8 @@ class Numbering:
         if selection.pseudonyms:
             kept = self.names.headers(["speaker", "group", *selection.columns])
             shown = [kept[name] for name in shown if name in kept]
+        steps = [] if selection.describe() else self._audit_steps(is_blind)
+        self.audited = {each.type for each in steps}
         return _like(
             project,
             Setup,
@@ -59,6 +68,7 @@ class Numbering:
             left_out=list(edits.left_out(project)) if selection.has_left_out else [],
             origins=edits.origins(project) if selection.has_left_out else [],
             marks=list(edits.marks(project, self.names, with_open=not is_blind)),
+            audit_steps=steps,
             is_split=project.split_at is not None,
             types=[self._type(each) for each in project.types.all()],
             rounds=[_like(each, RoundSetup) for each in project.rounds.all()],
@@ -68,6 +78,15 @@ class Numbering:
                 for each in self._routings
             ],
         )
+
+    def _audit_steps(self, is_blind: bool) -> list[AuditStepSetup]:
+        """An audit moves only with all of its items, since its limit is worked out from them."""
+        return [
+            _like(step, AuditStepSetup, type=each.key)
+            for each in self.project.types.filter(is_audited=True, is_retired=False)
+            if not (is_blind and audited_items(each).filter(state__in=UNANSWERED).exists())
+            for step in steps_of(each)
+        ]
 
     def _type(self, each: PropositionType) -> TypeSetup:
         positions: dict[str, int] = {}

@@ -1,8 +1,9 @@
 """The dataset card, in Markdown."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from annotation.common.rounding import rounded_down
+from annotation.publishing.writers import finishing
 from annotation.publishing.writers.card_tables import (
     agreement_tables,
     figure,
@@ -45,7 +46,15 @@ METHOD = (
 
 
 def write_card(study: StudyFacts) -> str:
-    parts = (_opening, _labels, _agreement, _machine, _audit, card_section, _sources, _guidelines)
+    parts: tuple[Callable[[StudyFacts], Iterator[str]], ...] = (
+        _opening,
+        _labels,
+        _agreement,
+        _machine,
+        _audit,
+        finishing.card_section,
+    )
+    parts += (card_section, _sources, _guidelines)
     return "\n\n".join(block for part in parts for block in part(study)) + "\n"
 
 
@@ -72,10 +81,12 @@ def _labels(study: StudyFacts) -> Iterator[str]:
     yield from label_tables(study)
     if study.unfinished:
         yield NOT_A_SAMPLE
+    by_machine = " or given by the machine" * study.has_machine_labels
     is_waiting = study.work.disputed or study.work.details_disputed
     yield (
         "The adjudication rate is the share of adjudicated labels among the final ones that were "
-        "not imported." + (" It leaves out the disputes that are still open." if is_waiting else "")
+        f"not imported{by_machine}."
+        + (" It leaves out the disputes that are still open." if is_waiting else "")
     )
     choices = "".join(
         f"\n| `{column}` | {plain(_choices(each))} |"
@@ -141,7 +152,8 @@ def _machine(study: StudyFacts) -> Iterator[str]:
 
 
 def _audit(study: StudyFacts) -> Iterator[str]:
-    routed = [(each.name, each.threshold) for each in study.types if each.threshold]
+    reviewed = [each for each in study.types if not each.origins["machine"]]
+    routed = [(each.name, each.threshold) for each in reviewed if each.threshold]
     if not routed:
         return
     yield "## Missed positives"

@@ -24,11 +24,13 @@ def plain_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 
 
 def label_tables(study: StudyFacts) -> Iterator[str]:
-    rest = ["unfinished", "imported", "one annotator", "agreed", "adjudicated", "adjudication rate"]
+    rest = ["unfinished", "imported", "one annotator", "agreed", "adjudicated"]
+    by_machine = ["machine"] if study.has_machine_labels else []
+    rest += [*by_machine, "adjudication rate"]
 
     def origins(each: TypeFacts) -> list[object]:
         rate = each.origins["adjudicated"] / each.worked if each.worked else None
-        counts = (each.origins[name] for name in ORIGINS)
+        counts = (each.origins[name] for name in (*ORIGINS, *by_machine))
         return [study.propositions - each.final, *counts, figure(rate, ".1%")]
 
     if rows := [

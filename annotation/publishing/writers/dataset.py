@@ -63,6 +63,8 @@ class RawItem(NamedTuple):
     answers: Sequence[RawAnswer]
     # It has answers or a score that the reader may not see.
     is_withheld: bool = False
+    # It has the default answer from the machine.
+    is_machines: bool = False
 
 
 class MachineLabel(NamedTuple):
@@ -112,6 +114,7 @@ class Dataset:
     # The types whose first row says what their options are.
     defined: Collection[str] = ()
     has_sample: bool = False
+    has_machine_labels: bool = False
 
     @cached_property
     def keys(self) -> list[str]:

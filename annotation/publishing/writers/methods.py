@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
+from annotation.publishing.writers import finishing
 from annotation.publishing.writers.study import ModelFacts, StudyFacts, TypeFacts
 from annotation.questions.options import Option
 from annotation.questions.outlines import outline_of
@@ -179,6 +180,7 @@ def _machine(study: StudyFacts) -> Iterator[str]:
                 "no threshold rests."
             )
     if routed:
+        unseen = " or left to the machine" * study.has_machine_labels
         figures = (
             f"{t.k:.3g} for {_name(each)} ({t.covered / max(t.heldout, 1):.0%} covered)"
             for each, t in routed
@@ -186,7 +188,8 @@ def _machine(study: StudyFacts) -> Iterator[str]:
         yield (
             "Heldout items whose probability was below a threshold k were queued for review with "
             f"{default_answer(study)} already chosen, apart from any that were drawn for a blind "
-            f"audit, and the rest were queued to be annotated blind; k was {listed(figures)}."
+            f"audit{unseen}, and the rest were queued to be annotated blind; "
+            f"k was {listed(figures)}."
         )
         yield from unverified_sentences(study)
 
@@ -201,7 +204,9 @@ def _on_screen(study: StudyFacts) -> Iterator[str]:
         yield "Answers that contradicted the model's were sent to adjudication."
     if work.scored and not all(each.spec.is_binary for each in study.types):
         yield "Between two options of which neither is a default, it had to be confident for that."
-    if study.models or work.label_shown:
+    if study.has_machine_labels:
+        yield from finishing.sentences(study)
+    elif study.models or work.label_shown:
         yield "No label was taken from the model unchecked."
 
 

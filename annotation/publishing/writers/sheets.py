@@ -9,14 +9,17 @@ from annotation.corpus.formats.columns import KEEP, PROVENANCE, label_column, ma
 from annotation.corpus.formats.records import LabelRecord, Placement
 from annotation.corpus.formats.study_rows import (
     ANSWER_COLUMNS,
+    AUDIT_COLUMNS,
     CHANCE_COLUMN,
     ITEM_COLUMNS,
+    MACHINE_LABEL,
     NO_ANSWER,
     OPINION_COLUMNS,
     SAMPLE_COLUMN,
     WITHHELD,
     setup_columns,
 )
+from annotation.corpus.formats.unseen import MACHINE, MACHINE_COLUMN
 from annotation.publishing.writers.dataset import Dataset, DatasetEntry, FinalLabel, RawItem
 from annotation.questions.answer import BLANK
 from annotation.questions.kinds.yes_no import YesNo
@@ -85,9 +88,16 @@ def published_sheet(dataset: Dataset) -> Sheet:
             *(extra.get("corpus"), entry.speaker, entry.text),
             *(answers.get(key, BLANK).option for key in PUBLISHED_LABELS.values()),
             *map(details.get, PUBLISHED_DETAILS),
+            *([by_machine(entry)] if dataset.has_machine_labels else []),
         ]
 
+    def by_machine(entry: DatasetEntry) -> str:
+        finals = zip(dataset.keys, entry.finals, strict=True)
+        keys = {key for key, final in finals if final.provenance["origin"] == MACHINE}
+        return "; ".join(key for key in PUBLISHED_LABELS.values() if key in keys and key in specs)
+
     header = ["propid", "argid", "corpus", "speaker", "text", *PUBLISHED_LABELS, *PUBLISHED_DETAILS]
+    header += [MACHINE_COLUMN] if dataset.has_machine_labels else []
     return header, map(row, dataset.entries())
 
 
@@ -101,23 +111,27 @@ def judgments_sheet(dataset: Dataset) -> Sheet:
 
     chances = [CHANCE_COLUMN] if any(each.is_enriched for each in setup.rounds) else []
     chances += [SAMPLE_COLUMN] if dataset.has_sample else []
+    audit = AUDIT_COLUMNS if setup.audit_steps else ()
 
     def rows() -> Iterator[list[Any]]:
         last: Sequence[str | None] = pieces
         for entry, items in history:
             for item in items or [RawItem(Placement(), [])]:
                 key, queue, wanted, p, is_audit, *numbers, option, confidence, chance, sampled = (
-                    item.placement
+                    item.placement[: -len(AUDIT_COLUMNS)]
                 )
                 placed = [queue, wanted, p, WORDS[is_audit], *numbers]
                 if opinion:
                     placed += [option and specs[key].name_of(option), confidence]
                 placed += map({CHANCE_COLUMN: chance, SAMPLE_COLUMN: sampled}.get, chances)
+                if audit:
+                    placed += item.placement[-len(AUDIT_COLUMNS) :]
                 for cells in _answer_cells(dataset, specs, entry, item):
                     yield _around(dataset, entry, [*cells, *placed, *last])
                     last = [None] * len(pieces)
 
-    own = [*_answer_header(dataset), *ITEM_COLUMNS, *opinion, *chances, *setup_columns(len(pieces))]
+    own = [*_answer_header(dataset), *ITEM_COLUMNS, *opinion, *chances, *audit]
+    own += setup_columns(len(pieces))
     return _header(dataset, own), rows()
 
 
@@ -128,8 +142,9 @@ def _answer_header(dataset: Dataset) -> list[str]:
 def _answer_cells(
     dataset: Dataset, specs: dict[str, Spec], entry: DatasetEntry, item: RawItem
 ) -> Iterator[list[Any]]:
-    if not item.answers:
-        cells: list[Any] = ["", WITHHELD if item.is_withheld else NO_ANSWER, item.placement.type]
+    if item.is_machines or not item.answers:
+        kind = MACHINE_LABEL if item.is_machines else WITHHELD if item.is_withheld else NO_ANSWER
+        cells: list[Any] = ["", kind, item.placement.type]
         yield cells + [None] * (len(_answer_header(dataset)) - len(cells))
     for answer in item.answers:
         label = answer.label

@@ -30,6 +30,19 @@ class ThresholdFacts:
 
 
 @dataclass(frozen=True)
+class FinishFacts:
+    """The audit that the machine's labels rest on, while its limit meets the target."""
+
+    is_blind: bool
+    standard: str
+    audited: int
+    positives: int
+    found: int
+    limit: int
+    recall: float
+
+
+@dataclass(frozen=True)
 class ModelFacts:
     model: str
     revision: str
@@ -80,6 +93,7 @@ class TypeFacts:
     agreement: QuestionAgreement
     eval_agreement: QuestionAgreement
     threshold: ThresholdFacts | None
+    finish: FinishFacts | None = None
 
     @property
     def final(self) -> int:
@@ -87,7 +101,7 @@ class TypeFacts:
 
     @property
     def worked(self) -> int:
-        return self.final - self.origins["imported"]
+        return self.final - self.origins["imported"] - self.origins["machine"]
 
 
 @dataclass(frozen=True)
@@ -144,6 +158,10 @@ class StudyFacts:
     @property
     def propositions(self) -> int:
         return sum(self.splits.values())
+
+    @property
+    def has_machine_labels(self) -> bool:
+        return any(each.origins["machine"] for each in self.types)
 
     @property
     def labels(self) -> int:

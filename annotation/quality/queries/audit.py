@@ -45,6 +45,8 @@ class AuditReport:
     lower_k: float | None
     # A k from another project's model or from the starter, which too few audit items have tested.
     is_unverified: bool
+    # Covered items that nobody sees, because the question is finished by audit.
+    unseen: int
 
     @property
     def offer(self) -> seen.State:
@@ -69,7 +71,10 @@ def _report(project: Project, routing: Routing, heldout: Heldout) -> AuditReport
     has_one_k = len({(each.run_id, each.ensemble, each.k) for each in routings}) <= 1
     strata = [whole] if has_one_k else _strata(project, routings, whole)
     uncovered, audit, review = whole
-    found = estimate(strata)
+    # A finish by audit has a limit of its own. Its blind draws stand only for the lowest scores.
+    question = routing.type
+    is_replaced = question.is_audited or question.audit_steps.filter(is_blind=True).exists()
+    found = None if is_replaced else estimate(strata)
     breaks = found is not None and found.breaks(project.recall_target)
     offer = _offer(project, routing, found) if found and breaks and heldout.review.open else None
     return AuditReport(
@@ -86,7 +91,9 @@ def _report(project: Project, routing: Routing, heldout: Heldout) -> AuditReport
         estimate=found,
         breaks_target=breaks,
         lower_k=offer,
+        unseen=heldout.held_back + heldout.machine_labels,
         is_unverified=routing.k > 0
+        and not heldout.machine_labels
         and _is_from_elsewhere(routing)
         and (audit.finished < AUDITED_FROM or breaks),
     )

@@ -31,7 +31,7 @@ from annotation.questions.queries import active_types
 
 LATEST_FAST_PAGES = 20
 # split, type, label: final items
-LabelTotals = Counter[tuple[str, int, bool]]
+LabelTotals = Counter[tuple[str, int, bool | None]]
 
 
 def quality_sections(
@@ -75,7 +75,9 @@ def _final_labels(project: Project, types: Types) -> LabelTotals:
         final = items_in(project, splits=[split], states=[State.FINAL]).filter(type=OuterRef("pk"))
         # `label=True` would be written without a comparison, which SQLite cannot seek on.
         counts = (count_of(final.filter(label__in=[label])) for label in (True, False))
-        for type_id, yes, no in rows.values_list("id", *counts):
+        by_machine = count_of(final.filter(label=None))
+        for type_id, yes, no, unseen in rows.values_list("id", *counts, by_machine):
+            labels[split, type_id, None] = unseen
             labels[split, type_id, True], labels[split, type_id, False] = yes, no
     return labels
 

@@ -127,6 +127,7 @@ def _place(corpus_import: CorpusImport, adopted: Adopted | None, given: dict[str
         placing.place_as_in_study(corpus_import.project, given)
         corpus_import.study |= {
             "made_sample": adopted.made_sample,
+            "audited": adopted.audited,
             "runs": list(adopted.runs.values()),
             "routings": list(adopted.routings.values()),
         }

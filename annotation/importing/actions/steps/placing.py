@@ -70,6 +70,13 @@ def place_as_in_study(project: Project, given: dict[str, Any]) -> None:
             AND annotation_proposition.external_id = s.external_id""",
         given,
     )
+    execute(
+        f"""UPDATE annotation_item SET audit_place = s.audit_place,
+            accepted_under = s.accepted_under
+        {PLACED} AND t.is_audited AND s.audit_place IS NOT NULL AND s.probability IS NOT NULL
+            AND s.split = '{Split.HELDOUT}' AND {OWN_ITEM}""",
+        given,
+    )
     settle(project.items.all())
 
 

@@ -21,6 +21,7 @@ from annotation.corpus.models import LeftOut
 from annotation.corpus.readers.files import USUAL_TYPES, CorpusFiles
 from annotation.importing.actions.steps.adding_questions import room_in
 from annotation.importing.queries import types_of
+from annotation.labelling.audits.models import AuditStep
 from annotation.labelling.models import Mark
 from annotation.labelling.scores.models import Ensemble, ModelRun
 from annotation.labelling.scores.thresholds import Tally
@@ -49,6 +50,8 @@ class Adopted:
     routings: dict[int, int] = field(default_factory=dict)
     # The types whose guideline versions are now numbered as in the file.
     types: list[int] = field(default_factory=list)
+    # The types that are finished by audit.
+    audited: list[int] = field(default_factory=list)
     made_sample: bool = False
 
 
@@ -119,6 +122,10 @@ def _holds_together(setup: Setup) -> bool:
         and keys.issuperset(each.type for each in results)
         and keys.issuperset(each.type for each in setup.routings)
         and all(
+            each.type in keys and specs[each.type].default and each.kind in AuditStep.Kind.values
+            for each in setup.audit_steps
+        )
+        and all(
             {name: len(it) for name, it in each.starter_tallies.get(ensemble, {}).items()} == shape
             for each in results
             for ensemble in Ensemble.values
@@ -177,6 +184,10 @@ def adopt(project: Project, setup: Setup, report: Report) -> Adopted:
         run_id = adopted.runs.get(routing.run or 0)
         fields = _without(routing, "type", "run")
         adopted.routings[number] = types[routing.type].routings.create(run_id=run_id, **fields).pk
+    for step in setup.audit_steps:
+        types[step.type].audit_steps.create(**_without(step, "type"))
+    adopted.audited = sorted({types[each.type].pk for each in setup.audit_steps})
+    project.types.filter(pk__in=adopted.audited).update(is_audited=True)
     return adopted
 
 

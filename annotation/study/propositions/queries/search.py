@@ -13,7 +13,7 @@ from annotation.common.search import containing
 from annotation.corpus.context import REPLACED
 from annotation.corpus.models import Derivation, LeftOut, Proposition
 from annotation.corpus.queries import corpus_order
-from annotation.labelling.models import Assignment, Item, State
+from annotation.labelling.models import Assignment, Item, Origin, State
 from annotation.labelling.queries.answered import answered_among
 from annotation.labelling.queries.item_counts import ALL_SPLITS, count_of, items_in
 from annotation.projects.models import Member
@@ -254,6 +254,8 @@ def _status(of_type: PropositionType, item: Item | None, hidden: set[int]) -> Ty
         return TypeStatus(of_type)
     if item.pk in hidden and item.state != State.WAITING:
         return TypeStatus(of_type, State.OPEN)
+    if item.origin == Origin.MACHINE:
+        return TypeStatus(of_type, State.FINAL, f"{word_for(of_type.spec, item.option)} (machine)")
     if item.label is None:
         return TypeStatus(of_type, item.state)
     spec = of_type.spec
