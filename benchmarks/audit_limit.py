@@ -32,8 +32,8 @@ CASES = {
     "a few too many": Case(2500, 300, 20, False),
     "too many, just under k": Case(2500, 300, 40, True),
     "a rare answer, one too many": Case(2500, 60, 4, False),
-    "a large corpus, a good model": Case(150_000, 18_000, 360, True),
-    "a large corpus, just too many": Case(150_000, 18_000, 1000, False),
+    "a large corpus, a good model": Case(50_000, 6000, 120, True),
+    "a large corpus, just too many": Case(50_000, 6000, 340, False),
 }
 
 
@@ -79,12 +79,12 @@ def simulate(case: Case, audits: int, seed: int = 0) -> Result:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--audits", type=int, default=1000, help="a tenth of it in a large corpus")
+    parser.add_argument("--audits", type=int, default=1000, help="a fifth of it in a large corpus")
     audits = parser.parse_args().audits
     print("| case | covered | found | hidden | limit ever wrong | target missed | seen |")
     print("|---" * 7 + "|")
     for name, case in CASES.items():
-        result = simulate(case, audits // 10 if case.covered > 10_000 else audits)
+        result = simulate(case, audits // 5 if case.covered > 10_000 else audits)
         cells = [name, *(f"{it:,}" for it in case[:3]), *(f"{it:.1%}" for it in result)]
         print(f"| {' | '.join(cells)} |", flush=True)
 

@@ -31,6 +31,7 @@ from mlworker.actions.routing import _move
 from mlworker.actions.taking_back import take_back_hand_out
 from mlworker.queries.examples import training_rows
 from mlworker.queries.finishing import finish_outlooks
+from tests.api.client import CheckedClient
 from tests.mlworker.study import add, heldout, texts, truth, work
 
 KEY = "normative"
@@ -238,7 +239,7 @@ def test_the_page_and_the_api_choose_the_same(project, routed, admin, client):
     assert "Audit under way" in client.get(page).text
     overview = client.get(reverse("project", args=[project.slug])).text
     assert ("Follow the audit" in overview, "Choose k" in overview) == (True, False)
-    api = f"/api/v1/projects/{project.slug}/finishes/"
-    assert client.get(api).json()["results"][0]["standing"]["is_met"] is False
-    reply = client.post(f"{api}{KEY}/", {"finish": "review"}, content_type="application/json")
-    assert (reply.json(), routed.filter(state=State.OPEN).count()) == ({"job": None}, 300)
+    api = CheckedClient(admin)
+    assert api.get("finishes/")["results"][0]["standing"]["is_met"] is False
+    reply = api.post(f"finishes/{KEY}/", finish="review")
+    assert (reply, routed.filter(state=State.OPEN).count()) == ({"job": None}, 300)

@@ -31,7 +31,8 @@ STAKES = np.log([0.4, 0.4, 0.15, 0.05])
 PRIOR_YIELD = 0.4
 SHARES_TO_REVIEW = (0, 0.01, 0.02, 0.04, 0.07, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.65, 0.8)
 # The audit may end sooner than expected, so only a part of the expected draws is handed out.
-AT_ONCE, FEWEST_DRAWS = 0.7, 25
+# People wait between two batches, so none is tiny.
+AT_ONCE, LEAST_SHARE, FEWEST_DRAWS = 0.7, 0.005, 25
 
 
 class Stretch(NamedTuple):
@@ -86,10 +87,8 @@ class Plan(NamedTuple):
     draws: int
     # In reviewed items.
     cost: float
-
-    @property
-    def next_draws(self) -> int:
-        return max(math.ceil(self.draws * AT_ONCE), FEWEST_DRAWS)
+    # Those of the draws to hand out now.
+    next_draws: int
 
 
 def plan(
@@ -128,5 +127,6 @@ def plan(
         winnings += np.outer(1 - RATIOS, exposure) + np.outer(np.log(RATIOS), in_draws)
         if (is_enough := logsumexp(winnings, axis=0) >= ENOUGH).any():
             draws = math.ceil(kept * drawn[is_enough.argmax()])
-            plans.append(Plan(k, size - kept, draws, size - kept + draws * draw_cost))
+            now = math.ceil(max(draws * AT_ONCE, size * LEAST_SHARE, FEWEST_DRAWS))
+            plans.append(Plan(k, size - kept, draws, size - kept + draws * draw_cost, now))
     return min((it for it in plans if it.cost < size), key=lambda it: it.cost, default=None)
