@@ -144,7 +144,8 @@ class OutcomeReader(Generic[Description]):
         type_id, _, wanted, min_version, queue, routing_id, run_id, accepted = rows[0][6:14]
         if type_id not in self._specs:
             self._specs |= specs_of([type_id])
-        terms = ItemTerms(self._specs[type_id], wanted, min_version, *rows[0][2:5], accepted)
+        p, option, sure = rows[0][2:5]
+        terms = ItemTerms(self._specs[type_id], wanted, min_version, p, option, sure, accepted)
         judgments = [
             Revision(
                 Answer.of(row[19], row[20] and orjson.loads(row[20]), *row[21:]),

@@ -118,14 +118,14 @@ def judgments_sheet(dataset: Dataset) -> Sheet:
         for entry, items in history:
             for item in items or [RawItem(Placement(), [])]:
                 key, queue, wanted, p, is_audit, *numbers, option, confidence, chance, sampled = (
-                    item.placement[: -len(AUDIT_COLUMNS)]
+                    item.placement[:-2]
                 )
                 placed = [queue, wanted, p, WORDS[is_audit], *numbers]
                 if opinion:
                     placed += [option and specs[key].name_of(option), confidence]
                 placed += map({CHANCE_COLUMN: chance, SAMPLE_COLUMN: sampled}.get, chances)
                 if audit:
-                    placed += item.placement[-len(AUDIT_COLUMNS) :]
+                    placed += [item.placement.audit_place, item.placement.accepted_under]
                 for cells in _answer_cells(dataset, specs, entry, item):
                     yield _around(dataset, entry, [*cells, *placed, *last])
                     last = [None] * len(pieces)
