@@ -98,7 +98,8 @@ class TypeComparison:
                     )
                 continue
             is_counted = labels.is_counted[row, ids]
-            yes = np.bincount(clusters, is_counted & (labels.values[row, ids] == rank), len(owners))
+            has_it = is_counted & (labels.values[row, ids] == rank)
+            yes = np.bincount(clusters[has_it], minlength=len(owners)).astype(float)
             size = np.bincount(clusters[is_counted], minlength=len(owners))
             speakers = {name: (yes[its], size[its]) for name, its in zip(names, own, strict=True)}
             for one, other in combinations(names, 2):

@@ -221,7 +221,7 @@ def _mark_unsettled(
         return np.isin(ids, found) & (labels < 0)
 
     is_stuck, is_given_back = (
-        among(Q(state=State.DISPUTED) | Exists(marks)),
+        among(Q(state=State.DISPUTED) | Q(Exists(marks))),
         among(Exists(given_back)),
     )
     ranks = ids * RANK_MULTIPLIER % RANK_RANGE

@@ -34,7 +34,7 @@ def free_propositions(
     free = free.exclude(has_marked(member))
     # What they skipped waits behind the rest until its lease would have ended.
     skipped = member.assignments.filter(item=OuterRef("pk"), lease_until__gt=timezone.now())
-    is_ahead = SAMPLED & ~Exists(skipped)
+    is_ahead = SAMPLED & ~Q(Exists(skipped))
     sampled = free.alias(its_type=F("type_id") + 0).filter(
         is_ahead, project=member.project_id, its_type__in=type_ids
     )
