@@ -2,8 +2,9 @@
 
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from itertools import tee
+from itertools import chain, tee
 
+from annotation.common.batches import batches
 from annotation.common.errors import Refusal
 from annotation.common.files.json_objects import Json
 from annotation.corpus.formats.records import Record
@@ -19,6 +20,8 @@ from mlworker.engine.starter.examples import not_english
 from mlworker.measures import answer_of
 from mlworker.queries.columns import cells_in
 from mlworker.queries.reports import KChoice, learnt_results, standing_choices
+
+AT_ONCE = 2000
 
 
 @dataclass(frozen=True)
@@ -76,7 +79,8 @@ def score_records(run: ModelRun, records: Iterable[Record]) -> Iterator[Scored]:
     texts = (
         engine.Text(it.text, context=cells_in(run.columns, it.group, it.extra)) for it in ahead
     )
-    for record, scores in zip(behind, scorer.score(texts), strict=True):
+    found = chain.from_iterable(map(scorer.score_for_k, batches(texts, AT_ONCE)))
+    for record, scores in zip(behind, found, strict=True):
         scored = Scored(record.id or id_from(record.text, record.speaker, record.group))
         for choice in choices:
             key = choice.type

@@ -55,7 +55,7 @@ class Command(ArgumarkCommand):
         if unverified := [each.key for each in reports if each.has_starters_k]:
             self.stderr.write(
                 f"Warning: the k proposed for {', '.join(unverified)} is the starter's, and "
-                "unverified. The starter reads only English."
+                "unverified."
             )
         for each in reports:
             if each.change:

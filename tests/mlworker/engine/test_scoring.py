@@ -117,7 +117,9 @@ def test_out_of_fold_scores_are_moved_to_the_scale_of_the_max():
         return truth + rng.normal(0, 1, (count, 5, 1)), rng.random(count) < expit(truth.ravel())
 
     logits, labels = folds(4000)
-    calibration = Calibration.fit(logits[:, 0], labels[:, None].astype(float), folds(2000)[0])
+    calibration = Calibration.fit(
+        logits[:, 0], labels[:, None].astype(float), folds(2000)[0], [None]
+    )
     k = np.quantile(calibration.as_ensemble(logits[:, 0])[1], 0.7)
     unseen = calibration.probabilities(folds(4000)[0])
     assert (unseen.max(axis=1) < k).mean() == pytest.approx(0.7, abs=0.03)

@@ -8,6 +8,7 @@ from annotation.common.errors import Refusal
 from annotation.jobs.runner import run_to_end
 from annotation.study.deletion.actions import delete_project
 from annotation.study.guidelines.actions.deleting import delete_type
+from mlworker.actions.scoring import start_scoring
 from mlworker.llm.actions.consent import agree, withdraw
 from mlworker.llm.actions.writing import start_writing
 from mlworker.llm.models import WrittenExample
@@ -43,6 +44,7 @@ def test_examples_stay_apart_and_start_a_model(project, writer):
     assert project.propositions.count() == 5
     run = study.train(project, written=True)
     assert (run.examples, run.model_written, type_reports(run)[0].auc) == (0, 20, None)
+    run_to_end(start_scoring(run))
     assert "should" in run.predictions.latest("mean").item.proposition.text
     project.types.update(guideline_version=2, holds_from_version=2)
     assert not written_examples(project).exists()
