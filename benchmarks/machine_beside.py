@@ -3,7 +3,7 @@
     python -m benchmarks.machine_beside TRAIN.csv CORPUS.csv [--commit a1a17f0] [--seeds 0 1 2]
 
 Each side runs its own code, on one thread. It trains on the first file and scores the second
-file's other rows, taking turns with the other side. Loading the model is not timed.
+file's other rows twice over, taking turns with the other side. Loading is not timed.
 """
 
 import argparse
@@ -28,7 +28,7 @@ folder, training, corpus = map(Path, sys.argv[1:])
 seen = read_corpus(training)
 train(folder, list(seen.values()), "default")
 texts = [each.text for key, each in read_corpus(corpus).items() if key not in seen]
-print(score(folder, texts, len(texts)))
+print(score(folder, texts, 2 * len(texts)))
 """
 
 

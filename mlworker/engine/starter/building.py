@@ -29,7 +29,7 @@ from mlworker.engine.training import prepare_run, train_fold
 # It teaches beside the default's large encoder, and is not needed afterwards.
 SECOND_TEACHER: dict[str, list[int] | None] = {"distilbert/distilbert-base-uncased": [3, 4]}
 SMALL, LARGE, SECOND = range(3)
-TEACHERS = {LARGE: 2 / 3, SECOND: 1 / 3}
+TEACHERS, SECOND_SHARE = (LARGE, SECOND), 1 / 3
 EPOCHS = 6
 MADE_UP_TEXTS = 18_000
 RARER_WORDS = range(2000, 15_000)  # of the small encoder's vocabulary, which is by frequency
@@ -49,7 +49,8 @@ def build(seed: int = 0, progress: Progress = ignore_progress) -> None:
         rarer = sorted(word for word, n in words if n in RARER_WORDS and word.isalpha())
         texts += made_up_texts(texts, rarer, MADE_UP_TEXTS, rng)
         taught = {n: _teach(encoder_folder(plan, n), run, examples, texts, rng) for n in TEACHERS}
-        targets = list(sum(TEACHERS[n] * logits for n, (_, logits) in taught.items()))
+        pairs = zip(taught[LARGE][1], taught[SECOND][1], strict=True)
+        targets = [(1 - SECOND_SHARE) * large + SECOND_SHARE * second for large, second in pairs]
         scale, share = load_file(small / frozen.SCALE), part_of(progress, 0.4, 1)
         distil(small, scale, texts, targets, rng, share).save(SMALL)
         taught[LARGE][0].save(LARGE)
@@ -57,8 +58,8 @@ def build(seed: int = 0, progress: Progress = ignore_progress) -> None:
 
 def _teach(
     folder: Path, run: Run, examples: list[Example], texts: list[str], rng: np.random.Generator
-) -> tuple[Weights, np.ndarray]:
-    """Heads for one encoder, and an array of their token logits for each text."""
+) -> tuple[Weights, list[np.ndarray]]:
+    """Heads for one encoder, and their token logits for each text."""
     encoded, scale = (
         frozen.encoded_examples(folder, run, examples),
         load_file(folder / frozen.SCALE),
@@ -70,7 +71,7 @@ def _teach(
     logits = np.empty((len(cuts.offsets), learnt.outer.shape[-1]), dtype=np.float32)
     for rows, states in encoder.states(cuts):
         logits[rows] = learnt.mean_of(((states - scale["mean"]) / scale["spread"]).numpy())
-    by_text = np.array(np.split(logits, cuts.edges[1:-1]), dtype=object)
+    by_text = np.split(logits, cuts.edges[1:-1])
     return Weights(scale["mean"], scale["spread"], learnt), by_text
 
 
