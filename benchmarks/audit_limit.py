@@ -33,7 +33,7 @@ CASES = {
     "too many, just under k": Case(2500, 300, 40, True),
     "a rare answer, one too many": Case(2500, 60, 4, False),
     "a large corpus, a good model": Case(50_000, 6000, 120, True),
-    "a large corpus, just too many": Case(50_000, 6000, 340, False),
+    "a large corpus, just too many": Case(20_000, 2400, 135, False),
 }
 
 

@@ -31,6 +31,11 @@ def percent_typed(fraction: float) -> str:
 
 
 @register.filter
+def hours(count: float) -> str:
+    return duration(count * 3600)
+
+
+@register.filter
 def duration(seconds: float | None) -> str:
     if not isinstance(seconds, int | float):
         return MISSING
