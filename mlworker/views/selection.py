@@ -92,6 +92,8 @@ def selection_of(request: HttpRequest, project: Project) -> Selection:
         gone += more_gone
         selection.grouping  # noqa: B018
     except Refusal as refusal:
+        if "download" in query:
+            raise
         messages.warning(request, str(refusal))
         selection = Selection(project, keys)
     if gone and "download" in query:

@@ -15,6 +15,7 @@ from annotation.labelling.models import SAMPLED, Queue
 from annotation.sample.colleagues import SimulatedAnnotator, simulated_member
 from mlworker.actions.training import start_training
 from tests.mlworker.test_sampling import KEY, answers, command, corpus, load, no_starter
+from tests.questions.cast import add_kinds
 
 __all__ = ["no_starter"]
 BY_PARTY = {"question": KEY, "by": "party"}
@@ -76,7 +77,7 @@ def test_a_plan_is_drawn_once_and_its_answers_give_charts_tables_and_methods(sit
     site.answer(60)
     methods = site.get(question=KEY).context["methods"]
     assert "Of the 100 drawn items, 60 have a final label" in methods
-    assert "imported files" in methods and "classifier" not in methods and "by party" in methods
+    assert "imported files" in methods and "classifier" not in methods and "“party”" in methods
     site.answer()
     page = site.get(**BY_PARTY)
     assert "All 100 drawn items" in page.context["methods"] and "Corrected p" in page.text
@@ -137,3 +138,22 @@ def test_hours_follow_the_teams_pace_and_methods_say_who_answered(
     page = client_of(researcher).get(site.estimates + "sample/", {"question": KEY, "points": 1})
     assert 4 < page.context["plans"][0].seconds_each < 7 and "own pace" in page.text
     assert "An admin draws" in page.text and "sample/draw" not in page.text
+
+
+def test_a_choice_has_a_share_for_each_option_and_a_scale_its_mean(site, project):
+    add_kinds(project, "stance", "quality")
+    site.draw({"stance": 40, "quality": 60})
+    rows = project.items.filter(SAMPLED).values_list("proposition__external_id", "type__key")
+    given = {}
+    for name, key in rows:
+        row = given.setdefault(name, {"id": name})
+        row[key] = "pro" if key == "stance" else 2 + 2 * (int(name[1:]) % 2)
+    site.load(list(given.values()))
+    both = {"question": ["stance", "quality"], "by": "party"}
+    page = site.get(**both)
+    assert "Stance: pro" in page.text and "Estimated means by party" in page.text
+    assert "40 for “Stance” and 60 for “Quality”" in page.context["methods"]
+    whole, *_ = site.table("means.csv", **both)
+    assert float(whole["low"]) < 3 < float(whole["high"])
+    assert "Estimated shares by day" in site.get(**both | {"by": "date"}).text
+    assert site.client.get(f"/p/{project.slug}/machine/finish/").status_code == 200

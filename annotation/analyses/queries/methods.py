@@ -47,8 +47,8 @@ def _design(samples: Sequence[QuestionSample]) -> Iterator[str]:
         f"{len(samples[0].ids):,} propositions."
     )
     yield (
-        f"We drew a random sample{' for each question' * (len(samples) > 1)}, without replacement "
-        f"and in {_some(draws, 'draw')} ({sizes})."
+        f"We sampled propositions at random ({sizes}), without replacement and in "
+        f"{_some(draws, 'draw')}."
     )
     if models := sorted({wave.run.model for wave in waves if wave.run}):
         is_always = all(wave.run for wave in waves)
@@ -168,5 +168,5 @@ def _names(samples: Sequence[QuestionSample]) -> str:
 def _counts(samples: Sequence[QuestionSample], counts: Iterable[int]) -> str:
     pairs = list(zip(samples, counts, strict=True))
     if len(pairs) > 1 and len({count for _, count in pairs}) == 1:
-        return f"{pairs[0][1]:,} for each"
+        return f"{pairs[0][1]:,} for each question"
     return _joined(f"{count:,} for “{each.type.name}”" for each, count in pairs)

@@ -79,6 +79,8 @@ def _by_estimate(project: Project, stages: Stages) -> Iterator[Step]:
     detail = f"{answered:,} of the {drawn:,} drawn items have a label."
     detail += " If the intervals are too wide, draw more." * (answered == drawn)
     yield Step("Read the estimates", detail, "See the estimates", "estimates")
+    if stages.is_split:  # rounds still serve the guidelines, and eval the agreement to report
+        yield from (it for it in _during_the_study(project, stages) if it.route == "rounds")
 
 
 def _apply_model(stages: Stages) -> Step:
