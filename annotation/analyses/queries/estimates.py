@@ -96,7 +96,10 @@ class Figures:
             figures[0] = self._machines[:, option]
         counts = np.array([it.labelled, it.sampled, it.size, it.uncovered]).T.tolist()
         rows = zip(self.names, figures.T.tolist(), counts, strict=True)
-        return {name: Share(*[*map(_known, three), *four]) for name, three, four in rows}
+        return {
+            name: Share(_known(share), _known(low), _known(high), *four)
+            for name, (share, low, high), four in rows
+        }
 
     def means(self) -> dict[str, Mean]:
         """Of a scale."""
