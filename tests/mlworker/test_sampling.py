@@ -17,7 +17,9 @@ from annotation.corpus.models import LeftOut, Split
 from annotation.jobs.runner import run_to_end
 from annotation.labelling.actions.leases import claim, locked_workload
 from annotation.labelling.actions.leaving_out import leave_out, put_back
+from annotation.labelling.actions.submissions import Submission
 from annotation.labelling.models import SAMPLED, Queue, State
+from annotation.labelling.review.actions import Confirmation, claim_pages, confirm_page
 from annotation.projects.models import Project
 from annotation.questions.queries import active_types
 from annotation.study.guidelines.actions.guidelines import publish_guideline, queue_again
@@ -201,6 +203,30 @@ def test_the_sample_goes_first_and_no_k_or_taking_back_moves_it(project, first, 
     assert samples_of(project, [KEY])[0].progress.unsettled == 1
     take_back_hand_out(project)
     assert list(project.items.filter(state=State.OPEN)) == [skipped.item]
+
+
+def test_a_drawn_item_on_an_open_review_page_is_answered_blind(project, first):
+    study.partly_labelled(project, 40)
+    study.route(project, study.train(project), [KChoice(KEY, 0.45, "mean")])
+    project.check_share = 0
+    project.save()
+    first.refresh_from_db()
+    with locked_workload(first) as workload:
+        page = claim_pages(workload, {project.types.get(key=KEY).pk})[0]
+    drawn = set(draw(project, 30).values_list("proposition", flat=True))
+    on_page = [row["proposition"] for row in page.rows]
+    row = next(number for number, pk in enumerate(on_page) if pk in drawn)
+    with locked_workload(first) as workload:
+        flag = {(row, KEY): Submission.of("yes")}
+        [conflict] = confirm_page(workload, page.pk, Confirmation(30, "token", flag))
+    assert "drawn for the sample" in str(conflict) and conflict.assignment.draft == {"value": "yes"}
+    saved = project.items.filter(proposition__in=on_page, type__key=KEY, answered=1)
+    assert set(saved.values_list("proposition", flat=True)) == set(on_page) - drawn != set()
+    while study.work(first, Queue.ANNOTATE, key=KEY):
+        pass
+    done = project.items.filter(SAMPLED, state=State.FINAL)
+    assert set(done.values_list("proposition", flat=True)) == drawn
+    assert not first.judgments.filter(item__in=done, shown_label__isnull=False).exists()
 
 
 def test_a_split_treats_drawn_items_like_any_other(raw, first, second):

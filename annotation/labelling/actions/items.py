@@ -9,6 +9,7 @@ from typing import Any
 from django.db import connection, transaction
 from django.db.models import F, Model, QuerySet
 from django.db.models.functions import Greatest
+from django.utils import timezone
 
 from annotation.common.batches import batches
 from annotation.common.sql import execute
@@ -117,6 +118,7 @@ def queue_sampled(project: Project, type_id: int, chances: Mapping[int, float]) 
         update_rows(Item, ["sample_chance"], rows)
         items.update(owner=None)
         unanswered = items.filter(answered=0).exclude(queue__in=BLIND_QUEUES)
+        _take_from_reviewers(Assignment.objects.filter(item__in=unanswered, queue=Queue.REVIEW))
         unanswered.update(
             is_audit=False, queue=Queue.ANNOTATE, wanted=Greatest("wanted", 1), accepted_under=None
         )
@@ -125,6 +127,13 @@ def queue_sampled(project: Project, type_id: int, chances: Mapping[int, float]) 
             **dict.fromkeys(("routing", "run", "probability", "confidence")), machine_option=""
         )
         settle(items)
+
+
+def _take_from_reviewers(assignments: QuerySet[Assignment]) -> None:
+    """Their pages preset the machine's answer. They did not skip the item, and may get it blind."""
+    release(assignments)
+    now = timezone.now()
+    assignments.filter(status=Assignment.Status.RELEASED).update(revoked_at=now, lease_until=now)
 
 
 def unqueue_sampled(items: QuerySet[Item]) -> None:

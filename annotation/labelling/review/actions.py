@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from annotation.common.errors import Refusal
 from annotation.corpus.models import Proposition
-from annotation.labelling.actions.drafts import draft_of, set_check_draft
+from annotation.labelling.actions.drafts import draft_of, save_drafts, set_check_draft
 from annotation.labelling.actions.judgments import Conflict, store_answers
 from annotation.labelling.actions.leases import Workload
 from annotation.labelling.actions.marks import mark
@@ -27,6 +27,9 @@ from annotation.questions.spec import Spec
 # The page on screen, and the one that is loaded behind it.
 PAGES_HELD = 2
 CHECK_CANDIDATES = 20
+DRAWN_MEANWHILE = (
+    "This item was drawn for the sample meanwhile, so it is answered in the annotate queue."
+)
 
 
 class ReviewRow(NamedTuple):
@@ -160,14 +163,17 @@ def confirm_page(workload: Workload, page_id: int, confirmation: Confirmation) -
         if _takes_preset(each, confirmation) and each.item.proposition_id not in passed
     }
     # One that is sent again stores nothing, but its sender may not have heard of its conflicts.
-    _, conflicts = store_answers(
-        workload,
-        {
-            pk: answers[cell]
-            for cell, pk in cells.items()
-            if pk and (cell in confirmation.exceptions or (pk in awaited and not is_resent))
-        },
-    )
+    sent = {
+        pk: answers[cell]
+        for cell, pk in cells.items()
+        if pk and (cell in confirmation.exceptions or (pk in awaited and not is_resent))
+    }
+    drawn = {each: sent.pop(each.pk) for each in workload.own(sent) if _is_drawn_meanwhile(each)}
+    _, conflicts = store_answers(workload, sent)
+    flags = {cells[cell] for cell in confirmation.exceptions}
+    for assignment, flag in (each for each in drawn.items() if each[0].pk in flags):
+        save_drafts({assignment: draft_of(assignment.item.type.spec, flag)})
+        conflicts.append(Conflict(assignment, flag, None, DRAWN_MEANWHILE))
     if is_resent:
         return conflicts
     conflicts += _store_marks(workload, page, marked, confirmation)
@@ -177,9 +183,9 @@ def confirm_page(workload: Workload, page_id: int, confirmation: Confirmation) -
     is_repeat = page.status == ReviewPage.Status.CONFIRMED
     for check in page.checks.select_related("item"):
         question = workload.types[check.item.type_id]
-        sent = answers[check.row, question.key]
+        said = answers[check.row, question.key]
         is_flagged = (
-            sent.answer.value != question.spec.default or sent.is_raised or check.row in marked
+            said.answer.value != question.spec.default or said.is_raised or check.row in marked
         )
         check.is_caught = is_flagged or (is_repeat and check.is_caught)
         check.save(update_fields=["is_caught"])
@@ -276,6 +282,16 @@ def _answers(
         )
         for (row, key), answer in answers.items()
     }
+
+
+def _is_drawn_meanwhile(assignment: Assignment) -> bool:
+    """The sample measures the machine's errors, so it takes no answer given beside a preset."""
+    item = assignment.item
+    return (
+        item.sample_chance is not None
+        and item.queue != Queue.REVIEW
+        and not (assignment.queue == Queue.REVIEW and assignment.status == Assignment.Status.DONE)
+    )
 
 
 def _takes_preset(assignment: Assignment, confirmation: Confirmation) -> bool:
