@@ -11,9 +11,11 @@ from annotation.analyses.queries.samples import LABELS, MACHINE, SAMPLE, samples
 from annotation.common.errors import Refusal
 from annotation.common.pages.figures import percent
 from annotation.jobs.commands import ArgumarkCommand
+from annotation.labelling.scores.queries import latest_run
 from annotation.projects.queries import project_named
 from mlworker.actions.sampling import start_scoring_corpus
 from mlworker.management.options import add_grouping_options
+from mlworker.queries.sample_plans import can_score
 
 
 class Command(ArgumarkCommand):
@@ -29,11 +31,14 @@ class Command(ArgumarkCommand):
         found, keys = project_named(project), options["question"]
         grouping = grouping_of(found, *(options[it] for it in ("by", "values", "groups", "period")))
         # Until the sample has an answer, the shares are the machine's.
-        if to_score := [
-            each.type.key
-            for each in samples_of(found, keys)
-            if each.basis not in (SAMPLE, LABELS) and len(each.unscored)
-        ]:
+        lacking = [each for each in samples_of(found, keys) if each.basis not in (SAMPLE, LABELS)]
+        if can_score(found, lacking):
+            to_score = [each.type.key for each in lacking]
+            first = "" if latest_run(found) else "trains the starter and "
+            self.stderr.write(
+                f"No sample has an answer for {', '.join(to_score)}. To give the machine's own "
+                f"shares, this first {first}scores the corpus."
+            )
             self.run_job(start_scoring_corpus(found, to_score))
         if options["chart"]:
             by = "group" if options["groups"] else options["by"]
