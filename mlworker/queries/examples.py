@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from django.db.models import Count, Exists, Min, OuterRef, QuerySet, Subquery
 
+from annotation.analyses.queries.sources import drawn_beside_files
 from annotation.common import seen
 from annotation.common.batches import batches
 from annotation.common.chances import Draw, weights_of
@@ -186,7 +187,8 @@ def _fair_sample(project: Project, of_type: PropositionType) -> Callable[[int, i
     drawn = project.items.filter(SAMPLED, type=of_type, queue=Queue.ANNOTATE)
     if standing_routings(project).filter(type=of_type).exists():
         drawn = drawn.exclude(split=Split.HELDOUT)
-    prompted |= set(drawn.values_list("proposition", flat=True))
+    beside_files = drawn_beside_files(project, of_type.pk)
+    prompted |= set(drawn.values_list("proposition", flat=True)).difference(beside_files)
     return lambda pk, rank: (end is None or rank < end) and pk not in prompted
 
 

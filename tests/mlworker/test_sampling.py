@@ -14,6 +14,7 @@ from annotation.analyses.queries.samples import sample_state, samples_of
 from annotation.common.errors import Refusal
 from annotation.common.seen import Stale, fingerprint
 from annotation.corpus.models import LeftOut, Split
+from annotation.jobs.models import Job
 from annotation.jobs.runner import run_to_end
 from annotation.labelling.actions.leases import claim, locked_workload
 from annotation.labelling.actions.leaving_out import leave_out, put_back
@@ -37,6 +38,7 @@ KEY = "normative"
 @pytest.fixture(autouse=True)
 def no_starter(monkeypatch):
     monkeypatch.setattr("mlworker.actions.corpus_scores.keys_started", lambda *_: set())
+    monkeypatch.setattr("mlworker.queries.sample_plans.keys_started", lambda *_: set())
 
 
 def command(*words):
@@ -170,7 +172,10 @@ def test_a_choice_is_scored_for_each_option(db, tmp_path):
         "c", tmp_path / "c.csv", [it | {"stance": truth[it["id"]]} for it in rows[:60]] + rows[60:]
     )
     command("train", "c", "--model", "linear", "--no-score")
+    assert "this first scores the corpus" in command("estimate", "c")[1]
+    jobs = Job.objects.count()
     own = estimate("c")["stance:neutral"]
+    assert Job.objects.count() == jobs
     assert own["basis"] == "machine" and own["all"]["low"] is None
     assert own["all"]["share"] == pytest.approx(0.6, abs=0.1)
     ids = [json.loads(line)["id"] for line in command("sample", "c", "--size", 40)[0].splitlines()]
@@ -185,6 +190,19 @@ def test_a_run_learns_from_the_sample_but_gives_no_figure(answered):
     result = study.train(answered, score=False).results.get(type__key=KEY)
     assert result.is_learnt and result.items == 0 and result.f1 is None
     command("train", answered.name, "--model", "linear", "--json")
+
+
+def test_a_file_that_labels_the_rest_brings_the_drawn_items_back_into_figures(answered, tmp_path):
+    drawn = set(answered.items.values_list("proposition__external_id", flat=True))
+    rest = [row["id"] for row in corpus(300) if row["id"] not in drawn]
+
+    def measured_after(ids):
+        load(answered.name, tmp_path / "rest.csv", answers(ids))
+        return {row.id for row in training_rows(answered) if row.measured}
+
+    assert 40 < len(measured_after(rest[:90]) & drawn) < 80
+    assert 130 < labels_of(answered).is_counted.sum() < 170
+    assert len(measured_after(rest)) == labels_of(answered).is_counted.sum() == 300
 
 
 def test_the_sample_goes_first_and_no_k_or_taking_back_moves_it(project, first, second):

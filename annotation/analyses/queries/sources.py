@@ -5,14 +5,15 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from django.db.models import Case, When
+from django.db.models import Case, Count, F, Min, Q, When
 from numpy.typing import NDArray
 
+from annotation.analyses.models import Wave
 from annotation.analyses.queries.arrays import JsonList, corpus_version, ids_in
 from annotation.analyses.stats import sampling
 from annotation.analyses.stats.sampling import CorpusLayout, Mask
 from annotation.corpus.models import Split
-from annotation.labelling.models import RANK_MULTIPLIER, RANK_RANGE, Judgment
+from annotation.labelling.models import RANK_MULTIPLIER, RANK_RANGE, SAMPLED, Judgment
 from annotation.labelling.queries.draws import draws_of
 from annotation.projects.models import Project
 from annotation.questions.answer import UNSURE
@@ -42,6 +43,35 @@ def corpus_layout(project: Project, size: int) -> CorpusLayout:
 
 def file_labels(project: Project, type_ids: list[int], size: int) -> FileLabels:
     return _file_labels(project, tuple(type_ids), size, corpus_version(project))
+
+
+def drawn_beside_files(project: Project, type_id: int) -> list[int]:
+    """The drawn propositions that belong with those that files have labelled since the draw.
+
+    A draw takes the hard items, so the rest are easy. They are a fair part again beside as large
+    a share of the drawn ones.
+    """
+    since = Wave.objects.filter(type=type_id).aggregate(first=Min("created_at"))["first"]
+    if since is None:
+        return []
+    never_open = Q(corpus_import__created_at__lt=since)
+    never_open |= Q(corpus_import=F("item__proposition__corpus_import"))
+    given, apart = (
+        Judgment.objects.filter(item__type=type_id, item__sample_chance=None)
+        .exclude(corpus_import=None)
+        .aggregate(
+            given=Count("item", distinct=True),
+            apart=Count("item", distinct=True, filter=never_open),
+        )
+        .values()
+    )
+    drawn = project.items.filter(SAMPLED, type=type_id).values_list("proposition", flat=True)
+    if given == apart or not (ids := list(drawn)):
+        return []
+    share = (given - apart) / max(project.propositions.count() - len(ids) - apart, 1)
+    # The same for an id each time, and unrelated to the order of work.
+    lots = np.random.default_rng(0).random(max(ids) + 1)
+    return [pk for pk in ids if lots[pk] < share]
 
 
 @lru_cache(maxsize=4)
@@ -75,16 +105,20 @@ def _file_labels(
     imports = [
         each.pk for each in project.imports.only("project", "counts") if each.counts.get("labels")
     ]
-    # A sampled item's label is the sample's, even if a file brought it.
-    given = Judgment.objects.filter(corpus_import__in=imports, item__sample_chance=None)
+    given = Judgment.objects.filter(corpus_import__in=imports)
     # In one pass and with no GROUP BY, whose sort would cost more than the reading.
     lists = given.aggregate(
         types=JsonList("item__type_id"),
         ids=JsonList("item__proposition_id"),
         unsure=JsonList(Case(When(member=None, value=UNSURE, then=1), default=0)),
+        drawn=JsonList(Case(When(item__sample_chance=None, then=0), default=1)),
     )
-    types, ids, unsure = (ids_in(each or "[]") for each in lists.values())
+    types, ids, unsure, drawn = (ids_in(each or "[]") for each in lists.values())
     for row, type_id in enumerate(type_ids):
         fits = (types == type_id) & (ids < size)
-        found.is_given[row, ids[fits]] = found.is_unsure[row, ids[fits & (unsure == 1)]] = True
+        # A sampled item's label is the sample's, even if a file brought it.
+        found.is_given[row, ids[fits & (drawn == 0)]] = True
+        found.is_given[row, [pk for pk in drawn_beside_files(project, type_id) if pk < size]] = True
+        found.is_unsure[row, ids[fits & (unsure == 1)]] = True
+        found.is_unsure[row] &= found.is_given[row]
     return found
