@@ -51,6 +51,10 @@ def planner(request: HttpRequest, member: Member) -> HttpResponse:
         "pace": whose_pace([paces[each.type.pk].is_own for each in samples]),
         "draws": waves_of(project).select_related("run").order_by("-number", "type")[:60],
         "annotators": len(annotators(project)),
+        "only_unsettled": all(
+            each.progress.drawn == each.progress.answered + each.progress.unsettled
+            for each in samples
+        ),
     }
     if form.is_valid():
         asked = form.cleaned_data

@@ -205,6 +205,16 @@ def test_a_file_that_labels_the_rest_brings_the_drawn_items_back_into_figures(an
     assert len(measured_after(rest)) == labels_of(answered).is_counted.sum() == 300
 
 
+def test_the_pages_count_only_drawn_labels_and_say_what_is_left(raw, admin, client_of, tmp_path):
+    first, *others = drawn = sample(raw.name, 50)
+    rest = [row["id"] for row in corpus(300) if row["id"] not in drawn]
+    rows = [{"id": first, KEY: "unsure"}, *answers(others + rest[:30])]
+    load(raw.name, tmp_path / "labels.csv", rows)
+    client = client_of(admin)
+    assert "these labels: Normative 49." in client.get(reverse("estimates", args=[raw.slug])).text
+    assert "Only disputed" in client.get(reverse("estimates-plan", args=[raw.slug])).text
+
+
 def test_the_sample_goes_first_and_no_k_or_taking_back_moves_it(project, first, second):
     study.partly_labelled(project, 100)
     run = study.train(project)

@@ -98,8 +98,9 @@ class Report:
 
     @property
     def caption(self) -> str:
+        """A sample's size leaves out the labels that were not drawn, which stand for no others."""
         sizes = [
-            f"{each.type.name} {each.progress.labelled:,}"
+            f"{each.type.name} {each.progress.answered or each.progress.labelled:,}"
             for each in self.samples
             if each.basis not in (MACHINE, NOTHING)
         ]
