@@ -137,7 +137,7 @@ def test_on_a_phone_the_menu_waits_behind_a_button(admin, page_of):
     assert tabs["y"] + tabs["height"] < 844 / 3
     assert page.evaluate("document.documentElement.scrollWidth") == 390
     page.get_by_role("button", name="Menu").click()
-    page.get_by_role("link", name="People").click()
+    page.get_by_role("link", name="People", exact=True).click()
     expect(page.get_by_role("heading", name="People")).to_be_visible()
     expect(page.get_by_role("button", name="Save roles")).to_be_in_viewport(ratio=1)
     assert page.evaluate("document.documentElement.scrollWidth") == 390
