@@ -13,6 +13,7 @@ from annotation.labelling.scores.queries import current_routings
 from annotation.projects.models import Member, Project
 from mlworker.actions.starting import ROUTE
 from mlworker.queries.finishing import finish_outlook, finish_state
+from mlworker.queries.paces import current_paces
 
 FINISHES = ("review", "audit")
 
@@ -45,7 +46,8 @@ def choose_finish(
     if project.jobs.filter(kind=ROUTE, status__in=Job.ACTIVE).exists():
         raise Refusal("Heldout is being handed out. Choose the audit once that has ended.")
     release_expired(project)
-    outlook = finish_outlook(question, current_routings(project).get(question.pk))
+    pace = current_paces(project)[question.pk].pace
+    outlook = finish_outlook(question, current_routings(project).get(question.pk), pace)
     offer = outlook.blind_offer if is_blind else outlook.offer
     if offer is None:
         why = outlook.why_not or "Read that way, it would take longer than reviewing."

@@ -12,8 +12,8 @@ from annotation.labelling.scores.queries import current_routings
 from annotation.projects.models import Project
 from annotation.questions.models import PropositionType
 from annotation.questions.queries import active_types
-from mlworker.effort import HOUR, Pace, paper_pace
-from mlworker.queries.reports import pace_of
+from mlworker.effort import HOUR, Pace
+from mlworker.queries.paces import current_paces
 
 NO_DEFAULT = "It has no default answer, so nothing is covered."
 NO_K = "Train the machine and apply k first."
@@ -59,12 +59,15 @@ class FinishOutlook:
 
 
 def finish_outlooks(project: Project) -> list[FinishOutlook]:
-    routings = current_routings(project)
-    return [finish_outlook(each, routings.get(each.pk)) for each in active_types(project)]
+    routings, paces = current_routings(project), current_paces(project)
+    return [
+        finish_outlook(each, routings.get(each.pk), paces[each.pk].pace)
+        for each in active_types(project)
+    ]
 
 
-def finish_outlook(question: PropositionType, routing: Routing | None) -> FinishOutlook:
-    pace, step = _pace(question, routing), queries.latest_step(question)
+def finish_outlook(question: PropositionType, routing: Routing | None, pace: Pace) -> FinishOutlook:
+    step = queries.latest_step(question)
     standing = queries.read_audit(question).standing if question.is_audited else None
     to_annotate, to_review = (
         queries.routed(question, State.OPEN, queue=queue).count()
@@ -111,11 +114,6 @@ def guarantee(target: float, is_blind: bool = False) -> str:
         f"With 95% confidence, heldout keeps at least {target * 100:g}% of the positives that "
         f"{queries.standard_of(is_blind)} would find."
     )
-
-
-def _pace(question: PropositionType, routing: Routing | None) -> Pace:
-    result = question.results.filter(run=routing.run_id).first() if routing else None
-    return pace_of(result) if result else paper_pace(question.key)
 
 
 def _offers(

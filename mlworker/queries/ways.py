@@ -11,7 +11,7 @@ from annotation.labelling.queries.heldout import Heldout, heldout_by_type
 from annotation.labelling.scores.models import TypeResult
 from annotation.labelling.scores.queries import current_routings, latest_run
 from annotation.projects.models import Project
-from mlworker.effort import Pace
+from mlworker.effort import HOUR, Pace
 from mlworker.queries.finishing import FinishOutlook, finish_outlook
 from mlworker.queries.paces import current_paces
 from mlworker.queries.reports import learnt_results, type_report
@@ -49,7 +49,7 @@ def ways_to_finish(project: Project) -> list[Ways]:
         question = sample.type
         (pace, is_own), left = paces[question.pk], heldout[question.pk]
         routing, result = routings.get(question.pk), learnt.get(question.key)
-        outlook = finish_outlook(question, routing)
+        outlook = finish_outlook(question, routing, pace)
         audit: float | None
         if routing and (routing.run or not result):
             review, audit = _as_handed_out(outlook, left, pace)
@@ -76,14 +76,12 @@ def total_seconds(ways: Sequence[Ways]) -> dict[str, float | None]:
 
 def _as_handed_out(outlook: FinishOutlook, left: Heldout, pace: Pace) -> tuple[float, float]:
     """What was imported since is taken to divide between the queues as the rest did."""
-    standing, offer = outlook.standing, outlook.offer
-    unseen = standing.held_back + standing.machine_labels if standing else 0
-    waiting = max(left.waiting - unseen, 0)
+    offer, waiting, unseen = outlook.offer, left.waiting, left.held_back + left.machine_labels
     covered = (left.review.total + unseen) / max(left.total - left.imported - waiting, 1)
     review = (left.annotate.open + waiting * (1 - covered)) * pace.annotate
     review += (left.review.open + unseen + waiting * covered) * pace.review
-    saved = (outlook.review_hours - offer.hours) / outlook.review_hours if offer else 0
-    return review, review * (1 - saved) - unseen * pace.review
+    saved = (outlook.review_hours - offer.hours) * HOUR if offer else unseen * pace.review
+    return review, review - saved
 
 
 def _as_proposed(

@@ -86,7 +86,9 @@ def _truths_in(project: Project) -> Truths:
     ids = dict(project.propositions.values_list("id", "external_id"))
     types = {each.pk: each for each in active_types(project)}
     truths = Truths({each.key: each.spec for each in types.values()})
-    for batch in outcome_batches(project.items.filter(state=State.FINAL, type__in=types)):
+    # The machine's labels after an audit are nobody's truth.
+    final = project.items.filter(state=State.FINAL, type__in=types).exclude(label=None)
+    for batch in outcome_batches(final):
         for item, outcome in batch:
             key = ids[item.proposition_id], types[item.type_id].key
             truths[key] = KnownItem(*key, truths.specs[key[1]], outcome.answer)

@@ -25,12 +25,19 @@ from annotation.publishing.queries.dataset import dataset_of
 from annotation.publishing.queries.selection import Selection
 from annotation.publishing.writers.catalogue import FORMATS
 from annotation.study.guidelines.actions.guidelines import publish_guideline
+from annotation.study.overview.queries import stages_of
+from annotation.study.propositions.queries.search import PropositionFilter, find_propositions
 from annotation.study.settings.actions import change_settings
 from mlworker.actions.finishing import choose_finish
 from mlworker.actions.routing import _move
 from mlworker.actions.taking_back import take_back_hand_out
+from mlworker.effort import HOUR, Pace
+from mlworker.llm.queries.plans import Scope, _of_items
+from mlworker.queries import paces
 from mlworker.queries.examples import training_rows
 from mlworker.queries.finishing import finish_outlooks
+from mlworker.queries.ways import ways_to_finish
+from mlworker.replay.loading import _truths_in
 from tests.api.client import CheckedClient
 from tests.mlworker.study import add, heldout, texts, truth, work
 
@@ -243,3 +250,39 @@ def test_the_page_and_the_api_choose_the_same(project, routed, admin, client):
     assert api.get("finishes/")["results"][0]["standing"]["is_met"] is False
     reply = api.post(f"finishes/{KEY}/", finish="review")
     assert (reply, routed.filter(state=State.OPEN).count()) == ({"job": None}, 300)
+
+
+def test_the_label_filters_find_the_machines_labels(project, accepted, admin):
+    def count(**wanted):
+        return find_propositions(admin, PropositionFilter(type=KEY, **wanted)).count()
+
+    assert [count(status=each) for each in ("yes", "no", "final")] == [60, 240, 300]
+    assert (count(option="yes"), count(option="no")) == (60, 240)
+    assert count(status="machine") == standing(project).machine_labels
+
+
+def test_the_overview_counts_what_nobody_sees_apart(project, routed, first):
+    choose_finish(project, KEY, "audit")
+    tally = stages_of(project).heldout
+    assert (tally.waiting, tally.held_back) == (0, standing(project).held_back)
+    work_through(first)
+    tally = stages_of(project).heldout
+    assert (tally.final, tally.machine_labels) == (300, standing(project).machine_labels)
+
+
+def test_finish_and_the_audit_page_give_the_same_hours(project, routed, first, monkeypatch):
+    monkeypatch.setattr(paces, "paper_pace", lambda key: Pace(30, 10))
+    [ways], [outlook] = ways_to_finish(project), finish_outlooks(project)
+    assert ways.review == pytest.approx(outlook.review_hours * HOUR) == 60 * 30 + 240 * 10
+    assert ways.audit == pytest.approx(outlook.offer.hours * HOUR)
+
+    choose_finish(project, KEY, "audit")
+    work_through(first)
+    add(project, texts(400)[300:], Split.HELDOUT)
+    assert ways_to_finish(project)[0].audit == pytest.approx(20 * 30 + 80 * 10)
+
+
+def test_the_machines_labels_are_no_truth_to_compare_with(project, accepted):
+    by_people = 300 - standing(project).machine_labels
+    assert len(_truths_in(project)) == by_people
+    assert len(_of_items(project, project.types.get(key=KEY), Scope.LABELLED, None)) == by_people

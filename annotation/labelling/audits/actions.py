@@ -221,7 +221,8 @@ def _follow(question: PropositionType, step: AuditStep) -> int:
 def _hold_back(question: PropositionType, step: AuditStep) -> int:
     """This audit takes the place of the fixed share that k drew."""
     items = queries.auditable(question)
-    rows = list(items.filter(probability__lt=step.k).values_list("id", "proposition")[:CHUNK])
+    below = items.filter(probability__lt=step.k)
+    rows = list(below.values_list("id", "proposition__external_id")[:CHUNK])
     if not rows:
         return _chunk(items.filter(is_audit=True)).update(is_audit=False, queue=Queue.REVIEW)
     # Questions share an order, so that one reading of a text serves several audits.
@@ -237,8 +238,11 @@ def _hold_back(question: PropositionType, step: AuditStep) -> int:
     return len(rows)
 
 
-def _place(seed: str, proposition: int) -> int:
-    """The order of work is too regular for a limit that assumes random draws."""
+def _place(seed: str, proposition: str) -> int:
+    """The order of work is too regular for a limit that assumes random draws.
+
+    It goes by the corpus's own ids, so that the same study draws the same in any database.
+    """
     return int.from_bytes(sha256(f"{seed} {proposition}".encode()).digest(), "big") % PLACES
 
 

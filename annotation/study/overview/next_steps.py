@@ -4,10 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from annotation.analyses.queries.samples import last_draw, samples_of
-from annotation.labelling.audits.queries import held_back
 from annotation.labelling.scores.queries import why_unusable
 from annotation.projects.models import Project, Role
-from annotation.questions.queries import active_types
 from annotation.study.overview.queries import Stages, waiting_for_absent_people
 from annotation.study.rounds.pool import within_reach
 from annotation.study.splits.actions import short_way
@@ -124,14 +122,12 @@ def _during_the_study(project: Project, stages: Stages) -> Iterator[Step]:
         yield Step("Hand on the work that is waiting", detail, "Go to the team", "team")
     # A model from before a split may have seen eval, and so cannot be applied.
     has_model = stages.run is not None and not why_unusable(stages.run)
-    audited = [each for each in active_types(project) if each.is_audited]
-    unseen = sum(held_back(each).count() for each in audited)
-    if has_model and stages.heldout.waiting > unseen:
+    if has_model and stages.heldout.waiting:
         yield _apply_model(stages)
     if stages.corpus.open:
         detail = f"{stages.corpus.open:,} in the annotators' queues."
         yield Step("Label the open items", detail, "Go to my queues", "queues", Role.ANNOTATOR)
-    if unseen:
+    if unseen := stages.heldout.held_back:
         detail = (
             f"{unseen:,} covered items wait for the audit. It grows by itself once the queues are "
             "empty and the disputes are settled."
@@ -139,7 +135,7 @@ def _during_the_study(project: Project, stages: Stages) -> Iterator[Step]:
         yield Step("Follow the audit", detail, "See the audit", "machine-audit")
     can_learn = stages.training.final or not stages.training.waiting
     should_train = (
-        not has_model and stages.heldout.waiting > unseen and can_learn and not stages.training.open
+        not has_model and stages.heldout.waiting and can_learn and not stages.training.open
     )
     # With a starter the machine needs no more labels, so eval can wait until the work is out.
     is_short = stages.has_starter and not stages.training.waiting and project.rounds.exists()

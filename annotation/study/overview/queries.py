@@ -8,6 +8,7 @@ from drf_spectacular.utils import extend_schema_serializer
 
 from annotation.common.seen import fingerprint
 from annotation.corpus.models import Split
+from annotation.labelling.audits.queries import held_back, machine_labelled
 from annotation.labelling.models import ONLY_SAMPLED, State
 from annotation.labelling.queries.free_items import BLIND_QUEUES
 from annotation.labelling.queries.heldout import ROUTED
@@ -31,10 +32,13 @@ class ItemCounts:
     final: int
     disputed: int
     open: int
+    # Covered items that wait for an audit, and those of `final` that nobody has seen after one.
+    held_back: int = 0
+    machine_labels: int = 0
 
     @property
     def waiting(self) -> int:
-        return self.total - self.final - self.disputed - self.open
+        return self.total - self.final - self.disputed - self.open - self.held_back
 
     @property
     def fraction(self) -> float:
@@ -83,6 +87,8 @@ def stages_of(project: Project) -> Stages:
     )
     row = Project.objects.values_list(*counts).get(pk=project.pk)
     items = dict(zip(cells, row, strict=True))
+    audited = [each for each in types if each.is_audited]
+    unseen = [sum(kind(each).count() for each in audited) for kind in (held_back, machine_labelled)]
 
     def tally(*splits: str) -> ItemCounts:
         propositions = sum(sizes.get(split, 0) for split in splits)
@@ -90,7 +96,8 @@ def stages_of(project: Project) -> Stages:
             sum(items[split, state] for split in splits)
             for state in (State.FINAL, State.DISPUTED, State.OPEN)
         )
-        return ItemCounts(propositions, propositions * len(type_ids), final, disputed, in_queue)
+        counts = (final, disputed, in_queue, *(unseen if Split.HELDOUT in splits else ()))
+        return ItemCounts(propositions, propositions * len(type_ids), *counts)
 
     state = stage_one_state(project)
     is_routed = items_in(project, queues=ROUTED).exclude(ONLY_SAMPLED).exists()

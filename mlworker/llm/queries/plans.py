@@ -220,7 +220,7 @@ def _of_items(
 ) -> set[int]:
     wanted = Q(state=ItemState.DISPUTED)
     if scope == Scope.LABELLED:
-        wanted |= Q(state=ItemState.FINAL) | Q(answered__gt=0)
+        wanted |= Q(state=ItemState.FINAL, label__isnull=False) | Q(answered__gt=0)
     items = project.items.filter(wanted, Q(proposition__lte=up_to) if up_to else Q(), type=question)
     return set(items.values_list("proposition", flat=True))
 

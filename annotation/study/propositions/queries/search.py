@@ -39,10 +39,13 @@ STATUSES = {
     YES: "Yes",
     NO: "No",
     State.FINAL.value: "Any final label",
+    Origin.MACHINE.value: "Given by the machine",
     State.DISPUTED.value: "Disputed",
     State.OPEN.value: "Queued",
     State.WAITING.value: "Not queued",
 }
+# No other final item lacks a `label`. Each has its question's default.
+BY_MACHINE = Q(state=State.FINAL, label=None)
 LEFT_OUT_CHOICES = {"also": "Shown too", "only": "Only these"}
 
 
@@ -186,12 +189,18 @@ def _has_label(types: list[PropositionType], status: str, wanted: PropositionFil
         if not wanted.type or wanted.status not in ("", State.FINAL):
             raise Refusal("An option goes with its question's type, and with no other status.")
         key = spec.with_keys(Answer(ANSWERED, wanted.option)).value
-        return Q(type=types[0], label__in=[spec.is_positive(key)], option=key)
+        return Q(type=types[0], option=key) & _with_label(spec.is_positive(key))
+    if status == Origin.MACHINE:
+        return Q(type__in=types) & BY_MACHINE
     if status == State.FINAL:
-        return Q(type__in=types, label__in=[True, False])
+        return Q(type__in=types) & (Q(label__in=[True, False]) | BY_MACHINE)
     if wanted.type and not spec.is_binary:
         raise Refusal(f"{types[0].name} is not answered yes or no. Ask for an option instead.")
-    return Q(type__in=[each for each in types if each.spec.is_binary], label__in=[LABELS[status]])
+    return Q(type__in=[it for it in types if it.spec.is_binary]) & _with_label(LABELS[status])
+
+
+def _with_label(is_positive: bool) -> Q:
+    return Q(label__in=[True]) if is_positive else Q(label__in=[False]) | BY_MACHINE
 
 
 def _with_status(
@@ -203,7 +212,7 @@ def _with_status(
         raise Refusal("This project has no such type or status.")
     status = State.FINAL if wanted.option else wanted.status or usual_status(types[0].spec)
     # A yes stands while its spans are disputed.
-    is_label = status in (*LABELS, State.FINAL)
+    is_label = status in (*LABELS, State.FINAL, Origin.MACHINE)
     states = [State.FINAL, State.DISPUTED] if is_label else [status]
     condition = _has_label(types, status, wanted) if is_label else Q(type__in=types)
     if status != State.OPEN:
