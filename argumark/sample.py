@@ -69,7 +69,7 @@ def _draw(project: Project) -> None:
 def _choose_audit(project: Project) -> None:
     if not project.types.get(key=study.AUDITED).audit_steps.exists():
         study.prepare_audit(project)
-        # Its random draws differ from load to load, and may leave too little to audit.
+        # The rounds, and so the model, follow the database's ids, and may leave little to audit.
         with suppress(Refusal):
             choose_finish(project, study.AUDITED, "audit")
 

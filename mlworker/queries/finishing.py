@@ -120,8 +120,10 @@ def _offers(
     question: PropositionType, scores: stats.Floats, pace: Pace, seconds: float
 ) -> list[AuditOffer | None]:
     size, target = len(scores), question.project.recall_target
-    found = queries.positives_found(question) + queries.positives_to_come(question)
-    in_full = queries.auditable(question).filter(queue=Queue.ANNOTATE).count()
+    # The fixed share leaves the annotate queue, and is among `scores`.
+    fixed = queries.scores_of(queries.auditable(question).filter(queue=Queue.ANNOTATE))
+    found = queries.positives_found(question) + queries.positives_to_come(question) - fixed.sum()
+    in_full = len(fixed)
     other_work = seconds - in_full * pace.annotate - (size - in_full) * pace.review
 
     def offer(is_blind: bool) -> AuditOffer | None:

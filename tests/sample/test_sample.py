@@ -1,3 +1,8 @@
+import pytest
+from django.core.management.color import no_style
+from django.db import connection
+
+from annotation.corpus.models import Proposition
 from annotation.jobs.attempt import Attempt
 from annotation.jobs.models import Job
 from annotation.jobs.runner import run_to_end
@@ -46,7 +51,15 @@ def test_each_person_gets_one_sample_of_their_own(admin, outsider):
     assert [job.project.name for job in jobs] == ["Sample", "Sample", "Sample 2"]
 
 
-def test_one_click_gives_a_newcomer_work_in_every_queue(client_of, admin):
+@pytest.fixture
+def fresh_ids(db):
+    """The order of work follows the ids, and earlier tests may have used some up."""
+    sequence = {"table": Proposition._meta.db_table, "column": "id"}
+    for statement in connection.ops.sequence_reset_by_name_sql(no_style(), [sequence]):
+        connection.cursor().execute(statement)
+
+
+def test_one_click_gives_a_newcomer_work_in_every_queue(fresh_ids, client_of, admin):
     client = client_of(admin)
     assert "<progress" in client.post("/sample/", follow=True).text
     job = Job.objects.get()
