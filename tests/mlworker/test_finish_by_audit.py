@@ -11,7 +11,13 @@ from annotation.corpus.formats.options import ImportOptions
 from annotation.corpus.models import Split
 from annotation.importing.actions.steps.setting_up import corpus_files
 from annotation.jobs.runner import run_to_end
-from annotation.labelling.actions.items import SETTLED_FIELDS, ensure_items, settle
+from annotation.labelling.actions.items import (
+    SETTLED_FIELDS,
+    ensure_items,
+    queue_sampled,
+    settle,
+    unqueue_sampled,
+)
 from annotation.labelling.actions.submissions import Submission
 from annotation.labelling.adjudication.actions import adjudicate
 from annotation.labelling.audits import actions
@@ -25,6 +31,7 @@ from annotation.publishing.queries.dataset import dataset_of
 from annotation.publishing.queries.selection import Selection
 from annotation.publishing.writers.catalogue import FORMATS
 from annotation.study.guidelines.actions.guidelines import publish_guideline
+from annotation.study.guidelines.actions.types import restore_type, retire_type
 from annotation.study.overview.queries import stages_of
 from annotation.study.propositions.queries.search import PropositionFilter, find_propositions
 from annotation.study.settings.actions import change_settings
@@ -286,3 +293,31 @@ def test_the_machines_labels_are_no_truth_to_compare_with(project, accepted):
     by_people = 300 - standing(project).machine_labels
     assert len(_truths_in(project)) == by_people
     assert len(_of_items(project, project.types.get(key=KEY), Scope.LABELLED, None)) == by_people
+
+
+def test_a_restored_question_is_held_to_the_present_target(project, accepted):
+    question = project.types.get(key=KEY)
+    project.types.update(is_retired=False)
+    retire_type(question)
+    change_settings(project, recall_target=0.95)
+    restore_type(question)
+    assert standing(project).machine_labels == 0
+
+
+def test_a_draw_that_is_taken_back_leaves_the_audit_as_it_was(project, accepted):
+    before, question = standing(project), project.types.get(key=KEY)
+    ids = list(accepted.filter(origin=Origin.MACHINE).values_list("proposition", flat=True)[:9])
+    queue_sampled(project, question.pk, dict.fromkeys(ids, 0.5))
+    assert standing(project).machine_labels == before.machine_labels - 9
+    unqueue_sampled(accepted.filter(proposition__in=ids))
+    assert standing(project) == before
+    assert_as_derived(accepted)
+
+
+def test_handing_everything_out_does_not_yet_meet_the_target(project, routed):
+    choose_finish(project, KEY, "audit")
+    question = project.types.get(key=KEY)
+    actions._add(question.audit_steps.last(), "drawn", drawn=actions.PLACES)
+    actions._move_on(question, None)
+    found = standing(project)
+    assert (found.held_back, found.limit, found.is_met) == (0, 240, False)

@@ -15,7 +15,7 @@ from annotation.common.batches import batches
 from annotation.common.sql import execute
 from annotation.corpus.models import Proposition, Split
 from annotation.labelling.actions.leases import release
-from annotation.labelling.audits.actions import wake_audits
+from annotation.labelling.audits.actions import hold_back_again, wake_audits
 from annotation.labelling.models import (
     ONLY_SAMPLED,
     RANK_MULTIPLIER,
@@ -140,8 +140,9 @@ def unqueue_sampled(items: QuerySet[Item]) -> None:
     """Undo `queue_sampled`. An answer that is on its way is told why it is late."""
     ids = list(items.filter(ONLY_SAMPLED, answered=0).values_list("id", flat=True))
     items.update(sample_chance=None)
-    release(Assignment.objects.filter(item__in=ids))
     Item.stored.filter(pk__in=ids).update(queue="", wanted=0)
+    ids += hold_back_again(items)
+    release(Assignment.objects.filter(item__in=ids))
     settle(Item.objects.filter(pk__in=ids))
 
 

@@ -83,6 +83,21 @@ def wake_audits(project: Project) -> None:
             _wake(each)
 
 
+def hold_back_again(items: QuerySet[Item]) -> list[int]:
+    """Return to their audit what only a sample had handed out. The caller settles these ids."""
+    ids: list[int] = []
+    for question in PropositionType.objects.filter(is_audited=True, pk__in=items.values("type")):
+        step = queries.latest_step(question)
+        if step is None or step.kind == Kind.ENDED:
+            continue
+        unseen = items.filter(type=question, audit_place__isnull=False, answered=0)
+        unseen = unseen.exclude(queries.for_people(step))
+        ids += unseen.values_list("id", flat=True)
+        version = question.guideline_version if step.kind == Kind.ACCEPTED else None
+        unseen.update(queue=Queue.REVIEW, wanted=0, accepted_under=version)
+    return ids
+
+
 def advance_in_background(attempt: Attempt) -> None:
     while True:
         with attempt.writing():

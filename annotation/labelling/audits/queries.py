@@ -156,6 +156,8 @@ def read_audit(question: PropositionType) -> Reading:
     known = routed(question, State.FINAL, State.DISPUTED).filter(label__in=[True])
     is_refuted = known.filter(audit_place__isnull=False).count() - evidence.positives > limit
     is_void = is_refuted or last.kind in (Kind.CHOSEN, Kind.ENDED) or is_outdated(question, last)
+    # What is handed out has not been seen yet either.
+    unfinished = sum(row[2] is None for row in rows)
     standing = AuditStanding(
         key=question.key,
         name=question.name,
@@ -164,11 +166,11 @@ def read_audit(question: PropositionType) -> Reading:
         k=last.k,
         audited=evidence.draws,
         audited_positives=evidence.drawn_positives,
-        unfinished=sum(row[2] is None for row in rows),
+        unfinished=unfinished,
         held_back=waiting,
         machine_labels=by_machine,
         found=positives_found(question),
-        limit=None if is_void else min(limit, waiting + by_machine),
+        limit=None if is_void else min(limit, waiting + by_machine + unfinished),
     )
     return Reading(standing, evidence, sum(row[1] for row in rows), is_refuted)
 

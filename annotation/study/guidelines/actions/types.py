@@ -13,6 +13,7 @@ from annotation.common.markdown import escape_markdown
 from annotation.corpus.models import Split
 from annotation.labelling.actions.items import ensure_items, queue_blind
 from annotation.labelling.actions.leases import release
+from annotation.labelling.audits.actions import wake_audits
 from annotation.labelling.models import Assignment, Item, Queue
 from annotation.projects.models import Member, Project
 from annotation.questions.defaults import REPORT, YES_OR_NO
@@ -113,6 +114,8 @@ def restore_type(proposition_type: PropositionType, *, seen: str = "") -> None:
     proposition_type.is_retired = False
     proposition_type.save(update_fields=["is_retired"])
     _join_open_work(proposition_type)
+    # Its audit has slept through any change of the target, the labels or the guideline.
+    wake_audits(proposition_type.project)
 
 
 def _join_open_work(proposition_type: PropositionType) -> None:
