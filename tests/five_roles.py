@@ -5,6 +5,7 @@ through the requests that their page makes.
 """
 
 import json
+import re
 import secrets
 
 from playwright.sync_api import expect
@@ -41,7 +42,8 @@ class Person:
 
     def open(self, menu_entry):
         self.page.goto(HOME)
-        self.page.get_by_role("navigation", name="Project").get_by_text(menu_entry).click()
+        menu = self.page.get_by_role("navigation", name="Project")
+        menu.get_by_text(re.compile(rf"^\s*{menu_entry}\b")).click()
 
     def has_work(self):
         self.page.locator("#stage:visible, #empty:visible").wait_for()

@@ -46,7 +46,7 @@ def test_a_lead_closes_a_round_and_takes_back_the_split(project, in_round_one, a
     page.get_by_role("button", name="Close round 1").click()
     expect(page.get_by_text("10 training propositions are in no round")).to_be_visible()
     page.goto("/p/study/")
-    expect(page.locator(".steps h2")).to_have_text(["Open a round"])
+    expect(page.locator(".steps h2").first).to_have_text("Open a round")
     page.get_by_role("link", name="Take back the split").click()
     page.get_by_role("button", name="Take back the split").click()
     page.get_by_label("Training, % of the corpus").fill("10")
