@@ -37,7 +37,7 @@ def settle(apps: StateApps, editor: BaseDatabaseSchemaEditor) -> None:
 
 
 def _terms(item: Any) -> SimpleNamespace:
-    return SimpleNamespace(**vars(item), machine_option="", confidence=None)
+    return SimpleNamespace(**vars(item), machine_option="", confidence=None, accepted_under=None)
 
 
 def _by_item(rows: Any) -> dict[int, list[Any]]:

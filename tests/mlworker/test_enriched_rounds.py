@@ -73,7 +73,9 @@ def test_it_finds_positives_and_the_figures_stay_those_of_the_corpus(study, admi
     rows = training_rows(study)
     weights = [(row.weights["normative"][0], row.labels["normative"]) for row in rows]
     assert sum(label for _, label in weights) / len(rows) > 0.2
-    assert yes / counted == pytest.approx(0.1, abs=0.05)
+    # The thinning follows the ids, which vary with the tests that ran before.
+    assert 40 < counted < 0.8 * len(rows)
+    assert yes / counted == pytest.approx(0.1, abs=3.5 * (0.1 * 0.9 / counted) ** 0.5)
     assert sum(w * label for w, label in weights) / len(rows) == pytest.approx(0.1, abs=0.03)
     result = train(study, score=False).results.get()
     assert result.baseline == pytest.approx(0.9, abs=0.03)
