@@ -12,6 +12,8 @@ from annotation.questions.spec import Spec
 MACHINE_SAYS_YES_FROM = 0.5
 # Between two positive options, the machine objects only when it is this sure.
 MACHINE_IS_SURE_FROM = 0.9
+# With fewer answers than this, an item's vote shares say no more than its label or its dispute.
+CROWD_FROM = 3
 
 
 class ItemTerms(NamedTuple):
@@ -148,6 +150,12 @@ def standing(judgments: Sequence[AnyJudgment], min_guideline_version: int) -> li
         for judgment in latest.values()
         if judgment.value != WITHDRAWN and judgment.guideline_version >= min_guideline_version
     ]
+
+
+def vote_counts(spec: Spec, answers: Sequence[Revision]) -> dict[str, int]:
+    """How many people gave each option. Unsure is no vote, and nor is a file's final label."""
+    given = [each.value for each in answers if each.member_id is not None]
+    return {option: given.count(option) for option in spec.ranks}
 
 
 def _still_stands(decision: Revision, item: ItemTerms, judgments: Sequence[Revision]) -> bool:

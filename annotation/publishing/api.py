@@ -48,6 +48,9 @@ class ExportQuery(serializers.Serializer):
     without_machine = serializers.BooleanField(
         default=False, help_text="Leave out the labels that the machine gave after an audit."
     )
+    vote_shares = serializers.BooleanField(
+        default=False, help_text="Add each option's share of the answers to an item."
+    )
     only_finished = serializers.BooleanField(default=False)
     pseudonyms = serializers.BooleanField(default=False)
     columns = _columns()

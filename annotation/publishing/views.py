@@ -90,6 +90,7 @@ def download(request: HttpRequest, member: Member) -> StreamingHttpResponse:
         origins=asked.getlist("origin"),
         queues=asked.getlist("queue"),
         without_machine=bool(asked.get("without_machine")),
+        vote_shares=bool(asked.get("vote_shares")),
         only_finished=bool(asked.get("only_finished")),
         pseudonyms=bool(asked.get("pseudonyms")),
         offsets=asked.get("offsets", "code-points"),

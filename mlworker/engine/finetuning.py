@@ -12,7 +12,7 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
 from mlworker.engine import devices, pretrained, tokens
-from mlworker.engine.folds import label_matrix
+from mlworker.engine.folds import target_matrix
 from mlworker.engine.markings import span_targets
 from mlworker.engine.recipes import Recipe
 from mlworker.engine.records import Example, Progress, RawScores, part_of
@@ -92,7 +92,7 @@ def prepare(plan: Path, run: Run, texts: Sequence[str], progress: Progress) -> s
 def fit(
     plan: Path, target: Path, run: Run, examples: Sequence[Example], fold: int, progress: Progress
 ) -> np.ndarray:
-    labels = label_matrix(examples, run.types)
+    labels = target_matrix(examples, run.types)
     models = np.hsplit(labels, len(run.types)) if run.recipe.per_type else [labels]
     held = np.equal(run.fold_of, fold)
     for number, columns in enumerate(models):

@@ -14,6 +14,15 @@ def label_matrix(examples: Sequence[Example], types: Sequence[str]) -> np.ndarra
     return np.array(rows, dtype=np.float32).reshape(len(examples), len(types))
 
 
+def target_matrix(examples: Sequence[Example], types: Sequence[str]) -> np.ndarray:
+    """What is learnt: `label_matrix`, with the share of yeses where people differed."""
+    targets = label_matrix(examples, types)
+    for row, example in enumerate(examples):
+        for key in example.shares.keys() & types:
+            targets[row, types.index(key)] = example.shares[key].get("yes", 0)
+    return targets
+
+
 def duplicate_groups(examples: Sequence[Example]) -> np.ndarray:
     """A number for each example, which it shares with its duplicates."""
     numbers: dict[str, int] = {}

@@ -13,7 +13,7 @@ from safetensors.torch import load_file, save_file
 
 from mlworker.engine import devices, heads, pretrained, tokens
 from mlworker.engine.encoders import BATCH_TOKENS, Encoder, copy_lower_layers
-from mlworker.engine.folds import label_matrix
+from mlworker.engine.folds import target_matrix
 from mlworker.engine.heads import EncodedExample, Heads
 from mlworker.engine.markings import span_targets
 from mlworker.engine.records import Example, Progress, RawScores, part_of
@@ -116,7 +116,7 @@ def encoded_examples(folder: Path, run: Run, examples: Sequence[Example]) -> lis
     edges = layout["edges"].numpy()[1:-1]
     states = np.split(np.asarray(np.load(folder / STATES, mmap_mode="r")), edges)
     offsets = np.split(layout["offsets"].numpy(), edges)
-    labels = label_matrix(examples, run.types)
+    labels = target_matrix(examples, run.types)
     encoded = []
     for row, example in enumerate(examples):
         barred = np.zeros((len(offsets[row]), len(run.types)), dtype=bool)

@@ -47,7 +47,7 @@ class EncodedExample:
     def may_have_type(self) -> bool:
         """By its labels, or in the starter's opinion."""
         is_taken = self.start is not None and self.start[:, : len(self.labels)].max() > 0
-        return bool(is_taken or (self.labels == 1).any())
+        return bool(is_taken or (self.labels > 0).any())
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression
 
 from annotation.common.errors import Refusal
-from mlworker.engine.folds import label_matrix
+from mlworker.engine.folds import target_matrix
 from mlworker.engine.records import Example, Progress, RawScores
 from mlworker.engine.runs import Run
 from mlworker.engine.words import find_words
@@ -73,9 +73,11 @@ def fit(
     features = Features([example.text for example in examples], vocabulary)
     held = np.equal(run.fold_of, fold)
     lines, emphasis = [], np.array([example.weight for example in examples])
-    for labels in label_matrix(examples, run.types).T:
-        rows = ~held & ~np.isnan(labels)
-        lines.append(_fit_line(features.by_text[rows], labels[rows] == 1, emphasis[rows]))
+    for shares in target_matrix(examples, run.types).T:
+        # A text on which people differed is there twice, weighted by each side's share.
+        weight_of_side = np.column_stack([1 - shares, shares]) * emphasis[:, None]
+        rows, side = np.nonzero((weight_of_side > 0) & ~held[:, None])
+        lines.append(_fit_line(features.by_text[rows], side == 1, weight_of_side[rows, side]))
         progress(len(lines) / len(run.types))
     weights = np.column_stack(lines).astype(np.float32)
     save_file({"types": weights}, target / WEIGHTS)

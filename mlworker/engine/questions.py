@@ -37,6 +37,12 @@ class Question:
         ranks: dict[object, int] = {option: rank for rank, option in enumerate(self.options)}
         return np.array([ranks.get(each.labels.get(self.key), -1) for each in examples], dtype=int)
 
+    def targets(self, examples: Sequence[Example]) -> np.ndarray:
+        """What is learnt: examples x options of shares, all 0 where there is no label."""
+        given = (each.shares.get(self.key) or {each.labels.get(self.key): 1} for each in examples)
+        rows = [[shares.get(option, 0) for option in self.options] for shares in given]
+        return np.array(rows, dtype=np.float32).reshape(len(examples), len(self.options))
+
 
 def as_questions(given: Sequence[str | Question]) -> list[Question]:
     """A bare key stands for a yes-no question."""

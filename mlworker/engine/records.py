@@ -54,6 +54,9 @@ class Example(Text):
     spans: Mapping[str, Sequence[tuple[str, int, int]]] = field(default_factory=dict)
     # Written or labelled by a machine. It weighs less than a person's.
     is_stand_in: bool = field(default=False, kw_only=True)
+    # By question, where people differed: each label's share of their votes, with True and False as
+    # "yes" and "no". It is learnt in place of the label, which still serves folds and figures.
+    shares: Mapping[str, Mapping[str, float]] = field(default_factory=dict, kw_only=True)
 
     @property
     def weight(self) -> float:

@@ -13,7 +13,8 @@ from annotation.common import seen
 from annotation.common.batches import batches
 from annotation.common.chances import Draw, weights_of
 from annotation.corpus.models import Proposition, Split
-from annotation.labelling.models import SAMPLED, Item, Judgment, Queue, State
+from annotation.labelling.models import SAMPLED, Item, Judgment, Origin, Queue, State
+from annotation.labelling.outcome import CROWD_FROM, standing, vote_counts
 from annotation.labelling.queries.draws import draws_of, undrawn_count
 from annotation.labelling.queries.heldout import ROUTED
 from annotation.labelling.queries.item_counts import count_of, items_in
@@ -50,11 +51,18 @@ class TrainingRow:
     weights: dict[str, list[float]] = field(default_factory=dict)
     # "labelled" or "written", if a machine stands in for a person. It is then never measured.
     stand_in: str = ""
+    # By question, where a crowd differed: each option's share of its votes.
+    shares: dict[str, dict[str, float]] = field(default_factory=dict)
 
     def as_example(self) -> engine.Example:
         spans = {key: self.spans[key] for key in self.labels if key in self.spans}
         return engine.Example(
-            self.text, self.labels, spans, context=self.context, is_stand_in=bool(self.stand_in)
+            self.text,
+            self.labels,
+            spans,
+            context=self.context,
+            is_stand_in=bool(self.stand_in),
+            shares=self.shares,
         )
 
 
@@ -149,6 +157,7 @@ def training_rows(project: Project) -> list[TrainingRow]:
         _add(rows, each, holding.exclude(queue__in=ROUTED), lambda pk, rank: True)
         routed = holding.filter(queue__in=ROUTED).order_by("rank")[:MOST_ROUTED_LABELS]
         _add(rows, each, routed, _fair_sample(project, each))
+        _add_votes(rows, each)
         if each.has_spans:
             _add_spans(rows, each.key, holding.filter(label=True, state=State.FINAL))
     if columns := readable_columns(project):
@@ -232,6 +241,41 @@ def _add(
         row.labels[of_type.key] = label
         if is_measured(pk, rank):
             row.measured.append(of_type.key)
+
+
+def _add_votes(rows: dict[int, TrainingRow], of_type: PropositionType) -> None:
+    """A crowd's disputes count by their commonest answer: its unanimous items are the easy ones.
+
+    An adjudicator's label, or one that goes against the commonest answer, is learnt as it is.
+    """
+    key, spec = of_type.key, of_type.spec
+    answered = items_in(of_type.project, splits=LEARNT_FROM, states=[State.FINAL, State.DISPUTED])
+    voted = answered.filter(type=of_type, answered__gte=CROWD_FROM)
+    voted = voted.exclude(origin__in=[Origin.ADJUDICATED, Origin.IMPORTED])
+    for batch in outcome_batches(voted):
+        texts = Proposition.objects.only("external_id", "text").in_bulk(
+            [item.proposition_id for item, _ in batch]
+        )
+        for item, outcome in batch:
+            answers = standing(outcome.answers, of_type.holds_from_version)
+            counts, pk = vote_counts(spec, answers), item.proposition_id
+            voters = sum(counts.values())
+            leaders = [option for option, n in counts.items() if n == max(counts.values())]
+            if voters < CROWD_FROM:
+                continue
+            if item.label is None and item.queue not in ROUTED:
+                is_heldout = item.split == Split.HELDOUT
+                row = rows.setdefault(
+                    pk, TrainingRow(texts[pk].external_id, texts[pk].text, is_heldout)
+                )
+                # Of tied options, the item's place in the random order picks one.
+                option = leaders[item.rank % len(leaders)]
+                row.labels[key] = option == YES if spec.is_binary else option
+                row.measured.append(key)
+            elif not (item.option in leaders and pk in rows and key in rows[pk].labels):
+                continue
+            if max(counts.values()) < voters:
+                rows[pk].shares[key] = {option: n / voters for option, n in counts.items() if n}
 
 
 def _add_spans(rows: dict[int, TrainingRow], key: str, positives: QuerySet[Item]) -> None:

@@ -54,6 +54,8 @@ PROVENANCE = (
 # Whose spans and choice a yes has, where those who agreed on it marked them differently.
 SPANS_BY = "spans_by"
 MACHINE_OPTION, CONFIDENCE, MEDIAN_OF = "machine_option", "confidence", "median_of"
+# If an export is asked for them: how many people named an option, and each option's share of those.
+VOTERS, VOTE_SHARES = "voters", "vote_shares"
 # In an export's first row: see `definitions.py`. In JSON, every row has such a type's kind.
 DEFINITION, KIND = "definition", "kind"
 # The type whose spans have no key in front. Where it is another, its provenance has this mark.
@@ -209,7 +211,11 @@ def _matched(columns: Sequence[str], patterns: Mapping[str, Sequence[str]]) -> d
 def provenance_columns(key: str, has_spans: bool) -> list[str]:
     """All that an exported table may have for one type."""
     further = [SPANS_BY] if has_spans else [MACHINE_OPTION, CONFIDENCE, MEDIAN_OF]
-    return [f"{key}_{part}" for part in (*PROVENANCE, *further, DEFINITION)]
+    return [f"{key}_{part}" for part in (*PROVENANCE, *further, DEFINITION, VOTERS)]
+
+
+def share_column(key: str, option_name: str) -> str:
+    return f"{key}_share_of_{option_name}"
 
 
 def exported_keys(header: Sequence[str]) -> list[str]:
@@ -231,4 +237,6 @@ def _own_columns(keys: set[str]) -> set[str]:
     own = {
         name for key in exported for name in provenance_columns(key, f"{key}_{SPANS_BY}" in keys)
     }
+    shares = tuple(share_column(key, "")[:-1] for key in exported if f"{key}_{VOTERS}" in keys)
+    own |= {name for name in keys if name.startswith(shares)}
     return own | {"split"} if exported else set()

@@ -29,6 +29,7 @@ class Command(ArgumarkCommand):
             add(f"--{name}", action="append", default=[], choices=known.values, help="only these")
         add("--only-finished", action="store_true", help="only propositions with every label")
         add("--without-machine", action="store_true", help="only labels that a person has seen")
+        add("--vote-shares", action="store_true", help="add each option's share of the answers")
         add("--pseudonyms", action="store_true", help="name nobody; omit notes and times")
         add(
             "--keep-column",
@@ -40,8 +41,16 @@ class Command(ArgumarkCommand):
         add("--offsets", choices=OFFSETS, default="code-points", help="doccano: the unit of spans")
 
     def handle(self, project: str, output: Path | None, **given: Any) -> None:
-        names = ("split", "origin", "queue", "only_finished", "pseudonyms", "offsets")
-        selection = Selection(*(given[name] for name in (*names, "keep_column", "without_machine")))
+        names: tuple[str, ...] = (
+            "split",
+            "origin",
+            "queue",
+            "only_finished",
+            "pseudonyms",
+            "offsets",
+        )
+        names += ("keep_column", "without_machine", "vote_shares")
+        selection = Selection(*(given[name] for name in names))
         by_suffix = {".csv": "csv", ".xlsx": "xlsx"}.get(output.suffix.lower() if output else "")
         chosen = given["format"] or by_suffix or "jsonl"
         if output and str(output) != "-":

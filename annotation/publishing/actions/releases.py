@@ -20,6 +20,7 @@ from annotation.corpus.readers.folders import CHECKSUMS
 from annotation.jobs.attempt import Attempt
 from annotation.jobs.control import start_job
 from annotation.jobs.models import Job
+from annotation.labelling.outcome import CROWD_FROM
 from annotation.projects.models import Member, Project
 from annotation.publishing.actions.exports import draw_pseudonyms
 from annotation.publishing.models import Release
@@ -81,7 +82,9 @@ def make_release(attempt: Attempt) -> None:
     path = folder / f"{attempt.job.attempt}.zip"
     attempt.report(0.02, "Writing the files")
     selection = Selection(
-        pseudonyms=attempt.arguments["pseudonyms"], columns=attempt.arguments.get("columns", [])
+        pseudonyms=attempt.arguments["pseudonyms"],
+        columns=attempt.arguments.get("columns", []),
+        vote_shares=project.items.filter(answered__gte=CROWD_FROM).exists(),
     )
     if selection.pseudonyms:
         draw_pseudonyms(project)

@@ -59,6 +59,7 @@ def dataset_of(
         has_sample=Item.stored.filter(SAMPLED, type__in=entries.types).exists(),
         has_machine_labels=not selection.without_machine
         and any(machine_labelled(each).exists() for each in entries.types),
+        has_vote_shares=selection.vote_shares,
         defined=entries.definitions.keys(),
     )
 

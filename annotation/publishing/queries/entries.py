@@ -16,13 +16,15 @@ from annotation.corpus.formats.columns import (
     MEDIAN_OF,
     PROVENANCE,
     SPANS_BY,
+    VOTE_SHARES,
+    VOTERS,
 )
 from annotation.corpus.formats.definitions import definition_text
 from annotation.corpus.formats.records import LinkTo
 from annotation.corpus.models import Link
 from annotation.corpus.queries import positions_of
 from annotation.labelling.models import Origin, State
-from annotation.labelling.outcome import Outcome
+from annotation.labelling.outcome import Outcome, vote_counts
 from annotation.labelling.queries.outcomes import Opinion, OutcomeReader
 from annotation.projects.models import Project
 from annotation.publishing.queries.names import Names
@@ -170,7 +172,17 @@ class DatasetEntries:
                 provenance[MEDIAN_OF] = list(map(self.specs[type_id].name_of, values))
             else:
                 provenance[SPANS_BY] = author or Origin.IMPORTED.value
+        if self.selection.vote_shares:
+            provenance |= _votes(self.specs[type_id], outcome)
         return FinalLabel(answer, provenance)
+
+
+def _votes(spec: Spec, outcome: Outcome) -> dict[str, Any]:
+    counts = vote_counts(spec, outcome.answers)
+    if not (voters := sum(counts.values())):
+        return {}
+    shares = {spec.name_of(option): round(n / voters, 6) for option, n in counts.items()}
+    return {VOTERS: voters, VOTE_SHARES: shares}
 
 
 def _told(spec: Spec, opinion: Opinion) -> dict[str, Any]:

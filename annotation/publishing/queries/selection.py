@@ -22,6 +22,7 @@ class Selection:
     columns: list[str] = field(default_factory=list)
     # Leaves empty the labels that nobody has seen.
     without_machine: bool = False
+    vote_shares: bool = False
 
     def __post_init__(self) -> None:
         for what, chosen, known in (

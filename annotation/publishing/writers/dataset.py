@@ -15,6 +15,7 @@ from annotation.corpus.formats.columns import (
     MEDIAN_OF,
     RESERVED,
     SPANS_BY,
+    VOTERS,
     provenance_columns,
     span_prefixes,
 )
@@ -115,6 +116,7 @@ class Dataset:
     defined: Collection[str] = ()
     has_sample: bool = False
     has_machine_labels: bool = False
+    has_vote_shares: bool = False
 
     @cached_property
     def keys(self) -> list[str]:
@@ -157,8 +159,13 @@ class Dataset:
             CONFIDENCE: not spec.is_binary,
             MEDIAN_OF: spec.metric == "ordinal",
             DEFINITION: each.key in self.defined,
+            VOTERS: self.has_vote_shares,
         }
         return [part for part in applies if applies[part]]
+
+    def shared_options(self, each: Type) -> list[str]:
+        """The names in this type's vote shares."""
+        return [option.name for option in each.spec.options] if self.has_vote_shares else []
 
 
 def span_types_of(types: Sequence[Type]) -> list[SpanType]:

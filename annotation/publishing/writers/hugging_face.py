@@ -8,7 +8,15 @@ from itertools import chain
 import yaml
 
 from annotation.common.files.json_objects import Json, json_line
-from annotation.corpus.formats.columns import CONFIDENCE, HAS_SPANS, MEDIAN_OF, PROVENANCE, SPANS_BY
+from annotation.corpus.formats.columns import (
+    CONFIDENCE,
+    HAS_SPANS,
+    MEDIAN_OF,
+    PROVENANCE,
+    SPANS_BY,
+    VOTE_SHARES,
+    VOTERS,
+)
 from annotation.corpus.formats.records import Type
 from annotation.publishing.writers import lines
 from annotation.publishing.writers.dataset import Dataset, DatasetEntry
@@ -17,7 +25,7 @@ from annotation.publishing.writers.folders import Files
 # The library's name for the split that it loads by default.
 SPLIT_NAMES = {"": "train", "training": "train"}
 DTYPES = {
-    **dict.fromkeys(("start", "end", "guideline_version"), "int32"),
+    **dict.fromkeys(("start", "end", "guideline_version", VOTERS), "int32"),
     **dict.fromkeys(("k", "probability", CONFIDENCE), "float64"),
     **dict.fromkeys(("adjudicated", HAS_SPANS), "bool"),
 }
@@ -96,6 +104,8 @@ def _provenance(dataset: Dataset, each: Type) -> Json:
         {"name": part["name"], "sequence": "string"} if part["name"] in LISTS else part
         for part in _plain(list(dict.fromkeys(names)))
     ]
+    if shares := [{"name": name, "dtype": "float64"} for name in dataset.shared_options(each)]:
+        parts.append({"name": VOTE_SHARES, "struct": shares})
     return {"name": each.key, "struct": parts}
 
 

@@ -5,7 +5,14 @@ from typing import Any
 
 from annotation.common.files.headers import header_key
 from annotation.common.files.json_objects import to_json
-from annotation.corpus.formats.columns import KEEP, PROVENANCE, label_column, map_columns
+from annotation.corpus.formats.columns import (
+    KEEP,
+    PROVENANCE,
+    VOTE_SHARES,
+    label_column,
+    map_columns,
+    share_column,
+)
 from annotation.corpus.formats.records import LabelRecord, Placement
 from annotation.corpus.formats.study_rows import (
     ANSWER_COLUMNS,
@@ -53,6 +60,12 @@ def dataset_sheet(dataset: Dataset) -> Sheet:
         for part in dataset.further_provenance(each)
     ]
     own += [f"{dataset.keys[position]}_{part}" for position, part in further]
+    shared = [
+        (position, name)
+        for position, each in enumerate(dataset.types)
+        for name in dataset.shared_options(each)
+    ]
+    own += [share_column(dataset.keys[position], name) for position, name in shared]
     detailed = [(each.position, dataset.types[each.position].spec) for each in dataset.span_types]
 
     def row(entry: DatasetEntry) -> list[Any]:
@@ -67,6 +80,7 @@ def dataset_sheet(dataset: Dataset) -> Sheet:
         for position, part in further:
             cell = finals[position].provenance.get(part)
             cells.append("; ".join(cell) if isinstance(cell, list) else cell)
+        cells += [finals[at].provenance.get(VOTE_SHARES, {}).get(name) for at, name in shared]
         return _around(dataset, entry, cells)
 
     return _header(dataset, own), map(row, dataset.entries())

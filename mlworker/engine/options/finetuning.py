@@ -42,15 +42,15 @@ def fit(
         rng = np.random.default_rng([run.seed, fold, number])
         torch.manual_seed(rng.integers(2**31))
         network = _network(plan, run, questions)
-        ranks = np.column_stack([question.ranks(examples) for question in questions])
-        rows = np.flatnonzero(~held & (ranks >= 0).any(axis=1))
+        targets = np.hstack([question.targets(examples) for question in questions])
+        rows = np.flatnonzero(~held & targets.any(axis=1))
         training = [examples[row] for row in rows.tolist()]
         by_way = [_by_text(_cut(network, run, training, way)) for way in ways_of(run)]
         lengths = np.array([len(windows[0].ids) for windows in by_way[ALONE]])
         # Each time, an example is read with its context or without, so that both ways are learnt.
         steps = [
             [
-                (by_way[rng.integers(len(by_way))][n], ranks[rows[n]], training[n].weight)
+                (by_way[rng.integers(len(by_way))][n], targets[rows[n]], training[n].weight)
                 for n in batch
             ]
             for batch in finetuning.batches(lengths, run.recipe, rng)
@@ -97,20 +97,19 @@ def _losses(
 ) -> Iterator[Tensor]:
     """Each window stands for its whole text."""
     samples = [
-        (windows[n], ranks, weight / min(len(windows), MOST_WINDOWS))
-        for windows, ranks, weight in batch
+        (windows[n], targets, weight / min(len(windows), MOST_WINDOWS))
+        for windows, targets, weight in batch
         for n in rng.permutation(len(windows))[:MOST_WINDOWS]
     ]
     network.train()
     for part in by_length([window for window, _, _ in samples], TOKENS_AT_ONCE):
-        windows, ranks, weights = zip(*(samples[n] for n in part), strict=True)
+        windows, targets, weights = zip(*(samples[n] for n in part), strict=True)
         outputs = network(windows)
         own = tokens.body_mask(windows).to(outputs)[..., None]
         logits = (outputs * own).sum(dim=1) / own.sum(dim=1)
-        truth = torch.from_numpy(np.stack(ranks)).to(logits.device)
+        truth = torch.from_numpy(np.stack(targets)).to(logits)
         errors = [
-            cross_entropy(logits[:, where], truth[:, n], ignore_index=-1, reduction="none")
-            for n, where in enumerate(columns)
+            cross_entropy(logits[:, where], truth[:, where], reduction="none") for where in columns
         ]
         yield (torch.stack(errors) * torch.tensor(weights).to(logits)).sum()
 

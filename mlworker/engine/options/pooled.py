@@ -38,10 +38,9 @@ def fit(
     for way in ways:
         vectors, learnt = describer.examples(way), []
         for question in run.with_options:
-            ranks = question.ranks(examples)[rows]
-            known = np.flatnonzero((ranks >= 0) & ~held[rows])
-            targets = np.eye(len(question.options))[ranks[known]]
-            learnt.append(kernels.learn(vectors, known, targets, emphasis[known]))
+            targets = question.targets(examples)[rows]
+            known = np.flatnonzero(targets.any(axis=1) & ~held[rows])
+            learnt.append(kernels.learn(vectors, known, targets[known], emphasis[known]))
             progress((way + len(learnt) / len(run.with_options)) / len(ways))
         own = weights[str(way)] = np.concatenate(learnt, axis=-1)
         logits.append(np.zeros((len(examples), own.shape[-1]), dtype=np.float32))
