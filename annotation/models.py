@@ -8,6 +8,7 @@ import annotation.importing.models
 import annotation.jobs.models
 import annotation.labelling.adjudication.models
 import annotation.labelling.audits.models
+import annotation.labelling.checks.models
 import annotation.labelling.machines.models
 import annotation.labelling.models
 import annotation.labelling.review.models

@@ -2,7 +2,7 @@ from django.db import models
 from django.db.models import Q, TextChoices
 from django.utils import timezone
 
-from annotation.common.append_only import AppendOnly
+from annotation.common.append_only import AppendOnly, AppendOnlyQuerySet
 from annotation.corpus.models import CorpusImport, Proposition, Split
 from annotation.projects.models import Member, Project
 from annotation.questions.answer import Answer
@@ -242,6 +242,8 @@ class Assignment(models.Model):
     draft = models.JSONField(null=True)
     # They have seen the machine's spans, so any answer but yes is no longer blind.
     saw_proposal = models.BooleanField(db_default=False)
+    # The item's answer is known, so this takes none of its places. Annotators are never told.
+    is_check = models.BooleanField(default=False, db_default=False)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["item", "member"], name="one_assignment")]
@@ -278,6 +280,22 @@ class StoredAnswer(AppendOnly):
         return Answer.in_row(self)
 
 
+class SomeJudgments(models.Manager["Judgment"]):
+    def __init__(self, **where: bool) -> None:
+        super().__init__()
+        self.where = where
+
+    def get_queryset(self) -> AppendOnlyQuerySet["Judgment"]:
+        return AppendOnlyQuerySet(self.model, using=self._db).filter(**self.where)
+
+
+class CountedJudgments(SomeJudgments):
+    """Django makes `item.judgments` from the default manager's class, with no arguments."""
+
+    def __init__(self) -> None:
+        super().__init__(is_check=False, is_set_aside=False)
+
+
 class Judgment(StoredAnswer):
     item = models.ForeignKey(Item, models.PROTECT, related_name="judgments")
     # No member: a final label from a file.
@@ -296,6 +314,16 @@ class Judgment(StoredAnswer):
     corpus_import = models.ForeignKey(
         CorpusImport, models.PROTECT, null=True, related_name="judgments", db_index=False
     )
+    # The answer to a check, which says something of the person and nothing of the item.
+    is_check = models.BooleanField(default=False, db_default=False)
+    # A copy of whether its author is set aside, and the one column that ever changes.
+    is_set_aside = models.BooleanField(default=False, db_default=False)
+
+    # Those that count. Raw SQL must check for itself.
+    objects = CountedJudgments()  # type: ignore[misc, assignment]
+    # Also those that are set aside, which may count again.
+    given = SomeJudgments(is_check=False)
+    stored = SomeJudgments()
 
     class Meta:
         indexes = [

@@ -82,6 +82,8 @@ class Member(models.Model):
     roles = models.JSONField(default=list, blank=True)
     is_paused = models.BooleanField(default=False)
     paused_at = models.DateTimeField(null=True, blank=True)
+    # Since when their answers count for nothing. They are paused meanwhile.
+    set_aside_at = models.DateTimeField(null=True, blank=True)
     is_simulated = models.BooleanField(default=False)
     # Their number in pseudonymous files. It is drawn when one first needs it, and then stays.
     pseudonym = models.PositiveIntegerField(null=True, blank=True)

@@ -86,6 +86,11 @@ class RunningCounts:
     done: Counts = field(default_factory=Counter)
     # member, queue, the day's ordinal: items first answered on that day
     days: Counts = field(default_factory=Counter)
+    # These two also count people who are set aside.
+    # type, member, queue, seconds to two significant digits or 0: answers that stand
+    paces: Counts = field(default_factory=Counter)
+    # type, member, their blind answer, the commonest of the others'
+    with_the_rest: Counts = field(default_factory=Counter)
 
     def to_json(self) -> dict[str, list[list[Any]]]:
         return {name: [[*key, n] for key, n in table.items()] for name, table in vars(self).items()}
@@ -123,6 +128,23 @@ class RunningCounts:
             self._add_agreement(item, [each for each in answers if is_blind(each)], decision)
         if item.round_id is not None:
             self._add_round(item, blind_passes(item.restarts, history))
+
+    def add_workers(
+        self, item: ItemFacts, history: Sequence[Revision], set_aside: Sequence[Revision]
+    ) -> None:
+        """Each person against the rest, of whom nobody is set aside."""
+        for each in standing([*history, *set_aside], item.min_guideline_version):
+            seconds = float(f"{each.seconds:.2g}") if each.seconds else 0
+            self.paces[item.type_id, each.member_id, each.queue, seconds] += 1
+        if len(history) + len(set_aside) < 2:
+            return
+        counted, others = (_sure_and_blind(item, rows) for rows in (history, set_aside))
+        votes = Counter(each.value for each in counted)
+        for people, own in ((counted, 1), (others, 0)):
+            rest = {it: _commonest(votes - Counter({it: own})) for it in {p.value for p in people}}
+            for each in people:
+                if theirs := rest[each.value]:
+                    self.with_the_rest[item.type_id, each.member_id, each.value, theirs] += 1
 
     def _add_work(self, item: ItemFacts, history: Sequence[Revision]) -> None:
         """A revision carries the person's total time on the item, so the latest time counts."""
@@ -208,6 +230,17 @@ def rules_of(spec: Spec) -> str:
     """All that the counts take from a question: its default, and which options are no dispute."""
     near = [pair for pair in combinations(sorted(spec.ranks), 2) if not spec.differ(*pair)]
     return " ".join([spec.kind, spec.default, *map("~".join, near)])
+
+
+def _sure_and_blind(item: ItemFacts, history: Sequence[Revision]) -> list[Revision]:
+    current = [row for row in history if row.guideline_version >= item.min_guideline_version]
+    return [each for each in blind_answers(current) if each.value != UNSURE]
+
+
+def _commonest(votes: Counter[str]) -> str:
+    """Empty for a tie."""
+    (first, most), (_, next_most) = [*votes.most_common(2), ("", 0), ("", 0)][:2]
+    return first if most > next_most else ""
 
 
 def _machine_option(item: ItemFacts) -> str:

@@ -21,7 +21,7 @@ from annotation.labelling.actions.submissions import (
 )
 from annotation.labelling.audits.actions import after_answers
 from annotation.labelling.models import LEFT_OUT, Assignment, Judgment, Queue, State
-from annotation.labelling.outcome import Outcome, Revision, standing
+from annotation.labelling.outcome import Revision, standing
 from annotation.labelling.queries import outcomes
 from annotation.labelling.queries.free_items import BLIND_QUEUES
 from annotation.projects.models import Member
@@ -59,7 +59,7 @@ def record_judgment(member: Member, assignment_id: int, sent: Submission) -> Jud
     An answer is kept even if its lease has run out, but not if it was given after an admin took
     the item back. A second, different answer from the same person is a revision of the first.
     """
-    return Judgment.objects.get(pk=record_judgments(member, {assignment_id: sent})[0])
+    return Judgment.stored.get(pk=record_judgments(member, {assignment_id: sent})[0])
 
 
 def record_judgments(member: Member, answers: Mapping[int, Submission]) -> list[int]:
@@ -80,20 +80,20 @@ def store_answers(
     """
     assignments = workload.own(answers)
     histories = outcomes.judgments_of(Q(item_id__in=[each.item_id for each in assignments]))
+    uncounted = _uncounted_histories(workload.member, assignments)
     judgments: list[Judgment | Revision] = []
     conflicts, changes = [], {}
     for assignment in assignments:
         sent = answers[assignment.pk]
         try:
-            judgment = _judgment(assignment, sent)
+            judgment = _judgment(workload.member, assignment, sent)
         except NoLongerOffered as refusal:
             # The screen's other answers are still good.
             cause = f"{assignment.item.type.name}: {refusal}"
             conflicts.append(Conflict(assignment, sent, None, cause))
             continue
-        own = [
-            each for each in histories[assignment.item_id] if each.member_id == workload.member.pk
-        ]
+        history = uncounted.get(assignment.item_id, histories[assignment.item_id])
+        own = [each for each in history if each.member_id == workload.member.pk]
         stored = own[-1] if standing(own, assignment.item.min_guideline_version) else None
         if earlier := _same_as_earlier(judgment, own):
             judgments.append(earlier)
@@ -111,11 +111,23 @@ def store_answers(
             judgments.append(judgment)
             changes[assignment] = judgment
     _check_still_theirs(workload.member, changes, answers)
-    _store(workload.member, changes, histories)
+    _store(workload.member, changes, histories | uncounted)
     return [each.id for each in judgments], conflicts
 
 
-def _judgment(assignment: Assignment, sent: Submission) -> Judgment:
+def _uncounted_histories(
+    member: Member, assignments: Sequence[Assignment]
+) -> dict[int, list[Revision]]:
+    """By item, their own rows where those count for nothing: checks, or all that is set aside."""
+    # `member` was read before the lock. To be set aside meanwhile ends every lease.
+    if member.set_aside_at or any(it.status != Assignment.Status.HELD for it in assignments):
+        member.refresh_from_db(fields=["set_aside_at", "is_paused", "paused_at"])
+    ids = [each.item_id for each in assignments if each.is_check or member.set_aside_at]
+    found = outcomes.judgments_of(Q(item_id__in=ids), Judgment.stored)
+    return {pk: [each for each in found[pk] if each.member_id == member.pk] for pk in ids}
+
+
+def _judgment(member: Member, assignment: Assignment, sent: Submission) -> Judgment:
     return Judgment(
         **checked_columns(assignment.item, sent),
         member_id=assignment.member_id,
@@ -125,6 +137,8 @@ def _judgment(assignment: Assignment, sent: Submission) -> Judgment:
         spans_proposed=sent.spans_proposed and bool(sent.answer.spans),
         note=checked_note(sent.note),
         is_raised=sent.is_raised,
+        is_check=assignment.is_check,
+        is_set_aside=bool(member.set_aside_at) and not assignment.is_check,
     )
 
 
@@ -169,7 +183,7 @@ def why_not_theirs(member: Member, assignment: Assignment, given_at: datetime) -
         return "You were paused before you answered."
     if assignment.revoked_at and given_at >= assignment.revoked_at:
         return "An admin took this work back from you before you answered."
-    if _has_left_its_queue(assignment):
+    if not assignment.is_check and _has_left_its_queue(assignment):
         return "An admin has taken this item out of its queue."
     return assignment.item.proposition.why_left_out
 
@@ -203,8 +217,11 @@ def _store(
         own = [each for each in history if each.member_id == member.pk]
         drafts[assignment] = draft_of(spec, own[-1]) if judgment.value == WITHDRAWN else None
         history.append(outcomes.revision_of(judgment))
-        outcome = outcomes.outcome_of(spec, assignment.item, history, decisions[assignment.item_id])
-        _move_on(member, assignment, outcome)
+        _move_on(member, assignment, standing(history, assignment.item.min_guideline_version))
+        if not (judgment.is_check or judgment.is_set_aside):
+            decided = decisions[assignment.item_id]
+            outcome = outcomes.outcome_of(spec, assignment.item, history, decided)
+            items.apply_outcome(assignment.item, outcome)
     items.save_items([each.item for each in changes], ("held", *items.SETTLED_FIELDS))
     adapted = connection.ops.adapt_datetimefield_value
     until = adapted(lease_end(member.project))
@@ -215,13 +232,13 @@ def _store(
     after_answers({each.item.type for each in changes}, are_revised=bool(maybe_decided))
 
 
-def _move_on(member: Member, assignment: Assignment, outcome: Outcome) -> None:
+def _move_on(member: Member, assignment: Assignment, answers: Sequence[Revision]) -> None:
     item, statuses = assignment.item, Assignment.Status
     was_held = assignment.status == statuses.HELD
-    if any(answer.member_id == member.pk for answer in outcome.answers):
+    if any(answer.member_id == member.pk for answer in answers):
         assignment.status, assignment.revoked_at = statuses.DONE, None
     else:
         is_taken_back = member.is_paused or assignment.revoked_at
         assignment.status = statuses.RELEASED if is_taken_back else statuses.HELD
-    item.held += int(assignment.status == statuses.HELD) - int(was_held)
-    items.apply_outcome(item, outcome)
+    if not assignment.is_check:
+        item.held += int(assignment.status == statuses.HELD) - int(was_held)

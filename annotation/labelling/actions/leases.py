@@ -7,11 +7,13 @@ from datetime import datetime, timedelta
 from functools import cached_property
 
 from django.db import transaction
-from django.db.models import F, Q, QuerySet
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from annotation.common.errors import Refusal
 from annotation.common.files.json_objects import Json
+from annotation.labelling.checks.mixing import Screen, with_checks
+from annotation.labelling.checks.models import KnownAnswer
 from annotation.labelling.models import Assignment, Item, Queue
 from annotation.labelling.queries.free_items import free_propositions, free_siblings
 from annotation.labelling.scores.queries import proposed_spans
@@ -54,8 +56,9 @@ def claim(
 def release(assignments: QuerySet[Assignment]) -> None:
     """End those of the leases that are held. The caller holds the project's lock."""
     held = assignments.filter(status=HELD)
+    places = held.filter(is_check=False)
     items_by_count = defaultdict(list)
-    for item_id, leases in Counter(held.values_list("item_id", flat=True)).items():
+    for item_id, leases in Counter(places.values_list("item_id", flat=True)).items():
         items_by_count[leases].append(item_id)
     held.update(status=RELEASED)
     for leases, item_ids in items_by_count.items():
@@ -102,7 +105,8 @@ class Workload:
 
     @cached_property
     def types(self) -> dict[int, PropositionType]:
-        return {each.pk: each for each in self.member.project.types.all()}
+        has_known = Exists(KnownAnswer.objects.filter(type=OuterRef("pk")))
+        return {each.pk: each for each in self.member.project.types.annotate(has_known=has_known)}
 
     @cached_property
     def specs(self) -> dict[str, Spec]:
@@ -190,51 +194,77 @@ class Workload:
         if not found and after >= 0:
             found = free_propositions(member, queue, type_ids, -1, limit)
         fair = max(len(found) // SHARED_WORK_DIVISOR, at_least)
-        taken: list[Item] = []
+        screens: list[Screen] = []
         for position, items in enumerate(found[:count]):
             if position >= fair and any(item.owner_id is None for item in items):
                 break
-            taken += items
+            screens.append(items)
+        screens, checks = self._with_checks(queue, type_ids, screens)
+        taken = [item for screen in screens for item in screen if item.pk not in checks]
         if taken and not taken[-1].is_ahead:  # type: ignore[attr-defined]
             member.last_ranks[key] = taken[-1].rank
             member.save(update_fields=["last_ranks"])
-        if taken:
-            self._lease(taken)
-        return bool(taken)
+        if screens:
+            self._lease([item for screen in screens for item in screen], queue, checks)
+        return bool(screens)
+
+    def _with_checks(
+        self, queue: Queue, type_ids: set[int], screens: list[Screen]
+    ) -> tuple[list[Screen], set[int]]:
+        """Review pages mix in their own, as they are laid out."""
+        known = [pk for pk in type_ids if self.types[pk].has_known]  # type: ignore[attr-defined]
+        if queue == Queue.REVIEW or not known:
+            return screens, set()
+        return with_checks(self.member, screens, known)
 
     def take_siblings(self, queue: Queue, type_ids: set[int]) -> None:
         """Add the other open types of what was taken for one type, so that it is read once."""
-        ids = {each.item.proposition_id for each in self.held(queue, type_ids)}
+        ids = {it.item.proposition_id for it in self.held(queue, type_ids) if not it.is_check}
         if ids and (siblings := free_siblings(self.member, queue, type_ids, ids)):
-            self._lease(siblings)
+            self._lease(siblings, queue)
 
     def take_again(self, assignments: Sequence[Assignment]) -> None:
         """Lease those of these items that are still free for this person."""
         for each in [] if self.member.is_paused else assignments:
             queue, item = Queue(each.queue), each.item
-            if free := free_siblings(self.member, queue, {item.type_id}, [item.proposition_id]):
-                self._lease(free)
+            if each.is_check and each.status == RELEASED:
+                self._lease([item], queue, {item.pk})
+            elif free := free_siblings(self.member, queue, {item.type_id}, [item.proposition_id]):
+                self._lease(free, queue)
 
-    def _lease(self, items: Sequence[Item]) -> None:
-        Item.objects.filter(pk__in=[item.pk for item in items]).update(
+    def _lease(self, items: Sequence[Item], queue: Queue, checks: Collection[int] = ()) -> None:
+        real = [item for item in items if item.pk not in checks]
+        Item.objects.filter(pk__in=[item.pk for item in real]).update(
             held=F("held") + 1, unassigned=F("unassigned") - 1
         )
-        for item in items:
+        for item in real:
             item.held, item.unassigned = item.held + 1, item.unassigned - 1
         project = self.member.project
-        times = {"handed_at": timezone.now(), "lease_until": lease_end(project)}
-        shared = {"project_id": project.pk, "member": self.member, **times}
+        now, until = timezone.now(), lease_end(project)
+        shared = {"project_id": project.pk, "member": self.member, "lease_until": until}
+        # Work goes by time and then by rank, and its rank would put a check first or last.
+        step = timedelta(microseconds=bool(checks))
         assignments = Assignment.objects.bulk_create(
             [
-                Assignment(item=item, queue=item.queue, routing_id=item.routing_id, **shared)
-                for item in items
+                Assignment(
+                    item=item,
+                    queue=queue,
+                    routing_id=None if item.pk in checks else item.routing_id,
+                    is_check=item.pk in checks,
+                    handed_at=now + position * step,
+                    **shared,
+                )
+                for position, item in enumerate(items)
             ],
             update_conflicts=True,
             unique_fields=["item", "member"],
-            update_fields=["queue", "routing", "status", "handed_at", "lease_until", "revoked_at"],
+            update_fields=[
+                *("queue", "routing", "status", "is_check"),
+                *("handed_at", "lease_until", "revoked_at"),
+            ],
         )
         for assignment in assignments:
-            assignment.draft = assignment.item.draft  # type: ignore[attr-defined]
+            assignment.draft = getattr(assignment.item, "draft", None)
         self._know(assignments)
 
     def _holds(self, assignment: Assignment, queue: Queue, type_ids: set[int]) -> bool:

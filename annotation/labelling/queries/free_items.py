@@ -65,7 +65,7 @@ def queues_with_sample(member: Member, type_ids: Collection[int]) -> set[str]:
         SAMPLED, ~is_taken_by(member), project=member.project_id, unassigned__gt=0
     ).exclude(has_marked(member))
     held = member.assignments.filter(
-        status=Assignment.Status.HELD, item__sample_chance__isnull=False
+        status=Assignment.Status.HELD, is_check=False, item__sample_chance__isnull=False
     )
     found = free.values_list("queue", "type").union(held.values_list("queue", "item__type"))
     return {queue for queue, type_id in found if type_id in type_ids}

@@ -12,7 +12,7 @@ from django.db.models import Q, QuerySet
 from annotation.common.batches import batches
 from annotation.common.sql import fetch
 from annotation.corpus.formats.records import LabelRecord
-from annotation.labelling.models import Adjudication, Item, Judgment
+from annotation.labelling.models import Adjudication, Item, Judgment, SomeJudgments
 from annotation.labelling.outcome import ItemTerms, Outcome, Revision, derive
 from annotation.questions.answer import FIELDS, Answer
 from annotation.questions.queries import specs_of
@@ -38,15 +38,14 @@ ITEMS_WITH_JUDGMENTS = f"""
         j.queue, j.routing_id,
         {", ".join(f"j.{name}" for name in FIELDS)}
     FROM annotation_item i LEFT JOIN annotation_judgment j ON j.item_id = i.id
+        AND NOT j.is_check AND NOT j.is_set_aside
     WHERE i.proposition_id IN ({{ids}}) ORDER BY i.proposition_id, i.type_id, j.id"""
 
 
-def judgments_of(where: Q) -> dict[int, list[Revision]]:
+def judgments_of(where: Q, among: SomeJudgments = Judgment.objects) -> dict[int, list[Revision]]:
     """By item, oldest first."""
     found, end = defaultdict(list), len(JUDGMENT_COLUMNS)
-    for row in sorted(
-        Judgment.objects.filter(where).values_list(*JUDGMENT_COLUMNS, *FIELDS, "item_id")
-    ):
+    for row in sorted(among.filter(where).values_list(*JUDGMENT_COLUMNS, *FIELDS, "item_id")):
         found[row[-1]].append(Revision(Answer.of(*row[end:-1]), *row[:end]))
     return found
 

@@ -9,14 +9,17 @@ from annotation.questions.answer import WITHDRAWN
 
 
 def own_answers(member: Member) -> QuerySet[Judgment]:
-    """The person's answers that count, newest first, each with its `assignment_id`."""
+    """The person's latest answers, newest first, each with its `assignment_id`.
+
+    Checks are among them, or the list would give them away.
+    """
     # `+ 0` keeps the search on the item's few judgments, and off all of the person's.
-    later = Judgment.objects.alias(person=F("member_id") + 0).filter(
+    later = Judgment.stored.alias(person=F("member_id") + 0).filter(
         item=OuterRef("item_id"), person=member.pk, pk__gt=OuterRef("pk")
     )
     assignment = Assignment.objects.filter(item=OuterRef("item_id"), member=member)
     return (
-        member.judgments.filter(~Exists(later))
+        Judgment.stored.filter(~Exists(later), member=member)
         .exclude(value=WITHDRAWN)
         .exclude(item__state=LEFT_OUT)
         .filter(guideline_version__gte=F("item__min_guideline_version"))

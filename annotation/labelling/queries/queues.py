@@ -102,6 +102,7 @@ def _colleagues_leases(member: Member) -> QuerySet[Assignment]:
         ~has_marked(member, "item__proposition"),
         project=member.project_id,
         status=Assignment.Status.HELD,
+        is_check=False,
     )
 
 

@@ -27,8 +27,8 @@ def basis_of(project: Project) -> str:
 def newest_records(project: Project) -> tuple[list[int], Position]:
     """In one statement, so that no record slips in between two members."""
     newest = (
-        Subquery(model.objects.filter(member=OuterRef("pk")).order_by("-id").values("id")[:1])
-        for model in (Judgment, Adjudication)
+        Subquery(records.filter(member=OuterRef("pk")).order_by("-id").values("id")[:1])
+        for records in (Judgment.given, Adjudication.objects)
     )
     rows = list(project.members.values_list("id", *newest))
     judgment, adjudication = (max((row[i] or 0 for row in rows), default=0) for i in (1, 2))

@@ -248,7 +248,7 @@ def reopen_page(
         for each in workload.own(page.assignment_ids)
         if each.status == Assignment.Status.DONE
     }
-    own = Judgment.objects.filter(item_id__in=done).order_by("id")
+    own = Judgment.given.filter(item_id__in=done).order_by("id")
     latest = {each.item_id: each.token for each in own if each.member_id == workload.member.pk}
     tokens = [replaces] if replaces else page.tokens
     undone = [done[item_id] for item_id, its in latest.items() if its in tokens]

@@ -1,17 +1,19 @@
 """A person's review pages, the known positives to mix into them, and how reviewers did."""
 
+from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
-from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet
+from django.db.models import Count, F, Q, QuerySet
 
 from annotation.common.errors import Refusal
 from annotation.common.intervals import Interval, clopper_pearson
 from annotation.corpus.context import Detail, shown_details, shown_speaker
 from annotation.corpus.models import Proposition
-from annotation.labelling.models import Adjudication, Assignment, Item, Judgment, State
+from annotation.labelling.checks.queries import Score, has_met, review_scores, unmet_known
+from annotation.labelling.models import Item, State
 from annotation.labelling.queries.item_counts import items_in
-from annotation.labelling.review.models import ReviewCheck, ReviewPage
+from annotation.labelling.review.models import ReviewPage
 from annotation.projects.models import Member, Project
 from annotation.questions.models import PropositionType
 
@@ -94,17 +96,11 @@ def reviewer_records(project: Project) -> list[ReviewerRecord]:
         row["member_id"]: (row["pages"], row["fast"])
         for row in pages.annotate(pages=Count("id"), fast=Count("id", filter=IS_TOO_FAST))
     }
-    checks = ReviewCheck.objects.filter(
-        page__member__project=project, page__status=ReviewPage.Status.CONFIRMED, item__label=True
-    )
-    check_counts = {
-        row["page__member_id"]: (row["checks"], row["caught"])
-        for row in checks.values("page__member_id").annotate(
-            checks=Count("id"), caught=Count("id", filter=Q(is_caught=True))
-        )
-    }
+    scores = defaultdict(Score, review_scores(project))
     return [
-        ReviewerRecord(member, *check_counts.get(member.pk, (0, 0)), *page_counts[member.pk])
+        ReviewerRecord(
+            member, scores[member.pk].seen, scores[member.pk].right, *page_counts[member.pk]
+        )
         for member in project.members.filter(pk__in=page_counts)
     ]
 
@@ -116,23 +112,13 @@ def fast_pages(project: Project) -> QuerySet[ReviewPage]:
 
 
 def unseen_positives(member: Member, of_type: PropositionType, limit: int) -> Collection[Item]:
-    """Final positives whose proposition this person has never had before them, for any type."""
-    # `+ 0` keeps each search on the item's few rows, and off all of the person's.
-    met = [
-        rows.alias(person=F(person) + 0).filter(item=OuterRef("pk"), person=member.pk)
-        for rows, person in (
-            (Assignment.objects.all(), "member_id"),
-            (Judgment.objects.all(), "member_id"),
-            (Adjudication.objects.all(), "member_id"),
-            (ReviewCheck.objects.all(), "page__member_id"),
-        )
-    ]
-    seen = Item.objects.filter(
-        Q(*map(Exists, met), _connector=Q.OR), proposition=OuterRef("proposition_id")
-    )
+    """Final positives whose proposition this person has never had before them, for any type.
+
+    Those that an admin has chosen as known answers come first.
+    """
     positives = items_in(member.project, states=[State.FINAL]).filter(
         ~Q(owner=member),
-        ~Exists(seen),
+        ~has_met(member),
         type=of_type,
         label=True,
         guideline_version__gte=of_type.holds_from_version,
@@ -140,7 +126,12 @@ def unseen_positives(member: Member, of_type: PropositionType, limit: int) -> Co
     # To leave a row at the default is no miss where that is within a scale's tolerance.
     spec = of_type.spec
     near = [it for it in spec.ranks if spec.is_positive(it) and not spec.differ(it, spec.default)]
-    return list(positives.exclude(option__in=near).select_related("proposition")[:limit])
+    known = unmet_known(member, [of_type.pk]).filter(label=True)
+    chosen, others = (
+        each.exclude(option__in=near).select_related("proposition")[:limit]
+        for each in (known, positives)
+    )
+    return list(chosen) or list(others)
 
 
 def _confirmed(project: Project) -> QuerySet[ReviewPage]:

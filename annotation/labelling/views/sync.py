@@ -61,7 +61,7 @@ def status(request: HttpRequest, member: Member) -> JsonResponse:
     """An idle page asks only whether to stop, which takes no lock and renews no lease."""
     address = messages.read(messages.Address, request.GET.dict())
     shown = {address["assignment"]} if "assignment" in address else set()
-    is_gone = Q(revoked_at__isnull=False) | Q(item__queue="")
+    is_gone = Q(revoked_at__isnull=False) | Q(item__queue="", is_check=False)
     if "page" in address:
         shown = own_page(member, address["page"]).assignment_ids
     else:  # a review page can be confirmed without a row that was left out

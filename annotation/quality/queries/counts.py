@@ -23,7 +23,7 @@ from annotation.questions.answer import WITHDRAWN
 from annotation.questions.models import Guideline, PropositionType
 
 # Raise this when the rules for counting change, so that saved counts are dropped.
-RULES = 3
+RULES = 4
 
 
 class Backlog:
@@ -66,7 +66,7 @@ class Backlog:
         return running
 
     def _new_records(self) -> list[QuerySet[Any, int]]:
-        judgments = Judgment.objects.filter(id__gt=self.start.judgment, id__lte=self.end.judgment)
+        judgments = Judgment.given.filter(id__gt=self.start.judgment, id__lte=self.end.judgment)
         adjudications = Adjudication.objects.filter(
             id__gt=self.start.adjudication, id__lte=self.end.adjudication
         )
@@ -79,10 +79,13 @@ class Backlog:
         self, ids: Sequence[int], running: RunningCounts, outdated: RunningCounts
     ) -> None:
         histories, decisions = answer_histories(ids), decisions_of(Q(item_id__in=ids))
+        set_aside = judgments_of(Q(item_id__in=ids, is_set_aside=True), Judgment.given)
         for item in self._facts(ids, histories):
             for position, counts in ((self.start, outdated), (self.end, running)):
                 if history := [row for row in histories[item.id] if row.id <= position.judgment]:
                     counts.add(item, history, _decision(item, decisions[item.id], position))
+                aside = [row for row in set_aside[item.id] if row.id <= position.judgment]
+                counts.add_workers(item, history, aside)
 
     def _facts(self, ids: Sequence[int], histories: dict[int, list[Revision]]) -> list[ItemFacts]:
         rows = list(
