@@ -11,6 +11,11 @@ x-argumark: &argumark
     DATABASE_URL: postgres://argumark:${POSTGRES_PASSWORD:?set it in .env}@postgres:5432/argumark
     REDIS_URL: redis://redis:6379/0
     ARGUMARK_URL: ${ARGUMARK_URL:-http://localhost:8000}
+    ARGUMARK_OIDC_ISSUER: ${ARGUMARK_OIDC_ISSUER:-}
+    ARGUMARK_OIDC_CLIENT_ID: ${ARGUMARK_OIDC_CLIENT_ID:-}
+    ARGUMARK_OIDC_CLIENT_SECRET: ${ARGUMARK_OIDC_CLIENT_SECRET:-}
+    ARGUMARK_OIDC_NAME: ${ARGUMARK_OIDC_NAME:-}
+    ARGUMARK_PASSWORDS: ${ARGUMARK_PASSWORDS:-}
   volumes:
     - data:/data
   depends_on:

@@ -15,6 +15,7 @@ from filelock import FileLock
 from annotation.jobs.failures import one_line_for_outages
 from argumark.home import make_private
 from argumark.job_kinds import JOB_KINDS  # noqa: F401
+from argumark.sign_on import read_passwords, read_sign_on
 
 _home = os.environ.get("ARGUMARK_HOME") or platformdirs.user_data_dir("argumark")
 ARGUMARK_HOME = Path(_home).expanduser().resolve()
@@ -74,6 +75,9 @@ INSTALLED_APPS = [
     "django.contrib.staticfiles",
     "django.forms",
     "django_htmx",
+    # Also without single sign-on, so that a database or a backup fits either setting.
+    "allauth.account",
+    "allauth.socialaccount",
     "annotation",
     "mlworker",
     "skill",
@@ -91,6 +95,7 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.auth.middleware.LoginRequiredMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
+    "allauth.account.middleware.AccountMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "annotation.common.pages.returning.RefusalMiddleware",
 ]
@@ -148,6 +153,20 @@ else:
     }
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
+CACHES = {
+    # Shared by all processes. allauth counts wrong passwords in whichever is the default.
+    "default": {
+        "BACKEND": "django.core.cache.backends.db.DatabaseCache",
+        "LOCATION": "annotation_cacheentry",
+        "OPTIONS": {"MAX_ENTRIES": 10**9},  # a count that was dropped would allow more guesses
+    },
+    "process": {"BACKEND": "django.core.cache.backends.locmem.LocMemCache"},
+}
+
+SIGN_ON = read_sign_on(os.environ)
+PASSWORDS = read_passwords(os.environ, SIGN_ON)
+SOCIALACCOUNT_ADAPTER = "annotation.accounts.views.provider.Adapter"
+
 AUTH_USER_MODEL = "annotation.User"
 AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
@@ -172,7 +191,7 @@ REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": ["annotation.accounts.authentication.PersonalToken"],
     "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
-    "DEFAULT_THROTTLE_CLASSES": ["rest_framework.throttling.UserRateThrottle"],
+    "DEFAULT_THROTTLE_CLASSES": ["annotation.accounts.authentication.ApiRate"],
     "DEFAULT_THROTTLE_RATES": {"user": os.environ.get("ARGUMARK_API_RATE", "1200/minute")},
     "DEFAULT_METADATA_CLASS": None,
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",

@@ -16,6 +16,7 @@ from django.core.wsgi import get_wsgi_application
 from django.urls import reverse
 
 from annotation.accounts.actions.accounts import first_admin_token
+from annotation.accounts.queries import can_a_site_admin_sign_in
 from annotation.common.errors import Refusal
 from annotation.common.files.limits import MAX_FILE_BYTES, MEGABYTE
 
@@ -48,6 +49,13 @@ def greeting(listener: socket.socket) -> str:
     if token := first_admin_token():
         link = address + reverse("first-admin", args=[token])
         lines.append(f"Create the first admin with this one-time link: {link}")
+    elif not can_a_site_admin_sign_in():
+        lines.append(
+            "No site admin can sign in with these settings. Start with passwords on, and connect "
+            "an admin under Single sign-on, or run `argumark set-password NEW_NAME --site-admin`."
+        )
+    if settings.SIGN_ON:
+        lines.append(f"The sign-on provider must allow {address}{reverse('sign-on-callback')}")
     return "\n".join(lines)
 
 

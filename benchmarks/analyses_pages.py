@@ -60,7 +60,7 @@ def build(name: str, folder: Path, size: int) -> Any:
 
 def measure(folder: Path, size: int) -> dict[str, tuple[float, float]]:
     """CPU milliseconds of each page: with nothing kept, and after 100 new decisions."""
-    from django.core.cache import cache
+    from django.core.cache import caches
     from django.test import Client
 
     from annotation.analyses.queries import columns, pairs, sources
@@ -75,7 +75,7 @@ def measure(folder: Path, size: int) -> dict[str, tuple[float, float]]:
     client.force_login(member.user)
 
     def forget() -> None:
-        cache.clear()
+        caches["process"].clear()
         columns._read.cache_clear()
         pairs._support_links.cache_clear()
         sources._layout.cache_clear()

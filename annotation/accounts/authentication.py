@@ -1,8 +1,10 @@
 from typing import Any
 
+from django.core.cache import caches
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from rest_framework.authentication import TokenAuthentication
 from rest_framework.exceptions import AuthenticationFailed
+from rest_framework.throttling import UserRateThrottle
 
 from annotation.accounts.actions.tokens import use_token
 from annotation.accounts.models import Token, User
@@ -18,6 +20,12 @@ class PersonalToken(TokenAuthentication):
         if token is None:
             raise AuthenticationFailed("This token is unknown or revoked.")
         return token.user, token
+
+
+class ApiRate(UserRateThrottle):
+    """Counted in each process: in the shared cache, every read would become a write."""
+
+    cache = caches["process"]
 
 
 class PersonalTokenScheme(OpenApiAuthenticationExtension):

@@ -3,7 +3,6 @@ import hashlib
 from django.conf import settings
 from django.contrib.auth.models import AbstractUser
 from django.db import models
-from django.utils import timezone
 
 
 class User(AbstractUser):
@@ -31,13 +30,12 @@ class Token(models.Model):
         return self.name
 
 
-class PasswordGuess(models.Model):
-    """A recent sign-in that failed, or has not succeeded yet."""
+class CacheEntry(models.Model):
+    """The table of Django's database cache, where all web processes count wrong passwords."""
 
-    # A digest, since people sometimes type their password where the name goes.
-    account = models.CharField(max_length=64, db_index=True)
-    address = models.CharField(max_length=64, db_index=True)
-    made_at = models.DateTimeField(default=timezone.now, db_index=True)
+    cache_key = models.CharField(max_length=255, primary_key=True)
+    value = models.TextField()
+    expires = models.DateTimeField(db_index=True)
 
     def __str__(self) -> str:
-        return f"Guess from {self.address}"
+        return self.cache_key

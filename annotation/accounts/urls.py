@@ -1,11 +1,15 @@
 from django.contrib.auth.views import LogoutView
 from django.urls import path
 
-from annotation.accounts.views import sign_in, site_accounts, tokens
+from annotation.accounts.views import sign_in, sign_on, site_accounts, tokens
 
 urlpatterns = [
     path("sign-in/", sign_in.sign_in, name="sign-in"),
     path("sign-out/", LogoutView.as_view(), name="sign-out"),
+    path("sign-on/", sign_on.start, name="sign-on"),
+    path("sign-on/callback/", sign_on.callback, name="sign-on-callback"),
+    path("connection/", sign_on.connection, name="connection"),
+    path("connection/remove/", sign_on.disconnect, name="disconnect"),
     path("reset/<token>/", sign_in.reset_password, name="reset-password"),
     path("password/", sign_in.change_password, name="password"),
     path("accounts/", site_accounts.site_accounts, name="accounts"),

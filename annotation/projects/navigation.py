@@ -3,10 +3,12 @@
 from dataclasses import dataclass
 from typing import Any
 
+from django.conf import settings
 from django.http import HttpRequest
 from django.urls import reverse
 
 from annotation.accounts.access import signed_in_user
+from annotation.accounts.queries import uses_password
 from annotation.projects.access import EVERYONE, READERS
 from annotation.projects.models import Member, Role
 
@@ -44,6 +46,7 @@ MENU = (
 SITE_MENU = (
     ("Projects", "projects", False),
     ("Password", "password", False),
+    ("Single sign-on", "connection", False),
     ("API tokens", "tokens", False),
     ("Accounts", "accounts", True),
     ("LLM", "site-llm", True),
@@ -54,17 +57,21 @@ SITE_MENU = (
 def page_context(request: HttpRequest) -> dict[str, Any]:
     member: Member | None = getattr(request, "member", None)
     if member is None:
-        return {"menu": lambda: _marked(_site_links(request), request.path)}
+        return {
+            "menu": lambda: _marked(_site_links(request), request.path),
+            "sign_on_name": settings.SIGN_ON and settings.SIGN_ON.name,
+        }
     menu = _marked(_project_links(member), request.path)
     return {"member": member, "project": member.project, "menu": menu}
 
 
 def _site_links(request: HttpRequest) -> list[dict[str, Any]]:
-    is_site_admin = signed_in_user(request).is_superuser
+    user = signed_in_user(request)
+    applies = {"password": uses_password(user), "connection": bool(settings.SIGN_ON)}
     return [
         {"label": label, "url": reverse(route)}
         for label, route, is_restricted in SITE_MENU
-        if is_site_admin or not is_restricted
+        if (user.is_superuser or not is_restricted) and applies.get(route, True)
     ]
 
 

@@ -40,7 +40,11 @@ def memberships(user: User) -> list[Member]:
 
 def people(project: Project) -> list[Member]:
     """Everyone with an account who is in the project, or has been."""
-    return list(project.members.exclude(user=None).select_related("user"))
+    return list(
+        project.members.exclude(user=None)
+        .select_related("user")
+        .prefetch_related("user__socialaccount_set")
+    )
 
 
 def roles_state(member: Member) -> State:

@@ -16,7 +16,8 @@ ModelClass = type[models.Model]
 
 # Made anew by `migrate`, or true only of the site that was running.
 NOT_KEPT = {
-    "annotation.PasswordGuess",
+    "annotation.CacheEntry",
+    "annotation.PasswordGuess",  # in the schema of older backups
     "annotation.SentForm",
     "annotation.Worker",
     "auth.Permission",

@@ -22,8 +22,13 @@ def _by_route(names_by_audience):
 # "route:POST" gives one method a narrower audience.
 PAGES = _by_route(
     {
-        ANYONE: "sign-in first-admin invitation reset-password healthz api-schema",
-        ANY_ACCOUNT: "projects sign-out password tokens token-revoke api-docs",
+        ANYONE: """
+            sign-in sign-on sign-on-callback first-admin invitation reset-password healthz
+            api-schema
+        """,
+        ANY_ACCOUNT: """
+            projects sign-out password connection disconnect tokens token-revoke api-docs
+        """,
         ANY_ADMIN: "projects:POST sample",
         SITE_ADMIN: """
             accounts account account-reset join health health-retry health-cancel

@@ -1,13 +1,16 @@
+import time
+from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
 import pytest
 from django.core import signing
-from django.db.models import F
+from django.db import connection
 from django.test import Client
 from django.urls import reverse
+from django.utils import timezone
 
-from annotation.accounts.actions import accounts, passwords
-from annotation.accounts.models import PasswordGuess, User
+from annotation.accounts.actions import accounts, guesses, passwords
+from annotation.accounts.models import CacheEntry, User
 from annotation.common.errors import Refusal
 from annotation.projects.models import Role
 from tests.live_site import PASSWORD
@@ -79,18 +82,55 @@ def test_five_wrong_passwords_stop_further_tries_whether_or_not_the_name_exists(
     assert b"Try again in 15 min" in refused.content
 
 
-def test_throttling_spares_other_addresses_and_ends_in_time(first):
+def test_throttling_spares_other_addresses_and_ends_in_time(first, monkeypatch):
     for _ in range(6):
         sign_in("first", "wrong")
     assert sign_in("first", address="192.0.2.2").status_code == 302
     assert sign_in("first").status_code == 429
-    PasswordGuess.objects.update(made_at=F("made_at") - timedelta(minutes=16))
+    later = time.time() + 16 * 60
+    monkeypatch.setattr(time, "time", lambda: later)
     assert sign_in("first").status_code == 302
 
 
+def test_right_passwords_and_refused_tries_count_against_nobody(first, second, monkeypatch):
+    monkeypatch.setitem(guesses.LIMITS, "address", 6)
+    assert {sign_in("first").status_code for _ in range(8)} == {302}
+    assert [sign_in("first", "wrong").status_code for _ in range(8)] == [200] * 5 + [429] * 3
+    assert sign_in("second").status_code == 302
+
+
+def test_guesses_are_counted_in_the_database_until_they_lapse(first):
+    sign_in("nobody", "wrong")
+    assert CacheEntry.objects.update(expires=timezone.now() - timedelta(seconds=1)) == 3
+    sign_in("first", "wrong", "192.0.2.2")
+    assert CacheEntry.objects.count() == 3
+
+
+def test_guesses_sent_together_all_count_and_a_class_signs_in_together(transactional_db, first):
+    def status(name):
+        try:
+            return sign_in(name).status_code
+        finally:
+            connection.close()
+
+    names = [User.objects.create_user(f"pupil{n}", password=PASSWORD).username for n in range(12)]
+    with ThreadPoolExecutor(12) as pool:
+        assert sorted(pool.map(status, ["nobody"] * 12)) == [200] * 5 + [429] * 7
+        assert set(pool.map(status, names)) == {302}
+
+
+def test_a_forwarded_header_that_the_server_has_not_trusted_changes_no_count(first):
+    data = {"username": "first", "password": "wrong"}
+    replies = [
+        Client().post(reverse("sign-in"), data, headers={"X-Forwarded-For": f"192.0.2.{n}"})
+        for n in range(6)
+    ]
+    assert replies[-1].status_code == 429
+
+
 def test_guesses_spread_over_addresses_or_names_are_throttled_too(first, monkeypatch):
-    monkeypatch.setattr(passwords, "GUESSES_PER_NAME", 3)
-    monkeypatch.setattr(passwords, "GUESSES_PER_ADDRESS", 3)
+    monkeypatch.setitem(guesses.LIMITS, "name", 3)
+    monkeypatch.setitem(guesses.LIMITS, "address", 3)
     by_address = [sign_in("first", "wrong", f"192.0.2.{n + 10}").status_code for n in range(4)]
     by_name = [sign_in(f"name{n}", "wrong").status_code for n in range(4)]
     assert by_address == by_name == [200, 200, 200, 429]

@@ -2,7 +2,7 @@ import json
 import re
 from functools import cache, partialmethod
 
-from django.core.cache import cache as django_cache
+from django.core.cache import caches
 from jsonschema import Draft7Validator
 from rest_framework.test import APIClient
 
@@ -12,7 +12,7 @@ from argumark.api.schema import openapi_document
 
 def api_client(user):
     """A client that sends JSON, with a real token of this user's."""
-    django_cache.clear()  # ids repeat from test to test, and would share one rate limit
+    caches["process"].clear()  # ids repeat from test to test, and would share one rate limit
     client = APIClient()
     client.default_format = "json"
     client.credentials(HTTP_AUTHORIZATION=f"Bearer {create_token(user, 'Tests')}")

@@ -2,6 +2,7 @@
 
 from datetime import timedelta
 
+from django.conf import settings
 from django.contrib.auth import SESSION_KEY
 from django.contrib.auth.password_validation import validate_password
 from django.contrib.sessions.models import Session
@@ -10,8 +11,9 @@ from django.core.exceptions import ValidationError
 from django.db import IntegrityError, transaction
 from django.utils import timezone
 
+from annotation.accounts.actions.sign_on import Identity, attach
 from annotation.accounts.models import User
-from annotation.accounts.queries import account_state, find_user, site_admins
+from annotation.accounts.queries import PASSWORDS_OFF, account_state, find_user, site_admins
 from annotation.common.errors import Refusal
 from annotation.common.seen import check_seen
 
@@ -19,7 +21,10 @@ FIRST_ADMIN_LINK_LIFE = timedelta(days=7)
 MAX_PASSWORD = 500
 
 
-def create_account(username: str, password: str, *, is_site_admin: bool = False) -> User:
+def create_account(
+    username: str, credential: str | Identity, *, is_site_admin: bool = False
+) -> User:
+    """With a password, or for someone who has signed on, with none."""
     user = User(username=User.normalize_username(username.strip()), is_superuser=is_site_admin)
     taken = Refusal(f"The name “{user.username}” is taken. Choose another.")
     try:
@@ -28,17 +33,28 @@ def create_account(username: str, password: str, *, is_site_admin: bool = False)
         raise Refusal("A username is 1 to 150 letters, digits and @ . + - _, no spaces.") from None
     if find_user(user.username):
         raise taken
-    choose_password(user, password)
+    if isinstance(credential, Identity):
+        user.set_unusable_password()
+    else:
+        choose_password(user, credential)
     try:
         with transaction.atomic():
             user.save()
+            if isinstance(credential, Identity):
+                attach(user, credential)
     except IntegrityError:  # two people chose the name at the same moment
         raise taken from None
     return user
 
 
+def check_passwords_are_on() -> None:
+    if not settings.PASSWORDS:
+        raise Refusal(PASSWORDS_OFF)
+
+
 def choose_password(user: User, password: str) -> None:
     """Validate the password and set it, without saving the user."""
+    check_passwords_are_on()
     if len(password) > MAX_PASSWORD:
         raise Refusal(f"A password has at most {MAX_PASSWORD} characters.")
     try:

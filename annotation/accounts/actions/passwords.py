@@ -1,77 +1,47 @@
 """Checking, changing and resetting passwords."""
 
-import math
-from datetime import timedelta
-
 from django.contrib.auth import authenticate
 from django.contrib.auth.tokens import default_token_generator
 from django.core import signing
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
 from django.utils import timezone
-from django.utils.crypto import salted_hmac
 
-from annotation.accounts.actions.accounts import choose_password, create_account
-from annotation.accounts.models import PasswordGuess, User
-from annotation.accounts.queries import find_user, may_reset_password
+from annotation.accounts.actions.accounts import (
+    check_passwords_are_on,
+    choose_password,
+    create_account,
+)
+from annotation.accounts.actions.guesses import Throttled, counted_guess
+from annotation.accounts.models import User
+from annotation.accounts.queries import find_user, may_reset_password, why_no_new_password
 from annotation.common.errors import Refusal
-
-GUESS_WINDOW = timedelta(minutes=15)
-# Few for one name from one address, so that a stranger's guesses do not lock the owner out.
-GUESSES_PER_NAME_AND_ADDRESS = 5
-GUESSES_PER_NAME = 50
-GUESSES_PER_ADDRESS = 100
-
-
-class Throttled(Refusal):
-    def __init__(self, wait: timedelta) -> None:
-        minutes = max(math.ceil(wait.total_seconds() / 60), 1)
-        super().__init__(
-            f"Too many wrong passwords. Try again in {minutes} min, "
-            "or ask an admin for a reset link."
-        )
 
 
 def check_password(username: str, password: str, address: str) -> User:
     """Return the account with this name and password. Wrong guesses are throttled."""
+    check_passwords_are_on()
     known = find_user(username)
-    account = _account_key(known.username if known else username)
-    _count_guess(account, address[:64])
-    user = authenticate(username=known.username if known else "", password=password)
-    if user is None:
-        raise Refusal("That username and password do not match.")
-    PasswordGuess.objects.filter(account=account, address=address[:64]).delete()
+    # Guesses count against the present password, so a new one starts with none.
+    name = User.normalize_username(username.strip()).casefold()
+    with counted_guess(f"{known.pk} {known.password}" if known else name, address):
+        user = authenticate(username=known.username if known else "", password=password)
+        if user is None:
+            raise Refusal("That username and password do not match.")
     return user
 
 
-def _count_guess(account: str, address: str) -> None:
-    """Counted before the password is tried, so that guesses sent together all count."""
-    now = timezone.now()
-    PasswordGuess.objects.filter(made_at__lt=now - GUESS_WINDOW).delete()
-    guess = PasswordGuess.objects.create(account=account, address=address)
-    others = PasswordGuess.objects.exclude(pk=guess.pk).order_by("-made_at")
-    for guesses, limit in (
-        (others.filter(account=account, address=address), GUESSES_PER_NAME_AND_ADDRESS),
-        (others.filter(account=account), GUESSES_PER_NAME),
-        (others.filter(address=address), GUESSES_PER_ADDRESS),
-    ):
-        for oldest_counted in guesses[limit - 1 : limit]:
-            guess.delete()  # a refused try does not lengthen the wait
-            raise Throttled(oldest_counted.made_at + GUESS_WINDOW - now)
-
-
-def _account_key(username: str) -> str:
-    name = User.normalize_username(username.strip()).casefold()
-    return salted_hmac("password-guess", name, algorithm="sha256").hexdigest()
-
-
-def change_password(user: User, current: str, new: str, address: str) -> None:
+def confirm_password(user: User, current: str, address: str) -> None:
     try:
         check_password(user.username, current, address)
     except Throttled:
         raise
     except Refusal:
         raise Refusal("That is not your current password.") from None
+
+
+def change_password(user: User, current: str, new: str, address: str) -> None:
+    confirm_password(user, current, address)
     _store_password(user, new)
 
 
@@ -82,6 +52,7 @@ def issue_reset(issuer: User, user: User) -> str:
             f"Only a site admin can reset the password of {user.username}, "
             "unless every project they are in is one that you run."
         )
+    _check_takes_password(user)
     claim = [issuer.pk, user.pk, default_token_generator.make_token(user)]
     return signing.dumps(claim, salt="password-reset")
 
@@ -96,6 +67,7 @@ def user_to_reset(token: str) -> User:
         raise lapsed from None
     if not default_token_generator.check_token(user, proof) or not may_reset_password(issuer, user):
         raise lapsed
+    _check_takes_password(user)
     return user
 
 
@@ -119,6 +91,7 @@ def recover_account(username: str, password: str, *, as_site_admin: bool) -> Use
     if user is None:
         known = ", ".join(User.objects.order_by("username").values_list("username", flat=True))
         raise Refusal(f"There is no account “{username}”. Accounts here: {known or 'none yet'}.")
+    _check_takes_password(user)
     user.is_active = True
     user.is_superuser |= as_site_admin
     user.save(update_fields=["is_active", "is_superuser"])
@@ -126,8 +99,12 @@ def recover_account(username: str, password: str, *, as_site_admin: bool) -> Use
     return user
 
 
+def _check_takes_password(user: User) -> None:
+    if reason := why_no_new_password(user):
+        raise Refusal(reason)
+
+
 def _store_password(user: User, password: str) -> None:
     """Sessions and reset links depend on the old password, so they all end here."""
     choose_password(user, password)
     user.save(update_fields=["password"])
-    PasswordGuess.objects.filter(account=_account_key(user.username)).delete()

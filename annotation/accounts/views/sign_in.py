@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from django import forms
+from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth import login, password_validation, update_session_auth_hash
 from django.contrib.auth.decorators import login_not_required
@@ -15,12 +16,13 @@ from django.views.decorators.http import require_http_methods
 
 from annotation.accounts.access import signed_in_user
 from annotation.accounts.actions import passwords
-from annotation.accounts.queries import site_admins
+from annotation.accounts.actions.guesses import Throttled
+from annotation.accounts.queries import site_admins, uses_password
 from annotation.common.errors import Refusal
 from annotation.common.pages.forms import posted, refusals_on
 
 
-def _password_field(label: str, autocomplete: str, help_text: str = "") -> forms.CharField:
+def password_field(label: str, autocomplete: str, help_text: str = "") -> forms.CharField:
     widget = forms.PasswordInput({"autocomplete": autocomplete})
     return forms.CharField(label=label, strip=False, widget=widget, help_text=help_text)
 
@@ -32,14 +34,14 @@ def username_field(help_text: str = "") -> forms.CharField:
 
 class SignInForm(forms.Form):
     username = username_field()
-    password = _password_field("Password", "current-password")
+    password = password_field("Password", "current-password")
 
 
 class NewPasswordForm(forms.Form):
-    password = _password_field(
+    password = password_field(
         "New password", "new-password", password_validation.password_validators_help_texts()[0]
     )
-    password_again = _password_field("The same again", "new-password")
+    password_again = password_field("The same again", "new-password")
 
     def clean(self) -> None:
         data = self.cleaned_data
@@ -48,7 +50,7 @@ class NewPasswordForm(forms.Form):
 
 
 class ChangePasswordForm(NewPasswordForm):
-    current = _password_field("Current password", "current-password")
+    current = password_field("Current password", "current-password")
     field_order = ["current"]
 
 
@@ -59,18 +61,23 @@ def public_form(view: Callable[..., HttpResponse]) -> Callable[..., Any]:
 @public_form
 def sign_in(request: HttpRequest) -> HttpResponse:
     form = SignInForm(posted(request))
-    destination = request.POST.get("next") or request.GET.get("next", "")
-    if not url_has_allowed_host_and_scheme(destination, {request.get_host()}):
-        destination = "/"
+    destination = destination_of(request)
     status = 200
     if form.is_valid():
         try:
-            login(request, passwords.check_password(address=_address(request), **form.cleaned_data))
+            login(
+                request, passwords.check_password(address=address_of(request), **form.cleaned_data)
+            )
             return HttpResponseRedirect(destination)
         except Refusal as refusal:
             form.add_error(None, str(refusal))
-            status = 429 if isinstance(refusal, passwords.Throttled) else 200
-    context = {"form": form, "next": destination, "has_admin": site_admins().exists()}
+            status = 429 if isinstance(refusal, Throttled) else 200
+    context = {
+        "form": form,
+        "next": destination,
+        "has_admin": site_admins().exists(),
+        "has_passwords": settings.PASSWORDS,
+    }
     return render(request, "accounts/sign_in.html", context, status=status)
 
 
@@ -88,16 +95,24 @@ def reset_password(request: HttpRequest, token: str) -> HttpResponse:
 
 @require_http_methods(["GET", "POST"])
 def change_password(request: HttpRequest) -> HttpResponse:
+    if not uses_password(signed_in_user(request)):
+        raise Refusal("You sign in without a password, so there is none to change.")
     form = ChangePasswordForm(posted(request))
     if form.is_valid():
         with refusals_on(form):
             user, data = signed_in_user(request), form.cleaned_data
-            passwords.change_password(user, data["current"], data["password"], _address(request))
+            passwords.change_password(user, data["current"], data["password"], address_of(request))
             update_session_auth_hash(request, user)
             messages.success(request, "Your password is changed. Other browsers are signed out.")
             return redirect("password")
     return render(request, "accounts/password.html", {"form": form})
 
 
-def _address(request: HttpRequest) -> str:
+def destination_of(request: HttpRequest) -> str:
+    destination = request.POST.get("next") or request.GET.get("next", "")
+    is_here = url_has_allowed_host_and_scheme(destination, {request.get_host()})
+    return destination if is_here else "/"
+
+
+def address_of(request: HttpRequest) -> str:
     return str(request.META.get("REMOTE_ADDR", ""))

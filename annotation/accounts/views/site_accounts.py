@@ -10,7 +10,7 @@ from django.views.decorators.http import require_GET, require_http_methods, requ
 from annotation.accounts.access import site_admin_view
 from annotation.accounts.actions.accounts import update_account
 from annotation.accounts.models import User
-from annotation.accounts.queries import account_state
+from annotation.accounts.queries import account_state, resettable
 from annotation.accounts.views.links import render_with_link, show_reset_link
 from annotation.common.seen import Stale
 
@@ -24,12 +24,16 @@ def site_accounts(request: HttpRequest) -> HttpResponse:
 
 def _accounts_page(request: HttpRequest, refused: User | None = None) -> HttpResponse:
     """The row of `refused` keeps what was ticked."""
-    users = User.objects.prefetch_related("memberships__project").order_by("-is_active", "username")
+    users = User.objects.prefetch_related("memberships__project", "socialaccount_set").order_by(
+        "-is_active", "username"
+    )
     rows = []
     for user in users:
         stored = {"is_active": user.is_active, "is_site_admin": user.is_superuser}
         rows.append((user, _ticked(request) if user == refused else stored, account_state(user)))
-    return render_with_link(request, "accounts/accounts.html", {"accounts": rows})
+    return render_with_link(
+        request, "accounts/accounts.html", {"accounts": rows, "resettable": resettable(users)}
+    )
 
 
 def _ticked(request: HttpRequest) -> dict[str, bool]:

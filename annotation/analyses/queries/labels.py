@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
-from django.core.cache import cache
+from django.core.cache import caches
 from django.db.models import Max, QuerySet
 from numpy.typing import NDArray
 
@@ -179,7 +179,7 @@ def labels_of(project: Project) -> FinalLabels:
     basis = (corpus_version(project), basis_of(project), type_ids, options, size)
     members, newest = newest_records(project)
     sources = corpus_layout(project, size), file_labels(project, type_ids, size)
-    key = f"labels-{project.pk}"
+    cache, key = caches["process"], f"labels-{project.pk}"
     kept_basis, seen, arrays = cache.get(key, (None, None, None))
     if kept_basis == basis:
         labels = FinalLabels(types, range(len(types)), *sources, *arrays)

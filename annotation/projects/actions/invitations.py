@@ -9,6 +9,7 @@ from django.db.models import F
 from django.utils import timezone
 
 from annotation.accounts.actions.accounts import create_account
+from annotation.accounts.actions.sign_on import Identity
 from annotation.accounts.models import User, digest_of
 from annotation.common.errors import Refusal
 from annotation.projects.actions.people import checked_roles
@@ -89,9 +90,9 @@ def accept_invitation(token: str, user: User) -> Member:
 
 
 @transaction.atomic
-def join_as_newcomer(token: str, username: str, password: str) -> Member:
+def join_as_newcomer(token: str, username: str, credential: str | Identity) -> Member:
     usable_invitation(token)
-    return accept_invitation(token, create_account(username, password))
+    return accept_invitation(token, create_account(username, credential))
 
 
 def _can_still_invite(member: Member) -> bool:

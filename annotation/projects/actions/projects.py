@@ -5,6 +5,7 @@ from django.db import IntegrityError, transaction
 from django.utils.text import slugify
 
 from annotation.accounts.actions.accounts import check_first_admin_token, create_account
+from annotation.accounts.actions.sign_on import Identity
 from annotation.accounts.models import User
 from annotation.common.errors import Refusal
 from annotation.projects.models import Member, Project, Role
@@ -64,10 +65,10 @@ def _free_slug(name: str) -> str:
 
 
 @transaction.atomic
-def create_first_admin(token: str, username: str, password: str) -> User:
+def create_first_admin(token: str, username: str, credential: str | Identity) -> User:
     """They join every project that the command line made before there were accounts."""
     check_first_admin_token(token)
-    user = create_account(username, password, is_site_admin=True)
+    user = create_account(username, credential, is_site_admin=True)
     for project in Project.objects.all():
         add_member(project, user, Role)
     return user

@@ -10,6 +10,7 @@ from django.urls import reverse
 from django.views.decorators.cache import never_cache
 
 from annotation.accounts.models import User
+from annotation.accounts.queries import resettable
 from annotation.accounts.views.links import render_with_link, show_once, show_reset_link
 from annotation.common.pages.forms import SeenForm, posted, refusals_on
 from annotation.common.seen import Stale
@@ -99,6 +100,7 @@ def _people_page(
         "form": form,
         "roles": [role for role, _ in ROLE_CHOICES],
         "present": rows,
+        "resettable": resettable(each.user for each, *_ in rows if each.user),
         "former": [each for each in everyone if not each.roles],
         "invitations": open_invitations(member.project),
     }

@@ -10,7 +10,8 @@ from django.views.decorators.http import require_http_methods, require_POST
 
 from annotation.accounts.access import signed_in_user
 from annotation.accounts.actions import accounts
-from annotation.accounts.views.sign_in import NewPasswordForm, public_form, username_field
+from annotation.accounts.views.newcomers import new_account_form
+from annotation.accounts.views.sign_in import public_form
 from annotation.common.pages.forms import posted, refusals_on
 from annotation.projects.access import check_may_create, may_create_projects
 from annotation.projects.actions import invitations
@@ -66,19 +67,14 @@ def join(request: HttpRequest, slug: str) -> HttpResponse:
     return redirect("project", slug)
 
 
-class NewAccountForm(NewPasswordForm):
-    username = username_field("Your colleagues see it, and your labels are filed under it.")
-    field_order = ["username"]
-
-
 @public_form
 def first_admin(request: HttpRequest, token: str) -> HttpResponse:
     accounts.check_first_admin_token(token)
-    form = NewAccountForm(posted(request))
+    form = new_account_form(request)
     if form.is_valid():
         with refusals_on(form):
-            data = form.cleaned_data
-            login(request, create_first_admin(token, data["username"], data["password"]))
+            name = form.cleaned_data["username"]
+            login(request, create_first_admin(token, name, form.credential()))
             return redirect("projects")
     return render(request, "accounts/first_admin.html", {"form": form})
 
@@ -88,14 +84,14 @@ def invitation(request: HttpRequest, token: str) -> HttpResponse:
     offer = invitations.usable_invitation(token)
     if request.user.is_authenticated:
         invitations.check_admits(offer, signed_in_user(request))
-    form = NewAccountForm(posted(request))
+    form = new_account_form(request)
     if request.user.is_authenticated and form.is_bound:
         invitations.accept_invitation(token, signed_in_user(request))
         return redirect("project", offer.project.slug)
     if form.is_valid():
         with refusals_on(form):
-            data = form.cleaned_data
-            member = invitations.join_as_newcomer(token, data["username"], data["password"])
+            name = form.cleaned_data["username"]
+            member = invitations.join_as_newcomer(token, name, form.credential())
             login(request, member.user)
             return redirect("project", offer.project.slug)
     return render(request, "projects/invitation.html", {"form": form, "invitation": offer})

@@ -3,6 +3,7 @@ import sys
 from argparse import ArgumentParser
 from typing import Any
 
+from annotation.accounts.actions.accounts import check_passwords_are_on
 from annotation.accounts.actions.passwords import recover_account
 from annotation.common.errors import Refusal
 from annotation.jobs.commands import ArgumarkCommand
@@ -21,6 +22,7 @@ class Command(ArgumarkCommand):
         )
 
     def handle(self, *_: Any, username: str, site_admin: bool, **options: Any) -> None:
+        check_passwords_are_on()
         user = recover_account(username, _read_password(), as_site_admin=site_admin)
         role = " as a site admin" if user.is_superuser else ""
         self.stdout.write(f"{user.username} can sign in{role} with the new password.")
