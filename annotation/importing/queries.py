@@ -78,8 +78,8 @@ def with_answers_of(machine: Machine | None, stored: dict[str, Stored]) -> dict[
 
 def _histories(proposition_ids: Sequence[int], with_times: bool) -> dict[int, list[StoredLabel]]:
     labels, made = defaultdict(list), dict[tuple[Any, ...], LabelRecord]()
-    for model in (Judgment, Adjudication):
-        rows = model.objects.filter(item__proposition_id__in=proposition_ids).values_list(
+    for model, records in ((Judgment, Judgment.given), (Adjudication, Adjudication.objects)):
+        rows = records.filter(item__proposition_id__in=proposition_ids).values_list(
             *("id", "item__proposition_id", "corpus_import", "item__type__key", "member__name"),
             *FIELDS,
             *["created_at"] * with_times,

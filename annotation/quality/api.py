@@ -13,6 +13,7 @@ from annotation.quality.queries.agreement import project_agreement
 from annotation.quality.queries.counts import current_counts
 from annotation.quality.queries.figure_table import FigureTable
 from annotation.quality.queries.tables import quality_tables
+from annotation.quality.workers.queries import WorkerFigures, worker_figures
 
 routes = Routes("Agreement and quality")
 
@@ -75,6 +76,21 @@ class FigureTableSerializer(serializers.Serializer):
         child=serializers.ListField(child=serializers.JSONField(allow_null=True)),
         source="flat_rows",
     )
+
+
+class WorkerSerializer(DataSerializer):
+    member = serializers.IntegerField(source="member.pk")
+    name = serializers.CharField(source="member.name")
+    set_aside_at = serializers.DateTimeField(source="member.set_aside_at", allow_null=True)
+
+    class Meta:
+        dataclass = WorkerFigures
+
+
+@routes.get("workers/", READERS, reply=WorkerSerializer, paged=True)
+def list_workers(member: Member) -> list[WorkerFigures]:
+    """Get each worker's agreement with the rest, checks and speed, and what stands out."""
+    return list(worker_figures(member.project, current_counts(member.project)).values())
 
 
 @routes.get("agreement/", READERS, query=SplitQuery, reply=AgreementByTypeSerializer)

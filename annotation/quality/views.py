@@ -30,7 +30,7 @@ def quality(request: HttpRequest, member: Member) -> HttpResponse:
 @project_page(*READERS)
 def download(request: HttpRequest, member: Member, key: str) -> HttpResponse:
     project = member.project
-    table = quality_tables(project, current_counts(project)).get(key)
+    table = quality_tables(project, current_counts(project), all_pairs=key == "pairs").get(key)
     if table is None:
         raise Http404("No such table.")
     return csv_file(f"{project.slug}-{key}", table.flat_header(), table.flat_rows())

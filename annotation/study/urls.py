@@ -1,5 +1,6 @@
 from django.urls import path
 
+from annotation.study.checks import views as checks
 from annotation.study.deletion import views as deletion
 from annotation.study.guidelines import question_views as questions
 from annotation.study.guidelines import views as guidelines
@@ -40,6 +41,12 @@ urlpatterns = [
     path("team/<int:member_id>/pause/", team.pause, {"is_paused": True}, name="pause"),
     path("team/<int:member_id>/resume/", team.pause, {"is_paused": False}, name="resume"),
     path("team/<int:member_id>/hand-on/", team.hand_on, name="hand-on"),
+    path("team/<int:member_id>/set-aside/", team.set_aside, name="answers-set-aside"),
+    path("team/<int:member_id>/put-back/", team.put_back, name="answers-put-back"),
+    path("checks/", checks.checks, name="checks"),
+    path("checks/share/", checks.share, name="check-share"),
+    path("checks/<int:known_id>/explain/", checks.explain, name="known-explain"),
+    path("checks/<int:known_id>/remove/", checks.forget, name="known-remove"),
     path("propositions/", propositions.propositions, name="propositions"),
     path("propositions/<int:proposition_id>/", propositions.proposition, name="proposition"),
     path("propositions/<int:proposition_id>/merge/", edits.merge, name="proposition-merge"),

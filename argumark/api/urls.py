@@ -24,6 +24,7 @@ MODULES = [
     "mlworker.api",
     "mlworker.llm.api",
     "annotation.study.team.api",
+    "annotation.study.checks.api",
     "annotation.labelling.api",
     "annotation.labelling.review.api",
     "annotation.labelling.adjudication.api",

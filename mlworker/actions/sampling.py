@@ -102,7 +102,7 @@ def take_back_draw(project: Project, *, seen: str = "") -> int:
     for wave in waves:
         for ids in batches(drawn_chances(wave)):
             items = Item.stored.filter(proposition__in=ids, type=wave.type_id)
-            answers = Judgment.objects.filter(item__in=items)
+            answers = Judgment.given.filter(item__in=items)
             if answers.filter(Q(created_at__gte=wave.created_at) | Q(member=None)).exists():
                 raise Refusal("The latest draw has answers by now, so it cannot be taken back.")
             unqueue_sampled(items)

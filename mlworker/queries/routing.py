@@ -47,7 +47,7 @@ def has_answers(project: Project) -> bool:
     routed = items_in(project, splits=[Split.HELDOUT], queues=ROUTED).exclude(ONLY_SAMPLED)
     if routed.filter(state__in=[State.DISPUTED, State.FINAL]).exists():
         return True
-    answers = Judgment.objects.filter(member__in=project.members.all(), member__isnull=False)
+    answers = Judgment.given.filter(member__in=project.members.all(), member__isnull=False)
     return answers.filter(routing__in=standing_routings(project)).exists()
 
 

@@ -55,7 +55,8 @@ PAGES = _by_route(
             project-delete people member-roles member-remove member-reset invitation-revoke
             proposition-merge proposition-split proposition-reword proposition-leave-out
             proposition-put-back proposition-undo
-            team share-work pause resume hand-on
+            team share-work pause resume hand-on answers-set-aside answers-put-back
+            checks check-share known-explain known-remove
             imports upload upload-discard import import-take-back
             machines-hide machines-remove
             types type-rename type-retire type-restore guideline-edit guideline-preview queue-again
@@ -84,7 +85,7 @@ OPERATIONS = _by_route(
         ADJUDICATOR: "list_disputes take_disputes get_dispute adjudicate list_marks rule",
         READERS: """
             get_stages get_job list_propositions get_proposition list_audits list_finishes
-            get_agreement list_quality_tables list_machines get_machine_comparison
+            list_workers get_agreement list_quality_tables list_machines get_machine_comparison
             compare_speakers compare_groups list_propositions_of_cell claims_by_premises
             list_pairs_of_cell list_columns list_column_values get_estimates get_sample
             list_groups add_to_group leave_group_out delete_group
@@ -98,7 +99,8 @@ OPERATIONS = _by_route(
             list_members set_roles remove_member list_invitations invite revoke_invitation
             merge_propositions split_proposition reword_proposition undo_edit
             leave_proposition_out put_proposition_back
-            get_team_progress set_paused hand_on share_evenly
+            get_team_progress set_paused hand_on share_evenly set_answers_aside put_answers_back
+            list_known_answers add_known_answers explain_known_answer remove_known_answer
             add_type change_type delete_type publish_guideline queue_again add_example
             list_rounds open_round list_disagreements open_eval end_stage_one
             close_round take_back_split start_short_way open_enriched_round

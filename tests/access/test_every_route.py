@@ -11,6 +11,7 @@ from annotation.accounts.models import User
 from annotation.labelling.actions.judgments import record_judgment
 from annotation.labelling.actions.leases import Workload, claim
 from annotation.labelling.actions.submissions import Submission
+from annotation.labelling.checks.models import KnownAnswer
 from annotation.labelling.models import Item, Queue
 from annotation.labelling.review.actions import claim_pages
 from annotation.projects.actions.projects import add_member
@@ -42,6 +43,7 @@ def _records(owner, annotator):
     Item.objects.filter(owner=owner).update(owner=annotator)
     assignment = claim(annotator, Queue.ANNOTATE, types)[0]
     record_judgment(annotator, assignment.pk, Submission.of("no"))
+    final = project.items.filter(state="final").earliest("id")
     results = ContentFile(b"aff,neg,winner\nAda,Ben,Ada\n", "results.csv")
     return {
         "slug": project.slug,
@@ -52,6 +54,7 @@ def _records(owner, annotator):
         "token_id": 0,
         "user_id": annotator.user_id,
         "member_id": annotator.pk,
+        "known_id": KnownAnswer.objects.create(item=final, type=final.type).pk,
         "assignment_id": assignment.pk,
         "page_id": claim_pages(Workload(annotator), {each.pk for each in types})[0].pk,
         "item_id": project.items.filter(state="disputed").earliest("id").pk,

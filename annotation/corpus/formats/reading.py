@@ -43,6 +43,8 @@ class Reading:
     kept_names: set[str] = field(default_factory=set)
     # Each annotator's name as it was first spelled, by `values.person_key`.
     annotators: dict[str, str] = field(default_factory=dict)
+    # The names of those whose answers the file marks as set aside.
+    set_aside: set[str] = field(default_factory=set)
     # The spellings that earlier imports gave them.
     stored_names: dict[str, list[str]] = field(default_factory=dict)
     examples: dict[str, str] = field(default_factory=dict)

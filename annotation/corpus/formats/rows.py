@@ -237,7 +237,10 @@ class Layout:
 
     def _read_labels(self, text: str, cells: Cells, where: str) -> list[LabelRecord]:
         like, warn = self.details(cells), self.reading.report.warn
-        if read_value(self.cell(cells, "set_aside"), "set_aside") == YES:
+        if self.cell(cells, "set_aside").strip() == study_rows.WITH_ANNOTATOR:
+            self.reading.set_aside.add(like.annotator)
+            warn("Annotators whose answers were set aside are set aside here too.", where)
+        elif read_value(self.cell(cells, "set_aside"), "set_aside") == YES:
             warn("Answers under a guideline that was set aside were left out.", where)
             return []
         places = self._places(cells)

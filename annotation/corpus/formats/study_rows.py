@@ -24,6 +24,8 @@ AUDIT_COLUMNS = ("item_audit_place", "item_accepted_under")
 SETUP_COLUMN = re.compile(r"study(_\d+)?")
 # The `kind` of a row that holds no answer.
 NO_ANSWER, WITHHELD, MACHINE_LABEL = "no answer", "withheld", "machine label"
+# Under `set_aside`, for an answer that is set aside with all of its author's.
+WITH_ANNOTATOR = "annotator"
 SPLITS = ("", "training", "eval", "heldout")
 # Stands in for the time of an answer that a pseudonymous file does not give.
 NO_TIME = datetime(1970, 1, 1, tzinfo=UTC)

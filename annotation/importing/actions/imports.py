@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from django.db import transaction
+from django.db.models import Q
 
 from annotation.common.batches import batches
 from annotation.common.errors import Refusal
@@ -34,6 +35,7 @@ from annotation.importing.contents import Contents
 from annotation.importing.queries import preview_basis, types_of
 from annotation.importing.summaries import outcome_of, warnings_in_full
 from annotation.jobs.attempt import Attempt
+from annotation.labelling.actions.setting_aside import set_aside
 from annotation.labelling.models import Judgment
 from annotation.projects.actions.projects import find_or_create_project
 from annotation.projects.models import Member, Project
@@ -157,6 +159,7 @@ class _Import:
             redefine(project, reading.found.redefined.values())
             add_options(stored, reading.found.widened.values())
             applying.apply(stored, planned.stage, planned.reworded, adopted)
+            _set_authors_aside(stored, reading.set_aside)
             if reading.setup:
                 take_edits(stored, reading.setup)
             if is_new:
@@ -167,9 +170,17 @@ class _Import:
             return result
 
 
+def _set_authors_aside(stored: CorpusImport, marked: set[str]) -> None:
+    """Those that the file marks, and those who were set aside before it brought more answers."""
+    people = stored.project.members.filter(Q(name__in=marked) | ~Q(set_aside_at=None), user=None)
+    for each in people:
+        if each.judgments.filter(corpus_import=stored).exists():
+            set_aside(each)
+
+
 def _is_overtaken(project: Project, planned: Planned) -> bool:
     """By a split, or by an answer to a text that was to be reworded."""
-    by_hand = Judgment.objects.filter(corpus_import=None)
+    by_hand = Judgment.stored.filter(corpus_import=None)
     return bool(planned.reading.setup and not setup_reader(project)) or any(
         by_hand.filter(item__proposition__in=batch).exists() for batch in batches(planned.reworded)
     )

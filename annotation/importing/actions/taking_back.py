@@ -38,6 +38,7 @@ OF_PROPOSITIONS = (
     ("derivation", "proposition_id IN ({ids}) OR origin_id IN ({ids})"),
     ("replaceddetails", "proposition_id IN ({ids})"),
     ("assignment", ITEMS),
+    ("knownanswer", ITEMS),
     ("disputelease", ITEMS),
     ("item", "proposition_id IN ({ids})"),
     ("proposition", "id IN ({ids})"),
@@ -72,15 +73,19 @@ def _take_back(corpus_import: CorpusImport) -> None:
     parting = _check(corpus_import)
     parting.hand_over()
     parting.restore_details()
+    own_records = (
+        Judgment.stored.filter(corpus_import=corpus_import),
+        corpus_import.adjudications.all(),
+    )
     relabelled = {
         item
-        for records in (corpus_import.judgments, corpus_import.adjudications)
+        for records in own_records
         for item, proposition in records.values_list("item", "item__proposition").iterator()
         if proposition not in parting.going
     }
     authors = {
         member_id
-        for records in (corpus_import.judgments, corpus_import.adjudications)
+        for records in own_records
         for member_id in records.values_list("member", flat=True).distinct()
     }
     authors |= remove_marks(corpus_import)
@@ -101,9 +106,8 @@ def _take_back(corpus_import: CorpusImport) -> None:
     remove_options(corpus_import)
     remove_questions(corpus_import)
     for member in project.members.filter(pk__in=authors - {None}, user=None, roles=[]):
-        if not any(
-            rows.exists() for rows in (member.judgments, member.adjudications, member.marks)
-        ):
+        answers = Judgment.stored.filter(member=member)
+        if not any(rows.exists() for rows in (answers, member.adjudications, member.marks)):
             member.delete()
     _mend_split(project)
     outdate_counts(project)
@@ -180,8 +184,8 @@ def _obstacle(parting: Parting) -> str:
         return bool(parting.going) and not parting.going.isdisjoint(found.iterator())
 
     by_hand = [
-        model.objects.filter(member__project=project, corpus_import=None)
-        for model in (Judgment, Adjudication)
+        rows.filter(member__project=project, corpus_import=None)
+        for rows in (Judgment.stored, Adjudication.objects)
     ]
     since = (rows.filter(created_at__gte=source.created_at) for rows in by_hand)
     if (
@@ -230,8 +234,8 @@ def _runs_on_answers(source: CorpusImport) -> QuerySet[ModelRun]:
 def _loses_labels(parting: Parting, where: Q) -> bool:
     if not parting.source.counts.get("labels"):
         return False
-    for model, table in ((Judgment, "judgment"), (Adjudication, "adjudication")):
-        own = model.objects.filter(where, corpus_import=parting.source)
+    for rows, table in ((Judgment.given, "judgment"), (Adjudication.objects, "adjudication")):
+        own = rows.filter(where, corpus_import=parting.source)
         if own.exists() and not parting.kept(table).issuperset(own.values_list("id", flat=True)):
             return True
     return False

@@ -239,7 +239,7 @@ def _return_items(project: Project, ids: Sequence[int]) -> None:
     is_closed = Q(queue__in=BLIND_QUEUES) & ~Q(queue=F("split"))
     is_closed |= Q(queue=Queue.TRAINING, round=None)
     is_closed |= Q(routing__isnull=False) & ~Q(routing__in=current_routings(project).values())
-    unanswered = items.filter(~Exists(Judgment.objects.filter(item=OuterRef("pk"))))
+    unanswered = items.filter(~Exists(Judgment.given.filter(item=OuterRef("pk"))))
     unanswered.filter(is_closed, audit_place=None).update(**NO_QUEUE)
     unanswered.filter(SAMPLED, queue="").update(queue=Queue.ANNOTATE, wanted=1)
     unanswered.filter(queue__in=BLIND_QUEUES).update(wanted=project.overlap)
@@ -276,7 +276,7 @@ def _note_change(project: Project, ids: Collection[int]) -> None:
     if not ids:
         return
     Project.objects.filter(pk=project.pk).update(corpus_edits=F("corpus_edits") + 1)
-    if any(Judgment.objects.filter(item__proposition__in=each).exists() for each in batches(ids)):
+    if any(Judgment.given.filter(item__proposition__in=each).exists() for each in batches(ids)):
         outdate_counts(project)
     transaction.on_commit(lambda: wake_audits(project), robust=True)
     training = items_in(project, splits=[Split.TRAINING])

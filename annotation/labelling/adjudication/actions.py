@@ -94,7 +94,7 @@ def adjudicate(member: Member, item_id: int, decision: Submission) -> Adjudicati
     for each in earlier:
         if decision.token and (each.member_id, each.token) == (member.pk, decision.token):
             return each
-    history = list(item.judgments.order_by("id"))
+    history = list(Judgment.given.filter(item=item).order_by("id"))
     _check(member, item, history, decision)
     new = Adjudication(**checked_columns(item, decision), member=member, last_judgment=history[-1])
     new.reason = checked_note(decision.reason)
@@ -143,6 +143,7 @@ def _check(member: Member, item: Item, history: Sequence[Judgment], decision: Su
         raise Refusal("There is no decision to undo.")
     if decision.last_judgment_id not in (None, history[-1].pk):
         raise Refusal("An answer changed while you were deciding. Look at the item again.")
-    authors = {answer.member_id for answer in standing(history, item.min_guideline_version)}
+    counted = [each for each in history if not each.is_set_aside]
+    authors = {answer.member_id for answer in standing(counted, item.min_guideline_version)}
     if member.pk in authors and not member.project.allow_self_adjudication:
         raise Refusal("You labelled this item, and this project has someone else decide it.")

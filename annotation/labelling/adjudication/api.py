@@ -13,7 +13,13 @@ from annotation.corpus.models import Proposition, Split
 from annotation.labelling.actions.submissions import Submission
 from annotation.labelling.adjudication import actions, rulings
 from annotation.labelling.adjudication.advice import advice_on
-from annotation.labelling.adjudication.queries import DisputeFilter, Order, disputes, item_to_decide
+from annotation.labelling.adjudication.queries import (
+    DisputeFilter,
+    Order,
+    disputes,
+    item_to_decide,
+    newest_judgments,
+)
 from annotation.labelling.api import (
     MOST_CLAIMED,
     JudgmentSerializer,
@@ -110,7 +116,7 @@ class DisputeSerializer(LabelledSerializer):
         return StandingAnswerSerializer(answers, many=True).data
 
     def get_last_judgment_id(self, item: Item) -> int:
-        return max(each.pk for each in item.judgments.all())
+        return newest_judgments([item.pk])[item.pk]
 
 
 class HeldDisputesSerializer(serializers.Serializer):

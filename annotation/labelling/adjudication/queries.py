@@ -1,5 +1,6 @@
 """The adjudicator's queue: which items are in it, and in what order."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from django.db.models import Case, Exists, F, Max, OuterRef, Q, QuerySet, TextChoices, When
@@ -60,6 +61,12 @@ def item_to_decide(member: Member, item_id: int) -> Item:
     if item is None:
         raise Refusal("There is no such item in this project.")
     return item
+
+
+def newest_judgments(item_ids: Sequence[int]) -> dict[int, int]:
+    """By item. One that is set aside is among them, so that putting it back undoes no decision."""
+    given = Judgment.given.filter(item__in=item_ids)
+    return dict(given.values_list("item").annotate(Max("id")))
 
 
 def live_leases(project: Project) -> QuerySet[DisputeLease]:

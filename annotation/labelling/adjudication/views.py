@@ -15,7 +15,13 @@ from annotation.labelling.actions.leases import locked_workload
 from annotation.labelling.adjudication.actions import claim_disputes
 from annotation.labelling.adjudication.advice import advice_on
 from annotation.labelling.adjudication.models import DisputeLease
-from annotation.labelling.adjudication.queries import DisputeFilter, Order, disputes, own_disputes
+from annotation.labelling.adjudication.queries import (
+    DisputeFilter,
+    Order,
+    disputes,
+    newest_judgments,
+    own_disputes,
+)
 from annotation.labelling.machines.models import MachineAnswer
 from annotation.labelling.models import Adjudication, Dispute, Item, Judgment, Origin
 from annotation.labelling.outcome import MACHINE_SAYS_YES_FROM, standing
@@ -132,9 +138,10 @@ def dispute_cards(member: Member, item_ids: Sequence[int], hide_names: bool) -> 
     )
     leases = DisputeLease.objects.filter(item__in=item_ids, member=member)
     drafts = dict(leases.values_list("item_id", "draft"))
-    advice = advice_on(list(items.values()))
+    advice, newest = advice_on(list(items.values())), newest_judgments(item_ids)
     return [
         _card(member.project, items[pk], hide_names)
+        | {"last_judgment_id": newest[pk]}
         | {"draft": drafts.get(pk), "advice": [_advice(each) for each in advice[pk]]}
         for pk in item_ids
         if pk in items
@@ -151,7 +158,6 @@ def _card(project: Project, item: Item, hide_names: bool) -> Card:
     return {
         "key": f"item-{item.pk}",
         "item": item.pk,
-        "last_judgment_id": history[-1].pk,
         **shown_of(project, item.proposition),
         "type": for_scripts(item.type),
         "cause": cause,

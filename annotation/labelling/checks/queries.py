@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet
 
+from annotation.common.seen import State as Seen
 from annotation.labelling.checks.models import KnownAnswer
 from annotation.labelling.models import Adjudication, Assignment, Item, Judgment, State
 from annotation.labelling.review.models import ReviewCheck, ReviewPage
 from annotation.projects.models import Member, Project
-from annotation.questions.answer import UNSURE, WITHDRAWN
+from annotation.questions.answer import WITHDRAWN
 from annotation.questions.queries import specs_of
 from annotation.questions.spec import Spec
 
@@ -33,6 +34,10 @@ def known_answers(project: Project) -> QuerySet[KnownAnswer]:
     """Those that can be asked now. The answer's key is `item.option`."""
     usable = KnownAnswer.objects.filter(holds("item__"), type__project=project)
     return usable.filter(type__is_retired=False).select_related("item__proposition", "item__type")
+
+
+def known_state(known: KnownAnswer) -> Seen:
+    return {"the explanation": known.explanation}
 
 
 def is_right(spec: Spec, value: str, known: str) -> bool:
@@ -65,7 +70,19 @@ def unmet_known(member: Member, type_ids: Collection[int]) -> QuerySet[Item]:
 
 
 def check_scores(project: Project) -> dict[int, Score]:
-    """By member id, in all queues, against the labels as they stand now. Unsure is left out."""
+    """By member id, in all queues."""
+    scores = scores_by(project, "member")
+    for member_id, (caught, seen) in review_scores(project).items():
+        other = scores.get(member_id, Score())
+        scores[member_id] = Score(other.right + caught, other.seen + seen)
+    return scores
+
+
+def scores_by(project: Project, column: str) -> dict[int, Score]:
+    """By "member" or "item", outside review, against the labels as they stand now.
+
+    Unsure is not the known answer, or saying it to everything would fail no check.
+    """
     later = Judgment.stored.alias(person=F("member_id") + 0).filter(
         item=OuterRef("item"), person=OuterRef("member"), is_check=True, pk__gt=OuterRef("pk")
     )
@@ -76,17 +93,13 @@ def check_scores(project: Project) -> dict[int, Score]:
         is_check=True,
         item__in=known,
         guideline_version__gte=F("item__type__holds_from_version"),
-    ).exclude(value__in=(WITHDRAWN, UNSURE))
-    rows = list(answers.values_list("member", "item__type", "value", "item__option"))
+    ).exclude(value=WITHDRAWN)
+    rows = list(answers.values_list(column, "item__type", "value", "item__option"))
     specs = specs_of(row[1] for row in rows)
     marks = defaultdict(list)
-    for member_id, type_id, value, option in rows:
-        marks[member_id].append(is_right(specs[type_id], value, option))
-    scores = {member_id: Score(sum(each), len(each)) for member_id, each in marks.items()}
-    for member_id, (caught, seen) in review_scores(project).items():
-        other = scores.get(member_id, Score())
-        scores[member_id] = Score(other.right + caught, other.seen + seen)
-    return scores
+    for pk, type_id, value, option in rows:
+        marks[pk].append(is_right(specs[type_id], value, option))
+    return {pk: Score(sum(each), len(each)) for pk, each in marks.items()}
 
 
 def review_scores(project: Project) -> dict[int, Score]:

@@ -13,6 +13,7 @@ from annotation.common.errors import Refusal
 from annotation.corpus.context import context_of
 from annotation.corpus.models import Proposition
 from annotation.labelling.actions.leases import Workload, show_proposal
+from annotation.labelling.checks.queries import known_answers
 from annotation.labelling.models import Queue
 from annotation.labelling.queries.free_items import queues_with_sample
 from annotation.labelling.queries.heldout import ROUTED
@@ -96,6 +97,7 @@ def work_context(
         "types": types,
         "only_type": types[0] if len(types) == 1 else None,
         "has_spans": any(each.has_spans for each in types),
+        "has_checks": member.project.check_share and known_answers(member.project).exists(),
         "guidelines": guidelines_of(types, member),
         "settings": script_settings(
             request, member, "work", urls, queue=queue, types=list(map(for_scripts, types)), **more

@@ -26,6 +26,7 @@ class MemberSerializer(PersonSerializer):
     roles = serializers.ListField(child=serializers.ChoiceField(Role.values))
     username = serializers.CharField(source="user.username", allow_null=True)
     is_paused = serializers.BooleanField()
+    set_aside_at = serializers.DateTimeField(allow_null=True)
     seen = Fingerprint(roles_state)
 
 

@@ -12,7 +12,7 @@ from annotation.corpus.formats.setup import Setup
 from annotation.corpus.models import Split
 from annotation.corpus.queries import extra_columns
 from annotation.labelling.audits.queries import machine_labelled
-from annotation.labelling.models import LEFT_OUT, SAMPLED, Item, Origin, State
+from annotation.labelling.models import LEFT_OUT, SAMPLED, Item, Judgment, Origin, State
 from annotation.labelling.outcome import Revision
 from annotation.labelling.queries.outcomes import decisions_of, judgments_of, outcome_of
 from annotation.projects.models import Project
@@ -73,10 +73,11 @@ def raw_items(
     """
     positions = {each.pk: position for position, each in enumerate(entries.types)}
     left_out = answered_left_out(entries.project) if entries.selection.has_left_out else []
+    set_aside = set(entries.project.members.exclude(set_aside_at=None).values_list("id", flat=True))
     for batch in entries.batches(also=left_out):
         ids = list(batch)
         where = Q(item__proposition_id__in=ids)
-        decisions, judgments = decisions_of(where), judgments_of(where)
+        decisions, judgments = decisions_of(where), judgments_of(where, Judgment.given)
         items = Item.stored.filter(proposition_id__in=ids, type__in=list(positions))
         found: dict[int, list[RawItem]] = defaultdict(list)
         for item in sorted(items.values_list(*ITEM, named=True)):
@@ -94,7 +95,7 @@ def raw_items(
                 raw = RawItem(blind, [], is_withheld=has_opinions)
             else:
                 answers = _history(
-                    entries, numbering, placement.type, item, history, decisions[item.id]
+                    entries, numbering, placement.type, item, history, decisions[item.id], set_aside
                 )
                 if item.state == LEFT_OUT:
                     answers = [each._replace(stands=False) for each in answers]
@@ -125,10 +126,12 @@ def _history(
     item: Any,
     judgments: list[Revision],
     decisions: list[Revision],
+    people_set_aside: set[int],
 ) -> list[RawAnswer]:
     """Oldest first. A decision follows the last answer that its author saw."""
     names, is_named = entries.names, not entries.selection.pseudonyms
-    outcome = outcome_of(entries.specs[item.type_id], item, judgments, decisions)
+    counted = [each for each in judgments if each.member_id not in people_set_aside]
+    outcome = outcome_of(entries.specs[item.type_id], item, counted, decisions)
     first_at: dict[tuple[int | None, bool], datetime] = {}
 
     def answer(row: Revision, step: int) -> RawAnswer:
@@ -151,7 +154,10 @@ def _history(
         since = row.created_at - first_at.setdefault((row.member_id, is_set_aside), row.created_at)
         model, k = names.machine(row.routing_id, None)
         revised_after = round(abs(since.total_seconds()), 3) or None
-        return RawAnswer(label, row in outcome.answers, is_set_aside, model, k, revised_after)
+        return RawAnswer(
+            *(label, row in outcome.answers, is_set_aside, model, k, revised_after),
+            is_author_set_aside=row.member_id in people_set_aside,
+        )
 
     rows = sorted([*judgments, *decisions], key=lambda it: it.last_judgment_id or it.id)
     return [answer(row, step) for step, row in enumerate(rows, 1)]

@@ -29,7 +29,7 @@ def left_out(project: Project) -> Iterator[LeftOutSetup]:
 
 def answered_left_out(project: Project) -> list[int]:
     rows = Proposition.stored.filter(project=project).exclude(left_out__in=["", LeftOut.UNDONE])
-    answers = Judgment.objects.filter(item__proposition=OuterRef("pk"))
+    answers = Judgment.given.filter(item__proposition=OuterRef("pk"))
     return list(rows.filter(Exists(answers)).values_list("id", flat=True))
 
 

@@ -44,6 +44,11 @@ def study_facts(project: Project, selection: Selection) -> StudyFacts:
     answering = {member for type_id, member, _ in +running.done if type_id in type_ids}
     annotators = project.members.filter(pk__in=answering)
     adjudicators = _adjudicators(project, types)
+    aside = set(project.members.exclude(set_aside_at=None).values_list("id", flat=True))
+    set_aside = Counter[int]()
+    for (type_id, member, *_), count in running.paces.items():
+        if member in aside and type_id in type_ids:
+            set_aside[member] += count
     files = project.imports.filter(taken_back_at=None).order_by("id").values_list("file_name")
     facts = _types(project, types, running, names)
     with_spans = span_types_of([Type(each.key, each.name, each.spec) for each in facts])
@@ -71,6 +76,8 @@ def study_facts(project: Project, selection: Selection) -> StudyFacts:
         models=[_model(run, names) for run in used_runs(project)],
         machines=machine_facts(project, names),
         hidden_machines=project.machines.filter(is_hidden=True).count(),
+        people_set_aside=len(set_aside),
+        answers_set_aside=set_aside.total(),
         selection=selection.describe(),
     )
 

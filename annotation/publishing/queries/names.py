@@ -29,7 +29,8 @@ ROLE_WORDS = {"annotator", "adjudicator", "coder", "rater", "simulated", "the"}
 def authors(project: Project) -> QuerySet[Member]:
     """Those who have answered or decided."""
     judged, decided = (
-        Exists(model.objects.filter(member=OuterRef("pk"))) for model in (Judgment, Adjudication)
+        Exists(rows.filter(member=OuterRef("pk")))
+        for rows in (Judgment.given, Adjudication.objects)
     )
     return project.members.filter(judged | decided)
 

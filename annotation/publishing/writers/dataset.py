@@ -57,6 +57,7 @@ class RawAnswer(NamedTuple):
     k: float | None
     # Seconds since the same person's first answer to the item.
     revised_after: float | None
+    is_author_set_aside: bool = False
 
 
 class RawItem(NamedTuple):

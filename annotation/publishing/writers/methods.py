@@ -87,10 +87,17 @@ def _team(people: int, simulated: int, role: str) -> str:
 
 
 def _people(study: StudyFacts) -> Iterator[str]:
+    if study.annotators:
+        people = _team(study.annotators, study.simulated_annotators, "annotator")
+        yield f"Answers were given by {people}."
+    if study.people_set_aside:
+        yield (
+            f"The study's leads set aside {counted(study.answers_set_aside, 'answer')} by "
+            f"{counted(study.people_set_aside, 'further annotator')}. Those enter no label or "
+            "figure here, and are marked in the raw judgments."
+        )
     if not study.annotators:
         return
-    people = _team(study.annotators, study.simulated_annotators, "annotator")
-    yield f"Answers were given by {people}."
     if study.rounds:
         yield f"Training items were assigned in {counted(study.rounds, 'round')}."
     if study.enriched_rounds:

@@ -23,6 +23,7 @@ from annotation.corpus.formats.study_rows import (
     NO_ANSWER,
     OPINION_COLUMNS,
     SAMPLE_COLUMN,
+    WITH_ANNOTATOR,
     WITHHELD,
     setup_columns,
 )
@@ -162,12 +163,14 @@ def _answer_cells(
         yield cells + [None] * (len(_answer_header(dataset)) - len(cells))
     for answer in item.answers:
         label = answer.label
+        is_with_author = answer.is_author_set_aside and not answer.is_set_aside
+        set_aside = WITH_ANNOTATOR if is_with_author else WORDS[answer.is_set_aside]
         cells = [
             *(label.annotator, _kind(label), label.type),
             specs[label.type].name_of(label.answer.value),
             label.answered_at and label.answered_at.isoformat(),
             *(label.seconds, label.queue, WORDS[label.shown_label], answer.model, answer.k),
-            *(label.guideline_version, WORDS[answer.stands], WORDS[answer.is_set_aside]),
+            *(label.guideline_version, WORDS[answer.stands], set_aside),
             *(WORDS[label.is_raised], label.note, WORDS[label.spans_proposed]),
         ]
         for each in dataset.span_types:

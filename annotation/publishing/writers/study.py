@@ -150,6 +150,9 @@ class StudyFacts:
     models: list[ModelFacts]
     machines: list[MachineFacts]
     hidden_machines: int
+    # People whose answers count for nothing, and those answers.
+    people_set_aside: int = 0
+    answers_set_aside: int = 0
     # How the files beside the card were narrowed, if they were.
     selection: str = ""
     release: str = ""

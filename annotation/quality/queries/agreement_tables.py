@@ -38,6 +38,8 @@ AGREEMENT = (
 NEEDS_OVERLAP = "This appears once two annotators have labelled the same item blind."
 # Each interval is a bootstrap, and a crowd has thousands of pairs.
 MOST_PAIRS_WITH_INTERVALS = 60
+# Among more people, the table of workers says what the pairs would.
+LARGEST_TEAM, PAIRS_OF_A_CROWD = 8, 10
 
 
 def blind_alpha(running: RunningCounts, types: Types, whole: Found) -> FigureTable:
@@ -69,12 +71,24 @@ def blind_alpha(running: RunningCounts, types: Types, whole: Found) -> FigureTab
     )
 
 
-def pairwise_alpha(running: RunningCounts, types: Types, names: Names) -> FigureTable:
+def pairwise_alpha(
+    running: RunningCounts, types: Types, names: Names, all_pairs: bool
+) -> FigureTable:
     pairs = _values_by_key(running.pairs)
     type_names, specs = {it.pk: it.name for it in types}, {it.pk: it.spec for it in types}
     keys = sorted(key for key in pairs if key[0] in type_names)
     by_size = sorted(keys, key=lambda key: -sum(pairs[key][VALUES].values()))
     largest = set(by_size[:MOST_PAIRS_WITH_INTERVALS])
+    meaning = (
+        "The same figures for each two annotators, on the items that both labelled blind. A person "
+        "who is low with everyone else reads the guideline differently."
+    )
+    if len({who for key in keys for who in key[1:]}) > LARGEST_TEAM and not all_pairs:
+        meaning += (
+            f" These are the {min(len(keys), PAIRS_OF_A_CROWD)} of {len(keys):,} pairs that share "
+            "the most items. The CSV has them all."
+        )
+        keys = sorted(by_size[:PAIRS_OF_A_CROWD])
     rows = [
         [
             type_names[key[0]],
@@ -89,8 +103,7 @@ def pairwise_alpha(running: RunningCounts, types: Types, names: Names) -> Figure
     return FigureTable(
         "pairs",
         "Agreement by pair",
-        "The same figures for each two annotators, on the items that both labelled blind. A person "
-        "who is low with everyone else reads the guideline differently.",
+        meaning,
         NEEDS_OVERLAP,
         [TYPE, Column("Annotator"), Column("With"), *AGREEMENT],
         rows,

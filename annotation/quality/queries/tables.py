@@ -27,6 +27,8 @@ from annotation.quality.queries.figure_table import (
     FigureTable,
     share,
 )
+from annotation.quality.workers.queries import worker_figures
+from annotation.quality.workers.table import worker_table
 from annotation.questions.queries import active_types
 
 LATEST_FAST_PAGES = 20
@@ -35,7 +37,7 @@ LabelTotals = Counter[tuple[str, int, bool | None]]
 
 
 def quality_sections(
-    project: Project, running: RunningCounts, types: Types, found: Found
+    project: Project, running: RunningCounts, types: Types, found: Found, all_pairs: bool = False
 ) -> dict[str, list[FigureTable]]:
     # Counts that are behind can still name an annotator whose file was taken back.
     names = defaultdict(lambda: "Taken back", project.members.values_list("id", "name"))
@@ -44,8 +46,9 @@ def quality_sections(
     sections = {
         "Agreement": [
             agreement.blind_alpha(running, types, found),
-            agreement.pairwise_alpha(running, types, names),
+            agreement.pairwise_alpha(running, types, names, all_pairs),
         ],
+        "Workers": [worker_table(worker_figures(project, running).values(), {})],
         "Options": detail_tables([each for each in types if each not in with_spans], found),
         "Spans": [*detail_tables(with_spans, found), span_distances(running, types)]
         if with_spans
@@ -62,9 +65,12 @@ def quality_sections(
     return {title: tables for title, tables in sections.items() if tables}
 
 
-def quality_tables(project: Project, running: RunningCounts) -> dict[str, FigureTable]:
+def quality_tables(
+    project: Project, running: RunningCounts, all_pairs: bool = False
+) -> dict[str, FigureTable]:
     types = active_types(project)
-    sections = quality_sections(project, running, types, agreement_by_type(running, types)).values()
+    found = agreement_by_type(running, types)
+    sections = quality_sections(project, running, types, found, all_pairs).values()
     return {table.key: table for tables in sections for table in tables}
 
 

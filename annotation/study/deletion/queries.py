@@ -9,7 +9,7 @@ from annotation.projects.models import Project
 def contents_of(project: Project) -> dict[str, int]:
     return {
         "Propositions": project.propositions.count(),
-        "Answers": Judgment.objects.filter(item__project=project).count(),
+        "Answers": Judgment.stored.filter(item__project=project).count(),
         "Trained models": project.runs.filter(borrowed_from=None, is_trained=True)
         .exclude(finished_at=None)
         .count(),

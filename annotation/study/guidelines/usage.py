@@ -25,7 +25,7 @@ ANSWER_FIELDS = {"options": "value", "span_labels": "spans", "choices": "choice"
 
 def has_answers(question: PropositionType) -> bool:
     """A decision always follows a judgment."""
-    return Judgment.objects.filter(item__type=question).exists()
+    return Judgment.stored.filter(item__type=question).exists()
 
 
 def use_of(question: PropositionType) -> str:
@@ -84,7 +84,9 @@ def job_under_way(project: Project) -> str:
 
 
 def _with(model: Any, question: PropositionType, field: str, key: str) -> QuerySet[Any]:
-    rows = model.objects.filter(Q(("type" if model is MachineAnswer else "item__type", question)))
+    rows = model._base_manager.filter(
+        Q(("type" if model is MachineAnswer else "item__type", question))
+    )
     if field != "spans":
         return rows.filter(Q((field, key)))
     # SQLite cannot search inside JSON. A span's only string value is its label.
@@ -93,7 +95,7 @@ def _with(model: Any, question: PropositionType, field: str, key: str) -> QueryS
 
 def _drafts(question: PropositionType) -> Iterator[dict[str, Any]]:
     for model in (Assignment, DisputeLease):
-        begun = model.objects.filter(item__type=question, draft__isnull=False)
+        begun = model._base_manager.filter(item__type=question, draft__isnull=False)
         yield from filter(None, begun.values_list("draft", flat=True))
     pages = ReviewPage.objects.filter(member__project=question.project)
     for rows in pages.exclude(status=ReviewPage.Status.CONFIRMED).values_list("rows", flat=True):

@@ -110,7 +110,7 @@ def answered_here(items: QuerySet[Item]) -> QuerySet[Item]:
     A file's answers count only if it brought the study, and they were given in the item's queue.
     """
     moved = Q(corpus_import__study__has_key="runs", queue=OuterRef("queue"))
-    answers = Judgment.objects.filter(
+    answers = Judgment.given.filter(
         Q(corpus_import=None) | moved, item=OuterRef("pk"), member__isnull=False
     )
     return items.filter(Exists(answers))

@@ -60,8 +60,8 @@ class ProjectSettingsForm(SeenForm):
         label="Propositions on a review page", **_between("review_page_size")
     )
     check_share = PercentField(
-        label="Checks, % of review rows",
-        help_text="Known positives that show whether reviewers still look. 0 turns them off.",
+        label="Checks, % of all work",
+        help_text="Items with known answers, mixed into every queue. 0 turns them off.",
         **_between("check_share", 100),
     )
     shown_columns = forms.MultipleChoiceField(
@@ -102,8 +102,8 @@ class ProjectSettingsForm(SeenForm):
                 "recall_target",
                 "audit_share",
                 "review_page_size",
-                "check_share",
             ],
+            "Checks": ["check_share"],
         }
         return {title: [self[name] for name in group] for title, group in names.items()}
 

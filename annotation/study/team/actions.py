@@ -28,6 +28,9 @@ CHUNK = 5000
 def set_paused(member: Member, is_paused: bool) -> None:
     """A paused person is assigned nothing, and their leases end. Their share waits."""
     member.project.lock()
+    member.refresh_from_db(fields=["set_aside_at"])
+    if member.set_aside_at and not is_paused:
+        raise Refusal(f"The answers of {member.name} are set aside. Put them back under Quality.")
     changed = Member.objects.filter(pk=member.pk).exclude(is_paused=is_paused)
     changed.update(is_paused=is_paused, paused_at=timezone.now() if is_paused else None)
     member.refresh_from_db(fields=["is_paused", "paused_at"])
@@ -42,7 +45,9 @@ def free_work_of_lost_roles(member: Member, **signal: Any) -> None:
         revoke(member)
         # Finished items too: a new guideline can put them back in their queue.
         member.project.items.filter(owner=member).update(owner=None)
-        set_paused(member, False)  # or they would come back paused
+        member.refresh_from_db(fields=["set_aside_at"])
+        if not member.set_aside_at:
+            set_paused(member, False)  # or they would come back paused
 
 
 def hand_on(member: Member, to: Sequence[Member] = (), *, seen: str = "") -> int:

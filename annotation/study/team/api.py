@@ -3,6 +3,7 @@ from typing import Any
 from rest_framework import serializers
 
 from annotation.common.api.fields import SeenSerializer, Whole
+from annotation.labelling.actions import setting_aside
 from annotation.projects.api.people import MemberSerializer, member_of
 from annotation.projects.models import Member
 from annotation.projects.routes import ADMINS, Routes
@@ -16,6 +17,10 @@ routes = Routes("Team")
 
 class PauseSerializer(serializers.Serializer):
     is_paused = serializers.BooleanField()
+
+
+class AskedAgainSerializer(serializers.Serializer):
+    asked_again = serializers.IntegerField(help_text="Items that now lack an answer.")
 
 
 class HandOnSerializer(SeenSerializer):
@@ -36,6 +41,21 @@ def set_paused(member: Member, member_id: int, body: dict[str, Any]) -> Member:
     person = member_of(member, member_id)
     actions.set_paused(person, body["is_paused"])
     return person
+
+
+@routes.post("team/<int:member_id>/set-aside/", ADMINS, reply=AskedAgainSerializer)
+def set_answers_aside(member: Member, member_id: int) -> dict[str, int]:
+    """Set all of a worker's answers aside.
+
+    They count for nothing, and the worker is paused, until they are put back.
+    """
+    return {"asked_again": setting_aside.set_aside(member_of(member, member_id))}
+
+
+@routes.delete("team/<int:member_id>/set-aside/", ADMINS)
+def put_answers_back(member: Member, member_id: int) -> None:
+    """Let a worker's answers count again."""
+    setting_aside.put_answers_back(member_of(member, member_id))
 
 
 @routes.post("team/<int:member_id>/hand-on/", ADMINS, body=HandOnSerializer, reply=MovedSerializer)

@@ -5,6 +5,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from annotation.common.errors import Refusal
+from annotation.labelling.actions import setting_aside
 from annotation.labelling.queries.heldout import ROUTED
 from annotation.projects.access import project_button, project_page
 from annotation.projects.models import Member, Role
@@ -36,6 +37,24 @@ def pause(request: HttpRequest, member: Member, member_id: int, is_paused: bool)
     actions.set_paused(person, is_paused)
     messages.success(request, f"{person.name} {'is paused' if is_paused else 'can work again'}.")
     return redirect("team", member.project.slug)
+
+
+@project_button(Role.ADMIN)
+def set_aside(request: HttpRequest, member: Member, member_id: int) -> HttpResponse:
+    person = get_object_or_404(member.project.members, pk=member_id)
+    asked = setting_aside.set_aside(person)
+    messages.success(
+        request, f"The answers of {person.name} are set aside. Items asked again: {asked:,}."
+    )
+    return redirect("quality", member.project.slug)
+
+
+@project_button(Role.ADMIN)
+def put_back(request: HttpRequest, member: Member, member_id: int) -> HttpResponse:
+    person = get_object_or_404(member.project.members, pk=member_id)
+    setting_aside.put_answers_back(person)
+    messages.success(request, f"The answers of {person.name} count again.")
+    return redirect("quality", member.project.slug)
 
 
 @project_button(Role.ADMIN)

@@ -72,7 +72,7 @@ def remove_questions(corpus_import: CorpusImport) -> None:
 
 def _is_in_use(question: PropositionType) -> bool:
     held = Assignment.objects.filter(item__type=question, status=Assignment.Status.HELD)
-    work = [model.objects.filter(item__type=question) for model in (Judgment, Adjudication)]
+    work = [rows.filter(item__type=question) for rows in (Judgment.stored, Adjudication.objects)]
     checks = ReviewCheck.objects.filter(item__type=question)
     return question.guideline_version > 1 or any(
         rows.exists()

@@ -219,8 +219,9 @@ def _add_adjudications(given: dict[str, Any]) -> int:
     if not fetch("SELECT 1 FROM staged_label WHERE is_adjudication LIMIT 1"):
         return 0
     # One that was made before the newest judgment stays as stale as it was.
-    newest = "SELECT MAX(j.id) FROM annotation_judgment j WHERE j.item_id = i.id"
-    place = "SELECT COUNT(*) FROM annotation_judgment k WHERE k.item_id = i.id AND k.id <= j.id"
+    newest = "SELECT MAX(j.id) FROM annotation_judgment j WHERE j.item_id = i.id AND NOT j.is_check"
+    place = """SELECT COUNT(*) FROM annotation_judgment k
+        WHERE k.item_id = i.id AND k.id <= j.id AND NOT k.is_check"""
     return execute(
         f"""INSERT INTO annotation_adjudication ({SHARED_COLUMNS}, reason, last_judgment_id)
         SELECT {SHARED_VALUES}, l.note, COALESCE(

@@ -128,7 +128,7 @@ def _check_removals(question: PropositionType, edit: Edit) -> None:
     if edit.reorders_steps and (use := usage.use_of(question)):
         raise Refusal(f"The steps of this scale keep their order, because {use}.")
     if edit.old.choices and folded(edit.old.choice_name) != folded(edit.new.choice_name):
-        answers = Judgment.objects.filter(item__type=question).exclude(choice="")
+        answers = Judgment.stored.filter(item__type=question).exclude(choice="")
         if answers.exists():
             raise Refusal(
                 f"The choice {quoted(edit.old.choice_name)} has answers, so it stays, under the "
@@ -144,7 +144,7 @@ def _check_default_may_change(question: PropositionType) -> None:
             "the items and checks the answers by the present setting. The hand-out can be taken "
             "back until heldout has answers."
         )
-    if Judgment.objects.filter(shown_label__isnull=False, item__type=question).exists():
+    if Judgment.stored.filter(shown_label__isnull=False, item__type=question).exists():
         raise Refusal("The default cannot change, because answers were given with it on screen.")
     if why := usage.job_under_way(project):
         raise Refusal(why)

@@ -14,6 +14,7 @@ ITEMS = "SELECT id FROM annotation_item WHERE type_id = %s"
 REMOVALS = (
     f"DELETE FROM annotation_assignment WHERE item_id IN ({ITEMS})",
     f"DELETE FROM annotation_disputelease WHERE item_id IN ({ITEMS})",
+    "DELETE FROM annotation_knownanswer WHERE type_id = %s",
     "DELETE FROM annotation_item WHERE type_id = %s",
     "DELETE FROM annotation_wave WHERE type_id = %s",
     "DELETE FROM annotation_scorechunk WHERE type_id = %s",

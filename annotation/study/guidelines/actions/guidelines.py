@@ -198,7 +198,7 @@ def _set_aside(proposition_type: PropositionType, ids: Sequence[int]) -> None:
     items = Item.objects.filter(pk__in=ids)
     items.filter(min_guideline_version__lt=version).update(min_guideline_version=version)
     items.filter(wanted__gt=project.overlap).update(wanted=project.overlap)
-    theirs = Judgment.objects.filter(item=OuterRef("item")).order_by("-id")
+    theirs = Judgment.stored.filter(item=OuterRef("item")).order_by("-id")
     latest = theirs.filter(member=OuterRef("member")).values("guideline_version")[:1]
     # Whoever is done with an item is never assigned it again, so release their assignment.
     done = Assignment.objects.filter(item_id__in=ids, status=Assignment.Status.DONE)

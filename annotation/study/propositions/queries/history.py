@@ -135,7 +135,7 @@ def entries_of(items: Sequence[Item]) -> dict[int, list[HistoryEntry]]:
     standing = {answer.id for outcome in outcomes for answer in outcome.answers}
     decisive = {it.source.id for it in outcomes if it.source and it.origin == Origin.ADJUDICATED}
     entries = defaultdict(list)
-    for row in Judgment.objects.filter(item__in=items).select_related("member").order_by("id"):
+    for row in Judgment.given.filter(item__in=items).select_related("member").order_by("id"):
         entry = _entry("judgment", row, row.member, by_id[row.item_id])
         entries[row.item_id].append(
             replace(
@@ -174,7 +174,7 @@ def _entry(kind: str, row: StoredAnswer, member: Member | None, item: Item) -> H
 def _add_assignments_and_scores(
     items: Sequence[Item], entries: dict[int, list[HistoryEntry]]
 ) -> None:
-    for each in Assignment.objects.filter(item__in=items).select_related("member"):
+    for each in Assignment.objects.filter(item__in=items, is_check=False).select_related("member"):
         entries[each.item_id].append(
             HistoryEntry("handed", each.handed_at, each.member.name, each.status, each.queue)
         )
