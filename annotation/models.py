@@ -13,6 +13,7 @@ import annotation.labelling.machines.models
 import annotation.labelling.models
 import annotation.labelling.review.models
 import annotation.labelling.scores.models
+import annotation.labelling.votes.models
 import annotation.projects.models
 import annotation.publishing.models
 import annotation.quality.models

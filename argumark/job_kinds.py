@@ -18,6 +18,9 @@ JOB_KINDS: dict[str, JobKind] = {
         Lane.DATA,
         "annotation.study.guidelines.actions.changing.settle_in_background",
     ),
+    "count-votes": JobKind(
+        "Counting the votes", Lane.DATA, "annotation.labelling.votes.actions.count_in_background"
+    ),
     "train": JobKind("Training the machine", Lane.MACHINE, "mlworker.actions.training.train"),
     "train_fold": JobKind("Training a fold", Lane.MACHINE, "mlworker.actions.training.train_fold"),
     "score": JobKind("Scoring eval and heldout", Lane.MACHINE, "mlworker.actions.scoring.score"),

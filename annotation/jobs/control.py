@@ -30,6 +30,12 @@ def start_job(
     return job
 
 
+def start_job_later(project: Project, kind: str) -> None:
+    """As if its message were lost, the sweeper sends it after `WAKE_AGAIN_AFTER`."""
+    lane = settings.JOB_KINDS[kind].lane
+    Job.objects.create(project=project, kind=kind, lane=lane, arguments={}, woken_at=timezone.now())
+
+
 def wake(job: Job) -> None:
     """Notify a worker after the commit. If the message is lost, the sweeper sends it again."""
 

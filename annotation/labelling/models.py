@@ -36,6 +36,7 @@ class Origin(TextChoices):
     IMPORTED = "imported", "Imported"
     SINGLE = "single", "One annotator"
     AGREED = "agreed", "Annotators agreed"
+    VOTED = "voted", "Settled by vote"
     ADJUDICATED = "adjudicated", "Adjudicated"
     # The default answer, which nobody has seen: see `audits/`.
     MACHINE = "machine", "The machine, after an audit"

@@ -1,11 +1,12 @@
 """The one rule that turns an item's records into its state, final label and provenance."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import datetime
 from itertools import combinations
 from typing import NamedTuple, Protocol, TypeVar
 
 from annotation.labelling.models import Dispute, Origin, State
+from annotation.labelling.votes.rule import Verdict, Voting, is_in_doubt, verdict_on
 from annotation.questions.answer import BLANK, UNSURE, WITHDRAWN, Answer
 from annotation.questions.spec import Spec
 
@@ -76,6 +77,9 @@ class Outcome(NamedTuple):
     source: Revision | None = None
     # Whether that answer is positive. None for the machine's, which no figure may count.
     label: bool | None = None
+    verdict: Verdict | None = None
+    # The highest least confidence at which it is final: its verdict's, or its details' share.
+    support: float = 1.0
 
     @property
     def answer(self) -> Answer:
@@ -98,13 +102,73 @@ class Outcome(NamedTuple):
 
 
 def derive(
-    item: ItemTerms, judgments: Sequence[Revision], adjudication: Revision | None
+    item: ItemTerms,
+    judgments: Sequence[Revision],
+    adjudication: Revision | None,
+    voting: Voting | None = None,
+    text: Callable[[], str] = str,
 ) -> Outcome:
     """`judgments` are all of the item's, oldest first; `adjudication` is its newest.
 
     The machine can send a person's label to the adjudicator. It supplies one only after an audit:
-    the default answer, where there is no other.
+    the default answer, where there is no other. A vote takes up only what unanimity leaves in
+    dispute, and reads the item's `text` only to break a tie.
     """
+    outcome = _by_unanimity(item, judgments, adjudication)
+    if voting is None or outcome.state != State.DISPUTED:
+        return outcome
+    decision = adjudication if adjudication and _counts(adjudication, item) else None
+    values = [answer.value for answer in outcome.answers]
+    may_ask = item.wanted > 1 and outcome.dispute in (Dispute.ANNOTATORS, Dispute.UNSURE)
+    # A file's final label ends the asking, as it does short of the overlap.
+    may_ask &= not decision and all(answer.member_id for answer in outcome.answers)
+    if may_ask and is_in_doubt(item.spec, values, item.wanted, voting.most_answers):
+        return Outcome(State.OPEN, outcome.answers)
+    voted = _by_vote(item, outcome, voting, text)
+    # A later answer may have reopened a decision. A vote can bear it out, but never overturn it.
+    is_overturned = decision and (
+        voted.option != decision.value or item.spec.conflict(voted.answer, decision.answer)
+    )
+    return outcome if is_overturned else voted
+
+
+def _by_vote(
+    item: ItemTerms, disputed: Outcome, voting: Voting, text: Callable[[], str]
+) -> Outcome:
+    """What someone raised, or the machine objects to, needs a person, unless all must settle."""
+    spec, answers = item.spec, disputed.answers
+    verdict = verdict_on(spec, voting, [(each.member_id, each.value) for each in answers], text)
+    if verdict is None or verdict.confidence < voting.min_confidence:
+        return disputed
+    needs_person = disputed.dispute == Dispute.RAISED or machine_disagrees(item, verdict.option)
+    if needs_person and not voting.settles_all:
+        return disputed
+    source, share = _best_details(spec, [each for each in answers if each.value == verdict.option])
+    label, support = spec.is_positive(source.value), min(verdict.confidence, share)
+    if voting.settles_all or (share > 0.5 and share >= voting.min_confidence):
+        return Outcome(State.FINAL, answers, "", Origin.VOTED, source, label, verdict, support)
+    if disputed.dispute == Dispute.DETAILS:
+        return disputed
+    return Outcome(State.DISPUTED, answers, Dispute.DETAILS, Origin.VOTED, source, label, verdict)
+
+
+def _best_details(spec: Spec, winners: Sequence[Revision]) -> tuple[Revision, float]:
+    """The answer whose spans and choice the most others bear out, and the share that does."""
+    detailed = [each for each in winners if each.answer.has_details]
+    if not detailed:
+        return winners[0], 1.0
+
+    def backing(one: Revision) -> tuple[bool, int]:
+        agreeing = sum(not spec.conflict(one.answer, other.answer) for other in detailed)
+        return bool(one.answer.spans), agreeing
+
+    best = max(detailed, key=backing)
+    return best, backing(best)[1] / len(detailed)
+
+
+def _by_unanimity(
+    item: ItemTerms, judgments: Sequence[Revision], adjudication: Revision | None
+) -> Outcome:
     spec, answers = item.spec, standing(judgments, item.min_guideline_version)
     if adjudication is not None and _still_stands(adjudication, item, judgments):
         label = spec.is_positive(adjudication.value)
@@ -158,9 +222,13 @@ def vote_counts(spec: Spec, answers: Sequence[Revision]) -> dict[str, int]:
     return {option: given.count(option) for option in spec.ranks}
 
 
+def _counts(decision: Revision, item: ItemTerms) -> bool:
+    return decision.value != WITHDRAWN and decision.guideline_version >= item.min_guideline_version
+
+
 def _still_stands(decision: Revision, item: ItemTerms, judgments: Sequence[Revision]) -> bool:
     """Until someone's answer is both new to the adjudicator and at odds with the decision."""
-    if decision.value == WITHDRAWN or decision.guideline_version < item.min_guideline_version:
+    if not _counts(decision, item):
         return False
     seen = {each.member_id: each for each in judgments if each.id <= decision.last_judgment_id}
     since = {each.member_id: each for each in judgments if each.id > decision.last_judgment_id}

@@ -3,6 +3,7 @@ from django.urls import path
 from annotation.labelling.adjudication import views as adjudication
 from annotation.labelling.review import views as review
 from annotation.labelling.views import marks, my_answers, sync, work
+from annotation.labelling.votes import views as votes
 
 urlpatterns = [
     path("work/", work.queues, name="queues"),
@@ -16,6 +17,8 @@ urlpatterns = [
     path("work/context/", work.context, name="work-context"),
     path("work/guidelines/", work.guidelines, name="work-guidelines"),
     path("work/proposal/", work.proposal, name="work-proposal"),
+    path("votes/", votes.page, name="votes"),
+    path("votes/preview/", votes.preview, name="votes-preview"),
     path("adjudicate/", adjudication.page, name="adjudicate"),
     path("adjudicate/marks/", marks.marks, name="marks"),
     path("adjudicate/marks/<int:proposition_id>/", marks.rule, name="rule-on-mark"),

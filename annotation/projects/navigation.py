@@ -31,6 +31,7 @@ MENU = (
     MenuItem("Study", "Propositions", "propositions", READERS),
     MenuItem("Study", "Rounds", "rounds", (Role.ADMIN,)),
     MenuItem("Study", "Checks", "checks", (Role.ADMIN,)),
+    MenuItem("Study", "Voting", "votes", (Role.ADMIN,)),
     MenuItem("Study", "Machine", "machine", (Role.ADMIN,)),
     MenuItem("Results", "Quality", "quality", READERS),
     MenuItem("Results", "Machines and people", "machines", READERS),

@@ -51,6 +51,9 @@ class ItemFacts(NamedTuple):
     mark: str
     # Drawn for the estimates, and not chosen at random for several people. It is a hard one.
     is_only_sampled: bool = False
+    # Where items in doubt got more answers, agreement counts only the first so many. The others
+    # were asked for because these differed, and would make hard items weigh more.
+    unconditional: int | None = None
 
 
 @dataclass
@@ -125,7 +128,8 @@ class RunningCounts:
                     sides = spec.differ(each.value, machine), spec.is_positive(each.value)
                     self.machine[item.type_id, each.member_id, each.queue, *sides, is_positive] += 1
         if len(history) > 1 and not item.is_only_sampled:
-            self._add_agreement(item, [each for each in answers if is_blind(each)], decision)
+            blind = [each for each in answers if is_blind(each)]
+            self._add_agreement(item, blind[: item.unconditional], decision)
         if item.round_id is not None:
             self._add_round(item, blind_passes(item.restarts, history))
 
@@ -202,7 +206,7 @@ class RunningCounts:
     def _add_round(self, item: ItemFacts, passes: Sequence[list[Revision]]) -> None:
         """Alpha takes the first pass that two people answered, so that the trend is stable."""
         first = next((each for each in passes if len(each) > 1), [])
-        sure = [each for each in first if each.value != UNSURE]
+        sure = [each for each in first[: item.unconditional] if each.value != UNSURE]
         for part, pattern in patterns_of(item.spec, item.text, sure):
             self.rounds[item.round_id, item.type_id, part, pattern + item.mark] += 1
         answers = pass_to_discuss(passes)

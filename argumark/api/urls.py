@@ -14,6 +14,7 @@ MODULES = [
     "annotation.study.overview.api",
     "annotation.study.splits.api",
     "annotation.study.settings.api",
+    "annotation.labelling.votes.api",
     "annotation.study.deletion.api",
     "annotation.projects.api.people",
     "annotation.importing.api",

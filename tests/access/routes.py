@@ -60,6 +60,7 @@ PAGES = _by_route(
             imports upload upload-discard import import-take-back
             machines-hide machines-remove
             types type-rename type-retire type-restore guideline-edit guideline-preview queue-again
+            votes votes-preview
             type-preview type-delete estimates-draw estimates-score estimates-take-back
             rounds round open-eval add-example close-round split-take-back short-way
             machine machine-borrow machine-unaided machine-end-stage machine-lower-k machine-runs
@@ -95,7 +96,7 @@ OPERATIONS = _by_route(
         """,
         ADMIN: """
             split get_settings update_settings list_jobs cancel_job retry_job
-            delete_project
+            delete_project list_voting preview_voting set_voting
             list_members set_roles remove_member list_invitations invite revoke_invitation
             merge_propositions split_proposition reword_proposition undo_edit
             leave_proposition_out put_proposition_back

@@ -56,6 +56,8 @@ SPANS_BY = "spans_by"
 MACHINE_OPTION, CONFIDENCE, MEDIAN_OF = "machine_option", "confidence", "median_of"
 # If an export is asked for them: how many people named an option, and each option's share of those.
 VOTERS, VOTE_SHARES = "voters", "vote_shares"
+# Of a label that a vote settled. The votes read "yes: 5; no: 2; unsure: 1".
+VOTE = VOTE_METHOD, VOTE_CONFIDENCE, VOTES = "vote_method", "vote_confidence", "votes"
 # In an export's first row: see `definitions.py`. In JSON, every row has such a type's kind.
 DEFINITION, KIND = "definition", "kind"
 # The type whose spans have no key in front. Where it is another, its provenance has this mark.
@@ -211,7 +213,7 @@ def _matched(columns: Sequence[str], patterns: Mapping[str, Sequence[str]]) -> d
 def provenance_columns(key: str, has_spans: bool) -> list[str]:
     """All that an exported table may have for one type."""
     further = [SPANS_BY] if has_spans else [MACHINE_OPTION, CONFIDENCE, MEDIAN_OF]
-    return [f"{key}_{part}" for part in (*PROVENANCE, *further, DEFINITION, VOTERS)]
+    return [f"{key}_{part}" for part in (*PROVENANCE, *further, *VOTE, DEFINITION, VOTERS)]
 
 
 def share_column(key: str, option_name: str) -> str:

@@ -51,11 +51,19 @@ class TypeSetup:
     is_retired: bool
     lines: list[str] = field(metadata={"serializer_kwargs": {"child_kwargs": ANY_LINE}})
     guidelines: list[GuidelineVersion]
+    vote_method: str = _checked("", allow_blank=True)
+    min_confidence: float = _checked(0.0, min_value=0, max_value=1)
+    most_answers: int = _count(0)
+    has_asked_more: bool = False
 
     @property
     def spec(self) -> Spec:
         """Raises a Refusal if the definition is damaged."""
         return spec_in(self.definition, self.has_spans)
+
+    def given(self) -> dict[str, Any]:
+        optional = ("vote_method", "min_confidence", "most_answers", "has_asked_more")
+        return {name: it for name, it in vars(self).items() if it or name not in optional}
 
     def body(self, guideline: GuidelineVersion) -> str:
         return "\n".join(self.lines[position] for position in guideline.lines)
@@ -193,4 +201,5 @@ class Setup:
             "marks": [],
             "audit_steps": [],
         }
-        return {k: v for k, v in vars(self).items() if k not in optional or v != optional[k]}
+        given = {k: v for k, v in vars(self).items() if k not in optional or v != optional[k]}
+        return given | {"types": [each.given() for each in self.types]}

@@ -37,6 +37,7 @@ from annotation.importing.summaries import outcome_of, warnings_in_full
 from annotation.jobs.attempt import Attempt
 from annotation.labelling.actions.setting_aside import set_aside
 from annotation.labelling.models import Judgment
+from annotation.labelling.votes.actions import count_votes
 from annotation.projects.actions.projects import find_or_create_project
 from annotation.projects.models import Member, Project
 from annotation.projects.queries import find_project
@@ -164,6 +165,7 @@ class _Import:
                 take_edits(stored, reading.setup)
             if is_new:
                 keep_only_exported(project, reading)
+            count_votes(project)
             result = _record(stored, planned)
             if attempt:
                 attempt.finish(warnings_in_full(asdict(result) | {"unread": outcome["unread"]}))

@@ -27,6 +27,7 @@ from annotation.labelling.models import Adjudication, Assignment, Item, Judgment
 from annotation.labelling.review.models import ReviewCheck
 from annotation.labelling.scores.models import ModelRun, Prediction, TypeResult
 from annotation.labelling.scores.queries import routes_with, standing_routings
+from annotation.labelling.votes.actions import count_votes
 from annotation.projects.models import Member, Project
 
 JOB_KIND = "take-back"
@@ -111,6 +112,7 @@ def _take_back(corpus_import: CorpusImport) -> None:
             member.delete()
     _mend_split(project)
     outdate_counts(project)
+    count_votes(project)
     corpus_import.taken_back_at = timezone.now()
     corpus_import.save(update_fields=["taken_back_at"])
 

@@ -31,6 +31,7 @@ from annotation.labelling.models import (
 from annotation.labelling.outcome import Outcome
 from annotation.labelling.queries.free_items import BLIND_QUEUES
 from annotation.labelling.queries.outcomes import outcome_batches
+from annotation.labelling.votes.fits import refit_soon
 from annotation.projects.models import Project
 from annotation.questions.queries import active_types
 
@@ -154,7 +155,8 @@ def apply_outcome(item: Item, outcome: Outcome) -> None:
     item.origin = outcome.origin
     item.dispute = outcome.dispute
     item.guideline_version = outcome.guideline_version
-    missing = item.wanted - item.answered if outcome.state == State.OPEN else 0
+    # An item that is in doubt asks for one more at a time.
+    missing = max(item.wanted - item.answered, 1) if outcome.state == State.OPEN else 0
     item.unassigned = missing - item.held
 
 
@@ -164,13 +166,14 @@ def settle(items: QuerySet[Item]) -> None:
     The caller holds the project's lock.
     """
     for batch in outcome_batches(items):
-        changed = []
-        for item, outcome in batch:
-            before = _settled_values(item)
-            apply_outcome(item, outcome)
-            if _settled_values(item) != before:
-                changed.append(item)
-        save_items(changed, SETTLED_FIELDS)
+        save_items([item for item, outcome in batch if moves(item, outcome)], SETTLED_FIELDS)
+
+
+def moves(item: Item, outcome: Outcome) -> bool:
+    """`apply_outcome`, which also says whether that changed the item."""
+    before = _settled_values(item)
+    apply_outcome(item, outcome)
+    return _settled_values(item) != before
 
 
 def save_items(items: Sequence[Item], fields: Sequence[str]) -> None:
@@ -188,8 +191,10 @@ def _settled_values(item: Item) -> list[str | int | None]:
     return [getattr(item, field) for field in SETTLED_FIELDS]
 
 
-def outdate_counts(project: Project) -> None:
+def outdate_counts(project: Project, *, same_answers: bool = False) -> None:
     """Call when answered items change in any of the columns that `ItemFacts` holds."""
     Project.objects.filter(pk=project.pk).update(item_revision=F("item_revision") + 1)
+    if not same_answers:
+        refit_soon(project, project.types.exclude(vote_method=""))
     # Not before the change is whole: a half-stored import would move an audit for nothing.
     transaction.on_commit(lambda: wake_audits(project), robust=True)

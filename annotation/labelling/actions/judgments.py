@@ -24,6 +24,7 @@ from annotation.labelling.models import LEFT_OUT, Assignment, Judgment, Queue, S
 from annotation.labelling.outcome import Revision, standing
 from annotation.labelling.queries import outcomes
 from annotation.labelling.queries.free_items import BLIND_QUEUES
+from annotation.labelling.votes.fits import refit_soon, voting_of
 from annotation.projects.models import Member
 from annotation.questions.answer import WITHDRAWN, Answer
 from annotation.questions.options import NoLongerOffered
@@ -210,7 +211,11 @@ def _store(
         if each.item.state != State.OPEN
         or any(earlier.member_id == member.pk for earlier in histories[each.item_id])
     ]
-    decisions = outcomes.decisions_of(Q(item_id__in=maybe_decided))
+    questions = {each.item.type for each in changes}
+    votings = {each.pk: voting_of(each) for each in questions}
+    # A vote heeds even a decision that no longer stands.
+    voted_on = [each.item_id for each in changes if votings[each.item.type_id]]
+    decisions = outcomes.decisions_of(Q(item_id__in=maybe_decided + voted_on))
     drafts = {}
     for assignment, judgment in changes.items():
         history, spec = histories[assignment.item_id], assignment.item.type.spec
@@ -220,7 +225,9 @@ def _store(
         _move_on(member, assignment, standing(history, assignment.item.min_guideline_version))
         if not (judgment.is_check or judgment.is_set_aside):
             decided = decisions[assignment.item_id]
-            outcome = outcomes.outcome_of(spec, assignment.item, history, decided)
+            outcome = outcomes.outcome_of(
+                spec, assignment.item, history, decided, votings[assignment.item.type_id]
+            )
             items.apply_outcome(assignment.item, outcome)
     items.save_items([each.item for each in changes], ("held", *items.SETTLED_FIELDS))
     adapted = connection.ops.adapt_datetimefield_value
@@ -229,7 +236,8 @@ def _store(
     items.update_rows(Assignment, ("status", "lease_until", "revoked_at"), rows)
     save_drafts(drafts)
     note_guidelines_read(member, changes.values())
-    after_answers({each.item.type for each in changes}, are_revised=bool(maybe_decided))
+    after_answers(questions, are_revised=bool(maybe_decided))
+    refit_soon(member.project, questions)
 
 
 def _move_on(member: Member, assignment: Assignment, answers: Sequence[Revision]) -> None:

@@ -29,7 +29,7 @@ from annotation.labelling.api import (
     replaces_field,
     token_field,
 )
-from annotation.labelling.models import Adjudication, Dispute, Item
+from annotation.labelling.models import Adjudication, Dispute, Item, Origin
 from annotation.labelling.outcome import standing
 from annotation.labelling.queries.marks import ruled_by, to_rule_on
 from annotation.projects.fields import PersonSerializer
@@ -46,7 +46,7 @@ ADJUDICATORS = (Role.ADJUDICATOR,)
 class OpenDisputesQuery(serializers.Serializer):
     type = Text(help_text="A type's key.")
     split = serializers.ChoiceField(Split.values, required=False)
-    cause = serializers.ChoiceField(Dispute.values, required=False)
+    cause = serializers.ChoiceField([*Dispute.values, Origin.VOTED.value], required=False)
     order = serializers.ChoiceField(Order.values, default=Order.CONFIDENT.value)
 
 

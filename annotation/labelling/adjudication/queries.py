@@ -28,6 +28,7 @@ class DisputeFilter:
 
     type: str = ""
     split: str = ""
+    # A `Dispute`, or "voted" for the labels that a vote has settled.
     cause: str = ""
     order: str = Order.CONFIDENT
     # The person's own decisions that stand, latest first, in place of the open disputes.
@@ -37,7 +38,7 @@ class DisputeFilter:
 
     @property
     def looks_back(self) -> bool:
-        return self.decided or self.item is not None
+        return self.decided or self.item is not None or self.cause == Origin.VOTED
 
 
 def disputes(member: Member, wanted: DisputeFilter) -> QuerySet[Item]:
@@ -81,9 +82,12 @@ def _matching(member: Member, wanted: DisputeFilter) -> QuerySet[Item]:
         later = Adjudication.objects.filter(item=OuterRef("item_id"), pk__gt=OuterRef("pk"))
         theirs = member.adjudications.filter(~Exists(later)).values("item_id")
         items = Item.objects.filter(pk__in=theirs, origin=Origin.ADJUDICATED)
+    elif wanted.cause == Origin.VOTED:
+        items = member.project.items.filter(state=State.FINAL)
     else:
         items = member.project.items.filter(state=State.DISPUTED)
-    chosen = {"type__key": wanted.type, "split": wanted.split, "dispute": wanted.cause}
+    why = "origin" if wanted.cause == Origin.VOTED else "dispute"
+    chosen = {"type__key": wanted.type, "split": wanted.split, why: wanted.cause}
     return items.filter(
         type__is_retired=False, **{name: value for name, value in chosen.items() if value}
     )

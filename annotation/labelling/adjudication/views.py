@@ -46,7 +46,10 @@ class DisputeForm(forms.Form):
     )
     type = forms.ChoiceField(label="Question", required=False)
     split = forms.ChoiceField(required=False, choices=[("", "All"), *Split.choices])
-    cause = forms.ChoiceField(required=False, choices=[("", "All"), *Dispute.choices])
+    cause = forms.ChoiceField(
+        required=False,
+        choices=[("", "All"), *Dispute.choices, (Origin.VOTED.value, Origin.VOTED.label)],
+    )
     order = forms.ChoiceField(required=False, choices=Order.choices)
     hide_names = forms.BooleanField(required=False)
     item = forms.IntegerField(required=False, widget=forms.HiddenInput)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from itertools import groupby
 from operator import attrgetter, itemgetter
 from typing import Any, Generic, TypeVar
@@ -14,8 +15,10 @@ from annotation.common.sql import fetch
 from annotation.corpus.formats.records import LabelRecord
 from annotation.labelling.models import Adjudication, Item, Judgment, SomeJudgments
 from annotation.labelling.outcome import ItemTerms, Outcome, Revision, derive
+from annotation.labelling.votes.fits import text_of, voting_of
+from annotation.labelling.votes.rule import Voting
 from annotation.questions.answer import FIELDS, Answer
-from annotation.questions.queries import specs_of
+from annotation.questions.models import PropositionType
 from annotation.questions.spec import Spec
 
 Description = TypeVar("Description")
@@ -66,21 +69,32 @@ def revision_of(row: Any, **more: Any) -> Revision:
 
 
 def outcome_of(
-    spec: Spec, item: Any, judgments: Sequence[Revision], decisions: Sequence[Revision]
+    spec: Spec,
+    item: Any,
+    judgments: Sequence[Revision],
+    decisions: Sequence[Revision],
+    voting: Voting | None = None,
 ) -> Outcome:
-    """`item` is an Item, or a named row with TERM_COLUMNS."""
+    """`item` is an Item, or a named row with its id and TERM_COLUMNS."""
     terms = ItemTerms(spec, *_terms(item))
-    return derive(terms, judgments, decisions[-1] if decisions else None)
+    decision = decisions[-1] if decisions else None
+    return derive(terms, judgments, decision, voting, lambda: text_of(item.id))
+
+
+def rules_of(type_ids: Iterable[int]) -> dict[int, tuple[Spec, Voting | None]]:
+    rows = PropositionType.objects.filter(pk__in=set(type_ids))
+    return {each.pk: (each.spec, voting_of(each)) for each in rows}
 
 
 def outcomes_of(items: Sequence[Any]) -> list[Outcome]:
     """The outcomes of up to BATCH items, in three queries."""
     where = Q(item_id__in=[item.id for item in items])
     judgments, decisions = judgments_of(where), decisions_of(where)
-    specs = specs_of(item.type_id for item in items)
+    rules = rules_of(item.type_id for item in items)
     return [
-        outcome_of(specs[item.type_id], item, judgments[item.id], decisions[item.id])
+        outcome_of(spec, item, judgments[item.id], decisions[item.id], voting)
         for item in items
+        for spec, voting in [rules[item.type_id]]
     ]
 
 
@@ -116,7 +130,7 @@ class OutcomeReader(Generic[Description]):
         self, describe: Callable[[int, Outcome, str, int | None, int | None], Description]
     ):
         self._describe = describe
-        self._specs: dict[int, Spec] = {}
+        self._rules: dict[int, tuple[Spec, Voting | None]] = {}
         self._remembered: dict[tuple[Any, ...], Description] = {}
 
     def read(self, ids: Sequence[int]) -> Iterator[tuple[int, int, Opinion | None, Description]]:
@@ -133,7 +147,7 @@ class OutcomeReader(Generic[Description]):
             key = rows[0][6:] if len(rows) == 1 else tuple([row[6:] for row in rows])
             if decided or (described := self._remembered.get(key)) is None:
                 outcome, described = self._derive(rows, decided[-1] if decided else None)
-                is_usual = not (decided or outcome.answer.spans)
+                is_usual = not (decided or outcome.answer.spans or outcome.verdict)
                 if is_usual and len(self._remembered) < REMEMBERED_OUTCOMES:
                     self._remembered[key] = described
             first = rows[0]
@@ -141,10 +155,11 @@ class OutcomeReader(Generic[Description]):
 
     def _derive(self, rows: list[Any], decision: Revision | None) -> tuple[Outcome, Description]:
         type_id, _, wanted, min_version, queue, routing_id, run_id, accepted = rows[0][6:14]
-        if type_id not in self._specs:
-            self._specs |= specs_of([type_id])
+        if type_id not in self._rules:
+            self._rules |= rules_of([type_id])
+        spec, voting = self._rules[type_id]
         p, option, sure = rows[0][2:5]
-        terms = ItemTerms(self._specs[type_id], wanted, min_version, p, option, sure, accepted)
+        terms = ItemTerms(spec, wanted, min_version, p, option, sure, accepted)
         judgments = [
             Revision(
                 Answer.of(row[19], row[20] and orjson.loads(row[20]), *row[21:]),
@@ -154,7 +169,7 @@ class OutcomeReader(Generic[Description]):
             for row in rows
             if row[5] is not None
         ]
-        outcome = derive(terms, judgments, decision)
+        outcome = derive(terms, judgments, decision, voting, partial(text_of, rows[0][0]))
         if outcome.answers:
             latest = max(outcome.answers, key=lambda judgment: judgment.id)
             queue, routing_id = latest.queue, latest.routing_id

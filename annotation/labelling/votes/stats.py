@@ -1,6 +1,6 @@
 """What many answers to one question say: their shares, and Dawid and Skene's (1979) model."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -41,11 +41,23 @@ class Votes(NamedTuple):
         return cls(list(items), list(workers), options, item, worker, option)
 
 
+class Model(NamedTuple):
+    priors: Floats
+    # By true option, worker and given option. One more at the end stands for any newcomer.
+    confusion: Floats
+
+    def posterior(self, workers: Sequence[int], options: Sequence[int]) -> Floats:
+        """Of one item, from who gave which option."""
+        logs = np.log(self.priors) + np.log(self.confusion[:, workers, options]).sum(axis=1)
+        return _summing_to_one(np.exp(logs - logs.max()))
+
+
 class Fit(NamedTuple):
     # By item and option, in the order of `Votes.items`.
     posteriors: Floats
     # The chance that a worker gives the true option, in the order of `Votes.workers`.
     accuracy: Floats
+    model: Model
 
 
 def counts(votes: Votes) -> Floats:
@@ -65,8 +77,6 @@ def dawid_skene(votes: Votes) -> Fit:
     A scale's points are classes like any others: the matrices learn which lie near each other.
     """
     posteriors = shares(votes)
-    if not votes.items:
-        return Fit(posteriors, np.zeros(0))
     cells = votes.worker * votes.options + votes.option
     for _ in range(MOST_STEPS):
         priors = _summing_to_one(posteriors.sum(axis=0) + SMOOTHING)
@@ -77,17 +87,18 @@ def dawid_skene(votes: Votes) -> Fit:
         )
         before = posteriors
         posteriors = _summing_to_one(np.exp(logs - logs.max(axis=1, keepdims=True)))
-        if np.abs(posteriors - before).max() < CLOSE_ENOUGH:
+        if np.abs(posteriors - before).max(initial=0) < CLOSE_ENOUGH:
             break
-    return Fit(posteriors, np.einsum("t,twt->w", priors, confusion))
+    return Fit(posteriors, np.einsum("t,twt->w", priors, confusion)[:-1], Model(priors, confusion))
 
 
 def _confusion(votes: Votes, cells: Places, posteriors: Floats) -> Floats:
-    """By true option, worker and given option."""
-    size = len(votes.workers) * votes.options
+    size = (len(votes.workers) + 1) * votes.options
     seen = np.stack([np.bincount(cells, truth[votes.item], size) for truth in posteriors.T])
     seen = seen.reshape(votes.options, -1, votes.options)
-    crowd = _summing_to_one(seen.sum(axis=1, keepdims=True) + SMOOTHING)
+    # One more right answer for each option: on a handful of items, the crowd still beats chance.
+    right = np.eye(votes.options)[:, np.newaxis]
+    crowd = _summing_to_one(seen.sum(axis=1, keepdims=True) + right + SMOOTHING)
     return _summing_to_one(seen + PRIOR_ANSWERS * crowd)
 
 

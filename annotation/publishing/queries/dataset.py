@@ -56,6 +56,7 @@ def dataset_of(
         card=lambda: write_card(study_facts(project, selection)),
         machine_entries=lambda: machine_entries(entries),
         offsets=selection.offsets,
+        voted={each.key for each in entries.types if each.vote_method},
         has_sample=Item.stored.filter(SAMPLED, type__in=entries.types).exists(),
         has_machine_labels=not selection.without_machine
         and any(machine_labelled(each).exists() for each in entries.types),

@@ -16,8 +16,11 @@ from annotation.corpus.formats.columns import (
     MEDIAN_OF,
     PROVENANCE,
     SPANS_BY,
+    VOTE_CONFIDENCE,
+    VOTE_METHOD,
     VOTE_SHARES,
     VOTERS,
+    VOTES,
 )
 from annotation.corpus.formats.definitions import definition_text
 from annotation.corpus.formats.records import LinkTo
@@ -26,6 +29,7 @@ from annotation.corpus.queries import positions_of
 from annotation.labelling.models import Origin, State
 from annotation.labelling.outcome import Outcome, vote_counts
 from annotation.labelling.queries.outcomes import Opinion, OutcomeReader
+from annotation.labelling.votes.rule import tally
 from annotation.projects.models import Project
 from annotation.publishing.queries.names import Names
 from annotation.publishing.queries.origins import Origins
@@ -172,6 +176,12 @@ class DatasetEntries:
                 provenance[MEDIAN_OF] = list(map(self.specs[type_id].name_of, values))
             else:
                 provenance[SPANS_BY] = author or Origin.IMPORTED.value
+        if outcome.verdict:
+            provenance[VOTE_METHOD] = outcome.verdict.method
+            provenance[VOTE_CONFIDENCE] = round(outcome.verdict.confidence, 6)
+            provenance[VOTES] = tally(self.specs[type_id], [it.value for it in outcome.answers])
+            if any(each.answer.spans not in ((), answer.spans) for each in outcome.answers):
+                provenance[SPANS_BY] = author if answer.spans else None
         if self.selection.vote_shares:
             provenance |= _votes(self.specs[type_id], outcome)
         return FinalLabel(answer, provenance)

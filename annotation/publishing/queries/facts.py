@@ -137,6 +137,9 @@ def _types(
             positives=options[each.pk].total() - options[each.pk][each.spec.default],
             options=options[each.pk],
             origins=origins[each.pk],
+            vote_method=each.vote_method,
+            min_confidence=each.min_confidence,
+            has_asked_more=each.has_asked_more,
             under_earlier_guideline=sum(
                 versions[each.pk, n] for n in range(each.guideline_version)
             ),

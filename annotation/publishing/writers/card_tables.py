@@ -26,11 +26,12 @@ def plain_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 def label_tables(study: StudyFacts) -> Iterator[str]:
     rest = ["unfinished", "imported", "one annotator", "agreed", "adjudicated"]
     by_machine = ["machine"] if study.has_machine_labels else []
-    rest += [*by_machine, "adjudication rate"]
+    by_vote = ["voted"] if any(each.origins["voted"] for each in study.types) else []
+    rest += [*by_vote, *by_machine, "adjudication rate"]
 
     def origins(each: TypeFacts) -> list[object]:
         rate = each.origins["adjudicated"] / each.worked if each.worked else None
-        counts = (each.origins[name] for name in (*ORIGINS, *by_machine))
+        counts = (each.origins[name] for name in (*ORIGINS, *by_vote, *by_machine))
         return [study.propositions - each.final, *counts, figure(rate, ".1%")]
 
     if rows := [

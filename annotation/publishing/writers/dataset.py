@@ -15,6 +15,7 @@ from annotation.corpus.formats.columns import (
     MEDIAN_OF,
     RESERVED,
     SPANS_BY,
+    VOTE,
     VOTERS,
     provenance_columns,
     span_prefixes,
@@ -115,6 +116,8 @@ class Dataset:
     offsets: str = "code-points"
     # The types whose first row says what their options are.
     defined: Collection[str] = ()
+    # The types whose disputes are settled by vote.
+    voted: Collection[str] = ()
     has_sample: bool = False
     has_machine_labels: bool = False
     has_vote_shares: bool = False
@@ -159,6 +162,7 @@ class Dataset:
             MACHINE_OPTION: not spec.is_binary,
             CONFIDENCE: not spec.is_binary,
             MEDIAN_OF: spec.metric == "ordinal",
+            **dict.fromkeys(VOTE, each.key in self.voted),
             DEFINITION: each.key in self.defined,
             VOTERS: self.has_vote_shares,
         }

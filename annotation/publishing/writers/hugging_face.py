@@ -14,8 +14,10 @@ from annotation.corpus.formats.columns import (
     MEDIAN_OF,
     PROVENANCE,
     SPANS_BY,
+    VOTE_CONFIDENCE,
     VOTE_SHARES,
     VOTERS,
+    VOTES,
 )
 from annotation.corpus.formats.records import Type
 from annotation.publishing.writers import lines
@@ -26,10 +28,10 @@ from annotation.publishing.writers.folders import Files
 SPLIT_NAMES = {"": "train", "training": "train"}
 DTYPES = {
     **dict.fromkeys(("start", "end", "guideline_version", VOTERS), "int32"),
-    **dict.fromkeys(("k", "probability", CONFIDENCE), "float64"),
+    **dict.fromkeys(("k", "probability", CONFIDENCE, VOTE_CONFIDENCE), "float64"),
     **dict.fromkeys(("adjudicated", HAS_SPANS), "bool"),
 }
-LISTS = ("annotators", MEDIAN_OF)
+LISTS = ("annotators", MEDIAN_OF, VOTES)
 
 
 def files(dataset: Dataset) -> Files:

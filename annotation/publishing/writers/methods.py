@@ -10,6 +10,11 @@ from annotation.questions.spec import Spec
 
 MOST_OPTIONS_NAMED = 6
 
+VOTE_METHODS = {
+    "majority": ("a majority vote", "its share of the answers"),
+    "dawid-skene": ("the model of Dawid and Skene (1979)", "its uncalibrated posterior"),
+}
+
 
 def methods_paragraph(study: StudyFacts) -> str:
     steps = (_corpus, _people, _agreement, _machine, _on_screen, _audit, _adjudication, _unfinished)
@@ -231,7 +236,24 @@ def _audit(study: StudyFacts) -> Iterator[str]:
         )
 
 
+def _votes(each: TypeFacts) -> Iterator[str]:
+    if each.has_asked_more:
+        yield (
+            f"For {_name(each)}, items in doubt were given further answers. Agreement counts only "
+            "the answers that every item got."
+        )
+    if voted := each.origins["voted"]:
+        how, measure = VOTE_METHODS[each.vote_method or "majority"]
+        bar = f"where {measure} was at least {100 * each.min_confidence:g}%"
+        yield (
+            f"For {_name(each)}, {counted(voted, 'disputed item')} took the label given by {how}, "
+            f"{bar if each.min_confidence else 'however close, with ties drawn by lot'}."
+        )
+
+
 def _adjudication(study: StudyFacts) -> Iterator[str]:
+    for each in study.types:
+        yield from _votes(each)
     worked = sum(each.worked for each in study.types)
     people = _team(study.adjudicators, study.simulated_adjudicators, "adjudicator")
     if decided := sum(each.origins["adjudicated"] for each in study.types):

@@ -94,6 +94,10 @@ class TypeFacts:
     eval_agreement: QuestionAgreement
     threshold: ThresholdFacts | None
     finish: FinishFacts | None = None
+    # How its disputes are settled, and whether items in doubt were given more answers.
+    vote_method: str = ""
+    min_confidence: float = 0
+    has_asked_more: bool = False
 
     @property
     def final(self) -> int:

@@ -38,9 +38,9 @@ class Backlog:
         readable = SavedCounts.objects.filter(basis__startswith=f"{RULES} ")
         self.saved = readable.filter(project=project).first()
         self.members, self.end = newest_records(project)
-        self.specs = {
-            each.pk: each.spec for each in PropositionType.objects.filter(project=project)
-        }
+        types = PropositionType.objects.filter(project=project)
+        self.specs = {each.pk: each.spec for each in types}
+        self.asked_more = {each.pk for each in types if each.has_asked_more}
         self.rules = {pk: rules_of(spec) for pk, spec in self.specs.items()}
         self.start = Position()
         if self.saved and self.saved.basis == self.basis:
@@ -90,7 +90,7 @@ class Backlog:
     def _facts(self, ids: Sequence[int], histories: dict[int, list[Revision]]) -> list[ItemFacts]:
         rows = list(
             Item.objects.filter(pk__in=ids).values_list(
-                "proposition", *ItemFacts._fields[:-6], "sample_chance"
+                "proposition", *ItemFacts._fields[:-7], "sample_chance"
             )
         )
         with_spans = {pk for pk, spec in self.specs.items() if spec.span_labels}
@@ -106,6 +106,7 @@ class Backlog:
                     *(self.specs[of], self.rules[of], texts.get(pk, ""), restarts.of(of, version)),
                     self._mark(proposition, round_id, split or unsplit),
                     chance is not None and wanted <= 1,
+                    wanted if of in self.asked_more and wanted > 1 else None,
                 )
             )
             for proposition, pk, of, split, round_id, wanted, version, *machine, chance in rows

@@ -11,6 +11,8 @@ from annotation.common.files.cells import quoted
 from annotation.labelling.models import Dispute, Item, Origin, State
 from annotation.labelling.queries.item_counts import items_in
 from annotation.labelling.queries.outcomes import decisions_of, judgments_of, outcome_of
+from annotation.labelling.votes.fits import voting_of
+from annotation.labelling.votes.rule import Voting
 from annotation.questions.edits import Edit
 from annotation.questions.models import PropositionType
 from annotation.questions.options import listed
@@ -107,7 +109,8 @@ def _of_disputes(question: PropositionType, edit: Edit) -> Iterator[str]:
     total = items.count()
     # Ranks are shuffled, so the first are a fair sample.
     ids = list(items.order_by("rank").values_list("id", flat=True)[:MOST_TRIED])
-    moves = Counter(move for batch in batches(ids) for move in _moves(batch, edit))
+    voting = voting_of(question)
+    moves = Counter(move for batch in batches(ids) for move in _moves(batch, edit, voting))
     about = "about " if len(ids) < total else ""
     opened, closed = (
         round(moves[move] * total / max(len(ids), 1))
@@ -122,11 +125,12 @@ def _of_disputes(question: PropositionType, edit: Edit) -> Iterator[str]:
         yield "The machine was measured under a wider tolerance. Train it again."
 
 
-def _moves(ids: list[int], edit: Edit) -> Iterator[tuple[str, str]]:
+def _moves(ids: list[int], edit: Edit, voting: Voting | None) -> Iterator[tuple[str, str]]:
     """Each item's state, before and after."""
     judgments, decisions = judgments_of(Q(item_id__in=ids)), decisions_of(Q(item_id__in=ids))
     blanks = forgotten(edit)
     for item in Item.objects.filter(pk__in=ids):
         for field, blank in blanks.items():
             setattr(item, field, blank)
-        yield item.state, outcome_of(edit.new, item, judgments[item.pk], decisions[item.pk]).state
+        after = outcome_of(edit.new, item, judgments[item.pk], decisions[item.pk], voting)
+        yield item.state, after.state

@@ -18,7 +18,7 @@ from annotation.questions.models import PropositionType
 
 SETTLE_AGAIN = "settle-again"
 # These read the question anew, and store none of its keys in an answer or a prediction.
-HARMLESS_JOBS = ("counts", SETTLE_AGAIN)
+HARMLESS_JOBS = ("counts", "count-votes", SETTLE_AGAIN)
 # By the list of a spec, the field of an answer that holds its keys.
 ANSWER_FIELDS = {"options": "value", "span_labels": "spans", "choices": "choice"}
 

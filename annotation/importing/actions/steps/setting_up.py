@@ -27,7 +27,7 @@ from annotation.labelling.scores.models import Ensemble, ModelRun
 from annotation.labelling.scores.thresholds import Tally
 from annotation.projects.models import Project
 from annotation.questions.defaults import DEFAULT_GUIDELINES, DEFAULT_TYPES
-from annotation.questions.models import PropositionType
+from annotation.questions.models import MOST_ANSWERS, PropositionType, VoteMethod
 from annotation.questions.options import folded, keys_by_name
 from annotation.study.guidelines.actions.guidelines import checked_guideline
 from annotation.study.guidelines.actions.types import MAX_TYPES, checked_key, checked_wording
@@ -103,6 +103,8 @@ def _holds_together(setup: Setup) -> bool:
     return _edits_hold_together(setup) and (
         len(keys) == len(setup.types) <= MAX_TYPES
         and all(each.guidelines for each in setup.types)
+        and all(each.vote_method in VoteMethod.values for each in setup.types)
+        and all(each.most_answers <= MOST_ANSWERS for each in setup.types)
         and not (setup.types and all(each.is_retired for each in setup.types))
         and len({each.number for each in setup.rounds}) == len(setup.rounds)
         and all(
@@ -210,6 +212,10 @@ def _adopt_type(project: Project, given: TypeSetup) -> PropositionType:
     if own.pk is None or own.is_retired or is_as_shipped(own.key, own.spec):
         own.spec = given.spec
     own.is_retired = given.is_retired
+    if given.vote_method:
+        own.vote_method, own.min_confidence = given.vote_method, given.min_confidence
+        own.most_answers = given.most_answers
+    own.has_asked_more |= given.has_asked_more
     own.save()
     return own
 

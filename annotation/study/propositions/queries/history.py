@@ -21,6 +21,7 @@ from annotation.labelling.models import (
 from annotation.labelling.queries.marks import Marked, is_blind_to_marks, with_marks
 from annotation.labelling.queries.outcomes import outcomes_of
 from annotation.labelling.scores.models import Prediction
+from annotation.labelling.votes.rule import tally
 from annotation.projects.models import Member, Role
 from annotation.questions.models import PropositionType
 from annotation.questions.shown import ShownAnswer, shown_answer
@@ -67,6 +68,21 @@ class ItemHistory:
     item: Item | None = None
     entries: list[HistoryEntry] = field(default_factory=list)
     is_hidden: bool = False
+
+    @property
+    def vote(self) -> str:
+        """How its label was voted, if it was."""
+        if self.item is None or self.item.origin != Origin.VOTED:
+            return ""
+        outcome = outcomes_of([self.item])[0]
+        if outcome.verdict is None:
+            return ""
+        votes = ", ".join(tally(self.type.spec, [each.value for each in outcome.answers]))
+        lot = " The tie was drawn by lot." if outcome.verdict.is_tie else ""
+        return (
+            f"Settled by vote ({votes}). {self.type.get_vote_method_display()} gives it a "
+            f"confidence of {outcome.verdict.confidence:.1%}.{lot}"
+        )
 
     @property
     def default(self) -> str:

@@ -39,6 +39,7 @@ STATUSES = {
     YES: "Yes",
     NO: "No",
     State.FINAL.value: "Any final label",
+    Origin.VOTED.value: Origin.VOTED.label,
     Origin.MACHINE.value: "Given by the machine",
     State.DISPUTED.value: "Disputed",
     State.OPEN.value: "Queued",
@@ -190,6 +191,8 @@ def _has_label(types: list[PropositionType], status: str, wanted: PropositionFil
             raise Refusal("An option goes with its question's type, and with no other status.")
         key = spec.with_keys(Answer(ANSWERED, wanted.option)).value
         return Q(type=types[0], option=key) & _with_label(spec.is_positive(key))
+    if status == Origin.VOTED:
+        return Q(type__in=types, label__in=[True, False], origin=Origin.VOTED)
     if status == Origin.MACHINE:
         return Q(type__in=types) & BY_MACHINE
     if status == State.FINAL:
@@ -212,7 +215,7 @@ def _with_status(
         raise Refusal("This project has no such type or status.")
     status = State.FINAL if wanted.option else wanted.status or usual_status(types[0].spec)
     # A yes stands while its spans are disputed.
-    is_label = status in (*LABELS, State.FINAL, Origin.MACHINE)
+    is_label = status in (*LABELS, State.FINAL, Origin.MACHINE, Origin.VOTED)
     states = [State.FINAL, State.DISPUTED] if is_label else [status]
     condition = _has_label(types, status, wanted) if is_label else Q(type__in=types)
     if status != State.OPEN:

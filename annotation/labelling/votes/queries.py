@@ -1,0 +1,97 @@
+"""The items that a vote may settle, and what each way of voting would make of them."""
+
+import sys
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from django.db.models import Count, F, Q, QuerySet
+
+from annotation.common.batches import batches
+from annotation.common.seen import State as Seen
+from annotation.labelling.models import Item, Origin, State
+from annotation.labelling.outcome import Revision
+from annotation.labelling.queries import outcomes
+from annotation.labelling.votes import stats
+from annotation.labelling.votes.rule import DAWID_SKENE, Voting, Workers
+from annotation.projects.models import Project
+from annotation.questions.models import PropositionType
+from annotation.questions.queries import active_types
+
+SETTLED = Q(state=State.FINAL, origin=Origin.VOTED)
+DISPUTED = Q(state=State.DISPUTED)
+ASKED_AGAIN = Q(state=State.OPEN, answered__gte=F("wanted"))
+
+
+class Standing(NamedTuple):
+    """A question's disputes: settled by vote, left for the adjudicator, and asked again."""
+
+    settled: int = 0
+    left: int = 0
+    asked_again: int = 0
+
+
+def at_stake(question: PropositionType) -> QuerySet[Item]:
+    """The items that would be disputed under unanimity."""
+    return _answered(question).filter(SETTLED | DISPUTED | ASKED_AGAIN)
+
+
+def standing_of(question: PropositionType) -> Standing:
+    counts = (Count("id", filter=each) for each in (SETTLED, DISPUTED, ASKED_AGAIN))
+    named = dict(zip(Standing._fields, counts, strict=True))
+    return Standing(**_answered(question).aggregate(**named))
+
+
+def voting_state(project: Project) -> Seen:
+    return {f"the rule for {each.name}": each.vote_rule for each in active_types(project)}
+
+
+def fit_workers(question: PropositionType) -> Workers | None:
+    """From all that several people have answered, agreed and adjudicated items too.
+
+    A lone answer says nothing about who is right, and a large corpus holds little else.
+    """
+    ranks, cast = question.spec.ranks, []
+    for item, *records in _records(_answered(question).filter(answered__gt=1)):
+        answers = outcomes.outcome_of(question.spec, item, *records).answers
+        cast += [(item.id, it.member_id, it.value) for it in answers if it.value in ranks]
+    if not cast:
+        return None
+    options = sorted({value for *_, value in cast}, key=ranks.__getitem__)
+    votes = stats.Votes.of(((*who, options.index(it)) for *who, it in cast), len(options))
+    places = {member: place for place, member in enumerate(votes.workers)}
+    return Workers(stats.dawid_skene(votes).model, options, places)
+
+
+def preview(
+    question: PropositionType, method: str, confidences: Sequence[float], most_answers: int = 0
+) -> list[Standing]:
+    """What saving each of these confidences would give. Nothing is stored."""
+    workers = fit_workers(question) if method == DAWID_SKENE else None
+    # An item that settles at all does so up to its own confidence, so two rules tell all.
+    lowest = Voting(method, sys.float_info.min, most_answers, lambda: workers)
+    everything, spec = replace(lowest, min_confidence=0), question.spec
+    found: list[Counter[str]] = [Counter() for _ in confidences]
+    for item, *records in _records(at_stake(question)):
+        usual = outcomes.outcome_of(spec, item, *records, lowest if method else None)
+        for counts, confidence in zip(found, confidences, strict=True):
+            state = usual.state
+            if method and confidence == 0 and state == State.DISPUTED:
+                state = outcomes.outcome_of(spec, item, *records, everything).state
+            elif state == State.FINAL and usual.support < confidence:
+                state = State.DISPUTED
+            counts[state] += 1
+    return [Standing(it[State.FINAL], it[State.DISPUTED], it[State.OPEN]) for it in found]
+
+
+def _answered(question: PropositionType) -> QuerySet[Item]:
+    return Item.objects.filter(project=question.project_id, type=question, answered__gt=0)
+
+
+def _records(items: QuerySet[Item]) -> Iterator[tuple[Any, list[Revision], list[Revision]]]:
+    for batch in batches(sorted(items.values_list("id", *outcomes.TERM_COLUMNS, named=True))):
+        where = Q(item_id__in=[item.id for item in batch])
+        decisions, judgments = outcomes.decisions_of(where), outcomes.judgments_of(where)
+        for item in batch:
+            yield item, judgments[item.id], decisions[item.id]
