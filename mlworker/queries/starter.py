@@ -10,7 +10,7 @@ TEXTS_SAMPLED = 300
 
 
 def keys_known(project: Project, model: str) -> set[str]:
-    """The questions that this model's starter knows, if the corpus is in English."""
+    """The questions that this model's starter knows, whatever the corpus's language."""
     if not recipe_for(model).has_starter:
         return set()
     return {each.key for each in active_types(project) if has_starter(each)}
