@@ -106,6 +106,19 @@ def test_the_score_follows_the_label_as_it_stands(project, first, adjudicator, s
     assert not Judgment.objects.filter(member=first).exists()
 
 
+def test_a_check_asks_every_question_that_its_neighbours_do(project, question, first, script_of):
+    route(first, 60, keys=("normative", "desire"))
+    load(project, "id,text,normative\nk,We must go,yes\n")
+    name_known(question, ["k"])
+    set_on(project, check_share=0.2)
+    cards = script_of(first, "annotate", ("normative", "desire")).sync()["cards"]
+    assert {len(card["items"]) for card in cards} == {2}
+    (check,) = (card for card in cards if card["text"] == "We must go")
+    script_of(first).sync(answer(check, "yes"))
+    assert check_scores(project) == {first.pk: (1, 1)}
+    assert rows_of(project)["k"]["labels"]["desire"] is None
+
+
 def test_what_a_qualification_showed_is_no_check(first, script):
     keep_from_checks(first, Item.objects.filter(known__isnull=False))
     assert not {card["text"] for card in script.sync()["cards"]} & set(KNOWN)

@@ -112,9 +112,12 @@ def test_a_worker_from_a_file_is_replaced_where_too_few_are_left(project, spam):
 
 def test_raw_judgments_bring_it_to_another_project(project, spam):
     set_aside(spam)
+    name_known(project.types.get(key="normative"), ["a"])
     file, copy = written(project, "judgments"), find_or_create_project("Copy")
     load(copy, file)
     assert written(copy, "judgments") == file
+    assert copy.items.get(known__isnull=False).proposition.external_id == "a"
+    assert b"explanation" not in written(project, "judgments", pseudonyms=True)
     put_answers_back(copy.members.get(name="Spam"))
     assert set(copy.items.filter(answered__gt=0).values_list("state", flat=True)) == {"disputed"}
 

@@ -173,6 +173,15 @@ class MarkSetup:
 
 
 @dataclass(frozen=True, kw_only=True)
+class KnownSetup:
+    """A final label that serves as a check."""
+
+    id: str
+    type: str
+    explanation: str = _checked(max_length=limits.MAX_NOTE_CHARACTERS, **ANY_LINE)
+
+
+@dataclass(frozen=True, kw_only=True)
 class Setup:
     is_sample: bool
     is_split: bool
@@ -191,6 +200,7 @@ class Setup:
     # Each is the id of a proposition, then that of one which it was made from.
     origins: list[list[str]] = field(default_factory=list)
     marks: list[MarkSetup] = field(default_factory=list)
+    known: list[KnownSetup] = field(default_factory=list)
     audit_steps: list[AuditStepSetup] = field(default_factory=list)
 
     def given(self) -> dict[str, Any]:
@@ -199,6 +209,7 @@ class Setup:
             "left_out": [],
             "origins": [],
             "marks": [],
+            "known": [],
             "audit_steps": [],
         }
         given = {k: v for k, v in vars(self).items() if k not in optional or v != optional[k]}

@@ -8,7 +8,6 @@ counts their checks too.
 import random
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
-from typing import Any
 
 from django.utils import timezone
 
@@ -32,7 +31,7 @@ def with_checks(
     due = min(int(member.project.check_share * len(screens) + random.random()), len(screens))
     if not due:
         return list(screens), set()
-    checks = _screens_like(member, random.sample(screens, due), type_ids)
+    checks = _screens_like(member, screens, due, type_ids)
     mixed = list(screens[: len(screens) - len(checks)])
     for check in checks:
         mixed.insert(random.randint(0, len(mixed)), check)
@@ -40,29 +39,38 @@ def with_checks(
 
 
 def _screens_like(
-    member: Member, models: Sequence[Screen], type_ids: Collection[int]
+    member: Member, screens: Sequence[Screen], count: int, type_ids: Collection[int]
 ) -> list[Screen]:
-    """Each asks the questions that a real screen does, as far as its text has final labels."""
-    known = list(unmet_known(member, type_ids).values_list("proposition", "type"))
-    known = random.sample(known, min(len(known), len(models) + SPARE_CANDIDATES))
-    finals: dict[int, list[Any]] = defaultdict(list)
-    items = Item.objects.filter(proposition__in=[pk for pk, _ in known])
-    for item in items.select_related("proposition").order_by("type_id"):
-        # An unfinished one may need this very person's answer.
-        if item.state == State.FINAL:
-            finals[item.proposition_id].append(item)
-    screens = []
-    for model in models:
+    """Each asks the questions that a real screen does, though only known answers are scored."""
+    real = [screen[0].proposition_id for screen in screens]
+    unmet = unmet_known(member, type_ids).exclude(proposition__in=real)
+    known = list(unmet.values_list("proposition", "type"))
+    known = random.sample(known, min(len(known), count + SPARE_CANDIDATES))
+    items: dict[int, dict[int, Item]] = defaultdict(dict)
+    found = Item.objects.filter(proposition__in=[pk for pk, _ in known])
+    for item in found.select_related("proposition"):
+        items[item.proposition_id][item.type_id] = item
+    checks = []
+    for model in random.sample(screens, count):
         asked = {item.type_id for item in model}
-        fitting = [
-            [item for item in finals[pk] if item.type_id in asked]
+        # An open question is left for real work, where they may yet be asked it.
+        fitting = {
+            pk: asked - {of for of, item in items[pk].items() if item.state == State.OPEN}
             for pk, type_id in known
-            if type_id in asked
-        ]
-        if screen := max(fitting, key=len, default=None):
-            screens.append(screen)
-            del finals[screen[0].proposition_id]
-    return screens
+            if type_id in asked and pk in items
+        }
+        if fitting:
+            pk = max(fitting, key=lambda each: len(fitting[each]))
+            its = items.pop(pk)
+            checks.append([its.get(of) or _beside(its, of) for of in sorted(fitting[pk])])
+    return checks
+
+
+def _beside(items: dict[int, Item], type_id: int) -> Item:
+    """A waiting item for another question on the same proposition."""
+    other = next(iter(items.values()))
+    same = {name: getattr(other, name) for name in ("project_id", "proposition", "split", "rank")}
+    return Item.objects.create(type_id=type_id, **same)
 
 
 def keep_from_checks(member: Member, items: Iterable[Item]) -> None:

@@ -15,7 +15,8 @@ BLIND_QUEUES = (Queue.TRAINING, Queue.EVAL)
 
 
 def is_taken_by(member: Member, item: str = "pk") -> Exists:
-    theirs = Assignment.objects.filter(item=OuterRef(item), member=member.pk)
+    """An item that was their check, and has been opened since, may need their real answer."""
+    theirs = Assignment.objects.filter(item=OuterRef(item), member=member.pk, is_check=False)
     return Exists(theirs.filter(~Q(status=Assignment.Status.RELEASED)))
 
 

@@ -9,6 +9,7 @@ from annotation.corpus.formats.definitions import definition_of
 from annotation.corpus.formats.setup import (
     AuditStepSetup,
     GuidelineVersion,
+    KnownSetup,
     OptionResult,
     ResultSetup,
     RoundSetup,
@@ -19,6 +20,7 @@ from annotation.corpus.formats.setup import (
 )
 from annotation.corpus.models import Split
 from annotation.labelling.audits.queries import audited_items, steps_of
+from annotation.labelling.checks.queries import known_answers
 from annotation.labelling.models import State
 from annotation.labelling.scores.models import ModelRun, TypeResult
 from annotation.labelling.scores.queries import standing_routings
@@ -68,6 +70,8 @@ class Numbering:
             left_out=list(edits.left_out(project)) if selection.has_left_out else [],
             origins=edits.origins(project) if selection.has_left_out else [],
             marks=list(edits.marks(project, self.names, with_open=not is_blind)),
+            # Whoever may yet be checked, or reads a release, is not told which items are checks.
+            known=[] if is_blind or selection.pseudonyms else _known(project),
             audit_steps=steps,
             is_split=project.split_at is not None,
             types=[self._type(each) for each in project.types.all()],
@@ -123,6 +127,13 @@ class Numbering:
             if key in spec.ranks
         }
         return _like(result, ResultSetup, type=result.type.key, options=options)
+
+
+def _known(project: Project) -> list[KnownSetup]:
+    return [
+        _like(each, KnownSetup, id=each.item.proposition.external_id, type=each.type.key)
+        for each in known_answers(project).order_by("id")
+    ]
 
 
 def _like(row: object, kind: Any, **given: object) -> Any:

@@ -17,11 +17,12 @@ from annotation.projects.models import Project
 from annotation.quality.counts import RunningCounts
 from annotation.quality.queries import agreement_tables as agreement
 from annotation.quality.queries.agreement import agreement_by_type
-from annotation.quality.queries.agreement_tables import TYPE, Found, Names, Types
+from annotation.quality.queries.agreement_tables import LARGEST_TEAM, TYPE, Found, Names, Types
 from annotation.quality.queries.detail_tables import detail_tables, span_distances
 from annotation.quality.queries.figure_table import (
     COUNT,
     DECIMAL,
+    MOST_SHOWN,
     SHARE,
     Column,
     FigureTable,
@@ -203,6 +204,8 @@ def _seconds(running: RunningCounts, types: Types, names: Names) -> FigureTable:
         "This appears with the first timed answer.",
         [Column("Annotator"), TYPE, *columns, Column("Gain", ".0%")],
         rows,
+        # A crowd's paces are in the table of workers.
+        sum(row[0] == "Everyone" for row in rows) if len(people) > LARGEST_TEAM else MOST_SHOWN,
     )
 
 

@@ -41,7 +41,9 @@ class WorkerTable(FigureTable):
 
 def worker_table(figures: Iterable[WorkerFigures], accuracy: dict[int, float]) -> WorkerTable:
     """Those who stand out come first. A column is left out until someone has a figure in it."""
-    workers = sorted(figures, key=lambda it: (-len(it.stands_out), -it.answers))
+    workers = sorted(
+        figures, key=lambda it: (-len(it.stands_out), not it.member.set_aside_at, -it.answers)
+    )
     groups = [
         {Column("Answers", COUNT): [it.answers for it in workers]},
         {

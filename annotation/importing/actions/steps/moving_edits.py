@@ -9,7 +9,8 @@ from annotation.common.batches import batches
 from annotation.corpus.formats.setup import Setup
 from annotation.corpus.models import CorpusImport, Derivation, LeftOut, Proposition
 from annotation.labelling.actions.leaving_out import leave_out
-from annotation.labelling.models import Mark
+from annotation.labelling.checks.models import KnownAnswer
+from annotation.labelling.models import Item, Mark
 from annotation.study.settings.actions import MOST_SHOWN_COLUMNS, change_settings
 from annotation.study.settings.queries import showable_columns
 
@@ -21,7 +22,7 @@ def take_edits(corpus_import: CorpusImport, setup: Setup) -> None:
     """The caller holds the project's lock, and saves the import."""
     project = corpus_import.project
     named = {key for each in setup.left_out for key in (each.id, each.after)}
-    named.update((each.id for each in setup.marks), *setup.origins)
+    named.update((each.id for each in (*setup.marks, *setup.known)), *setup.origins)
     ids: dict[str, int] = {}
     for batch in batches(named):
         rows = Proposition.stored.filter(project=project, external_id__in=batch)
@@ -37,10 +38,24 @@ def take_edits(corpus_import: CorpusImport, setup: Setup) -> None:
         if made in ids and origin in ids
     )
     _add_marks(corpus_import, setup, ids)
+    _add_known(setup, ids)
     if setup.shown_columns is not None:
         known = {*showable_columns(project), *corpus_import.columns}
         shown = [name for name in setup.shown_columns if name in known]
         change_settings(project, shown_columns=shown[:MOST_SHOWN_COLUMNS])
+
+
+def _add_known(setup: Setup, ids: dict[str, int]) -> None:
+    given = {(ids[it.id], it.type): it.explanation for it in setup.known if it.id in ids}
+    for batch in batches({pk for pk, _ in given}):
+        items = Item.objects.filter(proposition__in=batch)
+        KnownAnswer.objects.bulk_create(
+            KnownAnswer(item_id=pk, type_id=type_id, explanation=given[proposition, key])
+            for pk, type_id, proposition, key in items.values_list(
+                "id", "type", "proposition", "type__key"
+            )
+            if (proposition, key) in given
+        )
 
 
 def _add_left_out(corpus_import: CorpusImport, setup: Setup, ids: dict[str, int]) -> None:
