@@ -321,7 +321,7 @@ class Judgment(StoredAnswer):
     is_set_aside = models.BooleanField(default=False, db_default=False)
 
     # Those that count. Raw SQL must check for itself.
-    objects = CountedJudgments()  # type: ignore[misc, assignment]
+    objects = CountedJudgments()  # type: ignore[misc]
     # Also those that are set aside, which may count again.
     given = SomeJudgments(is_check=False)
     stored = SomeJudgments()

@@ -8,7 +8,11 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
+from annotation.labelling.actions.setting_aside import set_aside
+from annotation.labelling.votes.actions import change_voting, count_votes
+from annotation.quality.queries.counts import current_counts
 from annotation.quality.workers import stats
+from annotation.quality.workers.queries import worker_figures
 from tests.api.client import CheckedClient
 from tests.corpus.files import load
 from tests.labelling.scenes import url
@@ -76,6 +80,18 @@ def test_the_api_and_the_files_have_every_worker_and_only_the_file_every_pair(
     for key, rows in (("workers", 12), ("pairs", 66)):
         file = client_of(researcher).get(url(researcher, "quality-table", key)).content.decode()
         assert len(list(csv.DictReader(file.splitlines()))) == rows
+
+
+def test_votes_and_the_estimated_accuracy_follow_setting_aside(project, crowd):
+    change_voting(project, "dawid-skene", 0.9)
+    careless, careful = (project.members.get(name=name) for name in ("w3", "w4"))
+    figures = worker_figures(project, current_counts(project))
+    assert figures[careless.pk].accuracy < figures[careful.pk].accuracy
+    assert project.items.filter(origin="voted").count() == 3
+    set_aside(careless)
+    assert project.items.filter(origin="voted").count() == 2
+    count_votes(project)
+    assert worker_figures(project, current_counts(project))[careless.pk].accuracy is None
 
 
 def test_an_admin_sorts_the_workers_and_sets_one_aside(page_of, crowd, admin):

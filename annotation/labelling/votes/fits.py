@@ -21,7 +21,7 @@ def voting_of(question: PropositionType) -> Voting | None:
     """None under unanimity. It costs no query."""
     if not question.vote_method:
         return None
-    load = partial(_stored_workers, question.pk)
+    load = partial(stored_workers, question.pk)
     return Voting(question.vote_method, question.min_confidence, question.most_answers, load)
 
 
@@ -39,7 +39,7 @@ def refit_soon(project: Project, questions: Iterable[PropositionType]) -> None:
         start_job_later(project, JOB_KIND)
 
 
-def _stored_workers(type_id: int) -> Workers | None:
+def stored_workers(type_id: int) -> Workers | None:
     fit = VoteFit.objects.filter(type=type_id).first()
     if fit is None:
         return None

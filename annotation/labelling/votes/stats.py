@@ -46,6 +46,10 @@ class Model(NamedTuple):
     # By true option, worker and given option. One more at the end stands for any newcomer.
     confusion: Floats
 
+    def accuracy(self) -> Floats:
+        """The chance that each worker gives the true option."""
+        return np.asarray(np.einsum("t,twt->w", self.priors, self.confusion))
+
     def posterior(self, workers: Sequence[int], options: Sequence[int]) -> Floats:
         """Of one item, from who gave which option."""
         logs = np.log(self.priors) + np.log(self.confusion[:, workers, options]).sum(axis=1)
@@ -89,7 +93,8 @@ def dawid_skene(votes: Votes) -> Fit:
         posteriors = _summing_to_one(np.exp(logs - logs.max(axis=1, keepdims=True)))
         if np.abs(posteriors - before).max(initial=0) < CLOSE_ENOUGH:
             break
-    return Fit(posteriors, np.einsum("t,twt->w", priors, confusion)[:-1], Model(priors, confusion))
+    model = Model(priors, confusion)
+    return Fit(posteriors, model.accuracy()[:-1], model)
 
 
 def _confusion(votes: Votes, cells: Places, posteriors: Floats) -> Floats:

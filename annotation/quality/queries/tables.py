@@ -44,12 +44,12 @@ def quality_sections(
     names = defaultdict(lambda: "Taken back", project.members.values_list("id", "name"))
     labels = _final_labels(project, types)
     with_spans = [each for each in types if each.spec.span_labels]
-    sections = {
+    sections: dict[str, list[FigureTable]] = {
         "Agreement": [
             agreement.blind_alpha(running, types, found),
             agreement.pairwise_alpha(running, types, names, all_pairs),
         ],
-        "Workers": [worker_table(worker_figures(project, running).values(), {})],
+        "Workers": [worker_table(worker_figures(project, running).values())],
         "Options": detail_tables([each for each in types if each not in with_spans], found),
         "Spans": [*detail_tables(with_spans, found), span_distances(running, types)]
         if with_spans

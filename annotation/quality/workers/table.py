@@ -19,9 +19,7 @@ MEANING = (
     "left out. Checks have known answers. A worker stands out only on more evidence than chance "
     "gives among this many people, so one with few answers seldom does."
 )
-ESTIMATED = (
-    " Estimated accuracy is Dawid and Skene's, on the questions with three answers to an item."
-)
+ESTIMATED = " Estimated accuracy is Dawid and Skene's, on the questions that their model settles."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,18 +37,18 @@ class WorkerTable(FigureTable):
         ]
 
 
-def worker_table(figures: Iterable[WorkerFigures], accuracy: dict[int, float]) -> WorkerTable:
+def worker_table(figures: Iterable[WorkerFigures]) -> WorkerTable:
     """Those who stand out come first. A column is left out until someone has a figure in it."""
     workers = sorted(
         figures, key=lambda it: (-len(it.stands_out), not it.member.set_aside_at, -it.answers)
     )
-    groups = [
+    groups: list[dict[Column, list[object]]] = [
         {Column("Answers", COUNT): [it.answers for it in workers]},
         {
             Column("Agreement with the rest", SHARE): [it.agreement for it in workers],
             Column("Items compared", COUNT): [it.compared for it in workers],
         },
-        {Column("Estimated accuracy", SHARE): [accuracy.get(it.member.pk) for it in workers]},
+        {Column("Estimated accuracy", SHARE): [it.accuracy for it in workers]},
         {
             Column("Checks right", SHARE): [
                 share(it.checks_right, it.checks_seen) for it in workers
@@ -72,7 +70,7 @@ def worker_table(figures: Iterable[WorkerFigures], accuracy: dict[int, float]) -
     return WorkerTable(
         "workers",
         "Each worker",
-        MEANING + ESTIMATED * bool(accuracy),
+        MEANING + ESTIMATED * any(it.accuracy for it in workers),
         "This appears with the first answer.",
         list(columns),
         list(zip(*columns.values(), strict=True)),

@@ -22,7 +22,7 @@ def take_edits(corpus_import: CorpusImport, setup: Setup) -> None:
     """The caller holds the project's lock, and saves the import."""
     project = corpus_import.project
     named = {key for each in setup.left_out for key in (each.id, each.after)}
-    named.update((each.id for each in (*setup.marks, *setup.known)), *setup.origins)
+    named.update((it.id for it in setup.marks), (it.id for it in setup.known), *setup.origins)
     ids: dict[str, int] = {}
     for batch in batches(named):
         rows = Proposition.stored.filter(project=project, external_id__in=batch)
