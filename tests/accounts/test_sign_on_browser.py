@@ -76,7 +76,9 @@ def test_with_passwords_off_links_let_people_in_and_nothing_else_does(page, proj
     expect(page.locator("[type=password]")).to_have_count(0)
     assert not User.objects.exists()
 
-    sign_on(page, f"/first-admin/{first_admin_token()}/", "ada")
+    page.goto(f"/first-admin/{first_admin_token()}/")
+    press(page, "Sign in with")
+    at_provider(page, "ada")  # not passed through as the one who was refused
     assert violations(page) == []
     press(page, "Create account")
     page.wait_for_url("/")

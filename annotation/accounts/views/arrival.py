@@ -20,6 +20,8 @@ from annotation.common.errors import Refusal
 NEWCOMERS_PAGES = ("invitation", "first-admin")
 NEWCOMER_KEY = "newcomer"
 NEWCOMER_SECONDS = 600
+# The next try asks who is there, or the provider would send back the same person at once.
+REFUSED_KEY = "sign_on_refused"
 
 
 def arrive(request: HttpRequest, identity: Identity, state: dict[str, Any]) -> HttpResponse:
@@ -34,6 +36,7 @@ def arrive(request: HttpRequest, identity: Identity, state: dict[str, Any]) -> H
         else:
             raise Refusal(_no_account(identity))
     except Refusal as refusal:
+        request.session[REFUSED_KEY] = True
         return turn_back(request, str(refusal), state)
     return HttpResponseRedirect(state["next"])
 

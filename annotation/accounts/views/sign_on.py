@@ -14,7 +14,7 @@ from annotation.accounts.access import signed_in_user
 from annotation.accounts.actions import sign_on
 from annotation.accounts.actions.passwords import confirm_password
 from annotation.accounts.queries import connection_of, uses_password
-from annotation.accounts.views.arrival import turn_back
+from annotation.accounts.views.arrival import REFUSED_KEY, turn_back
 from annotation.accounts.views.sign_in import address_of, destination_of, password_field
 from annotation.common.errors import Refusal
 from annotation.common.pages.forms import posted, refusals_on
@@ -31,7 +31,8 @@ class ConfirmForm(forms.Form):
 @require_POST
 def start(request: HttpRequest) -> HttpResponse:
     _check_is_on()
-    return _leave(request, destination_of(request), ask_again="again" in request.POST)
+    ask_again = request.session.pop(REFUSED_KEY, False) or "again" in request.POST
+    return _leave(request, destination_of(request), ask_again=ask_again)
 
 
 @login_not_required
