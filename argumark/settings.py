@@ -12,10 +12,10 @@ from csp.constants import NONE, SELF
 from django.core.exceptions import ImproperlyConfigured
 from filelock import FileLock
 
+from annotation.accounts.environment import read_passwords, read_sign_on
 from annotation.jobs.failures import one_line_for_outages
 from argumark.home import make_private
 from argumark.job_kinds import JOB_KINDS  # noqa: F401
-from argumark.sign_on import read_passwords, read_sign_on
 
 _home = os.environ.get("ARGUMARK_HOME") or platformdirs.user_data_dir("argumark")
 ARGUMARK_HOME = Path(_home).expanduser().resolve()

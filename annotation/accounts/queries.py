@@ -4,7 +4,9 @@ from allauth.socialaccount.models import SocialAccount
 from django.conf import settings
 from django.db.models import QuerySet
 
+from annotation.accounts.environment import SignOn
 from annotation.accounts.models import User
+from annotation.common.errors import Refusal
 from annotation.common.seen import State
 
 PASSWORDS_OFF = "Passwords are off on this site. Everyone signs in by single sign-on."
@@ -29,9 +31,15 @@ def account_state(user: User) -> State:
     }
 
 
+def site_sign_on() -> SignOn:
+    if not settings.SIGN_ON:
+        raise Refusal("This site has no single sign-on. The deployment guide says how to add it.")
+    return settings.SIGN_ON
+
+
 def connection_of(user: User) -> SocialAccount | None:
     """The person's sign-on at the provider that the site has now."""
-    return SocialAccount.objects.filter(user=user, provider=settings.SIGN_ON.issuer).first()
+    return SocialAccount.objects.filter(user=user, provider=site_sign_on().issuer).first()
 
 
 def has_password(user: User) -> bool:

@@ -10,11 +10,11 @@ from django.urls import reverse
 
 from annotation.accounts.actions import accounts, passwords, sign_on
 from annotation.accounts.actions.sign_on import Identity
+from annotation.accounts.environment import SignOn, read_passwords, read_sign_on
 from annotation.accounts.models import User
 from annotation.accounts.queries import can_a_site_admin_sign_in
 from annotation.common.errors import Refusal
 from annotation.projects.actions.invitations import invite, join_as_newcomer
-from argumark.sign_on import SignOn, read_passwords, read_sign_on
 from tests.live_site import PASSWORD
 
 ISSUER = "https://login.example.edu"

@@ -9,9 +9,9 @@ from allauth.socialaccount.models import SocialAccount, SocialToken
 from playwright.sync_api import expect
 
 from annotation.accounts.actions.accounts import first_admin_token, update_account
+from annotation.accounts.environment import SignOn
 from annotation.accounts.models import User
 from annotation.projects.actions.invitations import invite
-from argumark.sign_on import SignOn
 from tests import oidc_provider
 from tests.accessibility import violations
 from tests.live_site import PASSWORD, free_port

@@ -12,13 +12,13 @@ from allauth.socialaccount.providers.base import AuthError
 from allauth.socialaccount.providers.oauth2.views import OAuth2CallbackView
 from allauth.socialaccount.providers.openid_connect.provider import OpenIDConnectProvider
 from allauth.socialaccount.providers.openid_connect.views import OpenIDConnectOAuth2Adapter
-from django.conf import settings
 from django.core.exceptions import DisallowedRedirect
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 from requests import RequestException
 
 from annotation.accounts.actions.sign_on import Identity
+from annotation.accounts.queries import site_sign_on
 from annotation.accounts.views.arrival import arrive, turn_back
 from annotation.common.errors import Refusal
 
@@ -54,13 +54,14 @@ class Provider(OpenIDConnectProvider):
 class Adapter(DefaultSocialAccountAdapter):
     def get_provider(self, request: HttpRequest, *_: Any, **__: Any) -> Provider:
         """Its id is the issuer, so another provider's subjects open none of these accounts."""
+        sign_on = site_sign_on()
         app = SocialApp(
             provider=Provider.id,
-            provider_id=settings.SIGN_ON.issuer,
-            client_id=settings.SIGN_ON.client_id,
-            secret=settings.SIGN_ON.secret,
+            provider_id=sign_on.issuer,
+            client_id=sign_on.client_id,
+            secret=sign_on.secret,
             settings={
-                "server_url": settings.SIGN_ON.issuer,
+                "server_url": sign_on.issuer,
                 "oauth_pkce_enabled": True,
                 "email_authentication": False,
             },
@@ -113,7 +114,7 @@ def authorization_url(
 
 def finish(request: HttpRequest) -> HttpResponse:
     with _provider_faults():
-        return OAuth2CallbackView.adapter_view(Exchange(request, settings.SIGN_ON.issuer))(request)
+        return OAuth2CallbackView.adapter_view(Exchange(request, site_sign_on().issuer))(request)
 
 
 @contextmanager
@@ -134,4 +135,4 @@ def _provider_faults() -> Iterator[None]:
 
 
 def _log(cause: object) -> None:
-    logger.warning("Single sign-on at %s failed: %.500r", settings.SIGN_ON.issuer, cause)
+    logger.warning("Single sign-on at %s failed: %.500r", site_sign_on().issuer, cause)

@@ -1,7 +1,6 @@
 """Single sign-on: leaving for the provider, coming back, and connecting one's own account."""
 
 from django import forms
-from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth.decorators import login_not_required
 from django.http import HttpRequest, HttpResponse
@@ -13,7 +12,7 @@ from django.views.decorators.http import require_GET, require_http_methods, requ
 from annotation.accounts.access import signed_in_user
 from annotation.accounts.actions import sign_on
 from annotation.accounts.actions.passwords import confirm_password
-from annotation.accounts.queries import connection_of, uses_password
+from annotation.accounts.queries import connection_of, site_sign_on, uses_password
 from annotation.accounts.views.arrival import REFUSED_KEY, turn_back
 from annotation.accounts.views.sign_in import address_of, destination_of, password_field
 from annotation.common.errors import Refusal
@@ -30,7 +29,7 @@ class ConfirmForm(forms.Form):
 @never_cache
 @require_POST
 def start(request: HttpRequest) -> HttpResponse:
-    _check_is_on()
+    site_sign_on()
     ask_again = request.session.pop(REFUSED_KEY, False) or "again" in request.POST
     return _leave(request, destination_of(request), ask_again=ask_again)
 
@@ -39,7 +38,7 @@ def start(request: HttpRequest) -> HttpResponse:
 @never_cache
 @require_GET
 def callback(request: HttpRequest) -> HttpResponse:
-    _check_is_on()
+    site_sign_on()
     from annotation.accounts.views import provider
 
     try:
@@ -51,7 +50,7 @@ def callback(request: HttpRequest) -> HttpResponse:
 @never_cache
 @require_http_methods(["GET", "POST"])
 def connection(request: HttpRequest) -> HttpResponse:
-    _check_is_on()
+    site_sign_on()
     user = signed_in_user(request)
     form = (ConfirmForm if uses_password(user) else forms.Form)(posted(request))
     if form.is_valid():
@@ -66,15 +65,10 @@ def connection(request: HttpRequest) -> HttpResponse:
 
 @require_POST
 def disconnect(request: HttpRequest) -> HttpResponse:
-    _check_is_on()
+    site_sign_on()
     sign_on.disconnect(signed_in_user(request))
     messages.success(request, "Disconnected. From now on, sign in with your password.")
     return redirect("connection")
-
-
-def _check_is_on() -> None:
-    if not settings.SIGN_ON:
-        raise Refusal("This site has no single sign-on. The deployment guide says how to add it.")
 
 
 def _leave(
