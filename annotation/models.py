@@ -14,6 +14,7 @@ import annotation.labelling.models
 import annotation.labelling.review.models
 import annotation.labelling.scores.models
 import annotation.labelling.votes.models
+import annotation.participants.models
 import annotation.projects.models
 import annotation.publishing.models
 import annotation.quality.models

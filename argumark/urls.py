@@ -10,6 +10,7 @@ urlpatterns = [
     path("p/<slug:slug>/", include("annotation.analyses.urls")),
     path("p/<slug:slug>/", include("annotation.quality.urls")),
     path("p/<slug:slug>/", include("annotation.study.urls")),
+    path("", include("annotation.participants.urls")),
     path("", include("annotation.importing.urls")),
     path("", include("annotation.publishing.urls")),
     path("", include("annotation.sample.urls")),

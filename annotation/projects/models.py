@@ -85,6 +85,8 @@ class Member(models.Model):
     # Since when their answers count for nothing. They are paused meanwhile.
     set_aside_at = models.DateTimeField(null=True, blank=True)
     is_simulated = models.BooleanField(default=False)
+    # Came through a study link. They have no account and no role, and a neutral name.
+    is_participant = models.BooleanField(default=False, db_default=False)
     # Their number in pseudonymous files. It is drawn when one first needs it, and then stays.
     pseudonym = models.PositiveIntegerField(null=True, blank=True)
     # The last rank assigned to this person in each queue, where the search for the next starts.

@@ -40,6 +40,7 @@ MENU = (
     MenuItem("Results", "Skill", "skill", READERS),
     MenuItem("Manage", "Team progress", "team", (Role.ADMIN,)),
     MenuItem("Manage", "People", "people", (Role.ADMIN,)),
+    MenuItem("Manage", "Participants", "study-links", (Role.ADMIN,)),
     MenuItem("Manage", "Jobs", "jobs", (Role.ADMIN,)),
     MenuItem("Manage", "Settings", "settings", (Role.ADMIN,)),
 )

@@ -1,3 +1,5 @@
+from django.db.models import QuerySet
+
 from annotation.accounts.models import User
 from annotation.common.errors import Refusal
 from annotation.common.seen import State
@@ -45,6 +47,16 @@ def people(project: Project) -> list[Member]:
         .select_related("user")
         .prefetch_related("user__socialaccount_set")
     )
+
+
+def from_files(project: Project) -> QuerySet[Member]:
+    """Those for whom a name in a file may speak: nobody who answers here in person."""
+    return project.members.filter(user=None, is_participant=False)
+
+
+def has_open_link(project: Project) -> bool:
+    """Whether participants can come, and take the work that belongs to nobody."""
+    return project.study_links.filter(is_closed=False).exists()
 
 
 def roles_state(member: Member) -> State:

@@ -26,6 +26,7 @@ MODULES = [
     "mlworker.llm.api",
     "annotation.study.team.api",
     "annotation.study.checks.api",
+    "annotation.participants.api",
     "annotation.labelling.api",
     "annotation.labelling.review.api",
     "annotation.labelling.adjudication.api",

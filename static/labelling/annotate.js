@@ -5,7 +5,7 @@ import { byId, detailsOf, hint, settings } from "./dom.js";
 import { run } from "./keys.js";
 import { followContext, shownVersions } from "./panels.js";
 import { Questions } from "./questions.js";
-import { askForWork, explainEmpty } from "./queue.js";
+import { askForWork, explainEmpty, isParticipant } from "./queue.js";
 import {
   answersOn,
   changedDrafts,
@@ -55,7 +55,8 @@ const revisionKey = `revision:${settings.owner}:${settings.revision?.items[0].re
 const workScreen = new WorkScreen({
   ...(settings.revision ? inRevision : inQueue),
   cardsOf: (reply) => reply.cards?.map(asRow) ?? [],
-  sizeOf: (card) => card.items.length,
+  // A participant's quota is in texts.
+  sizeOf: (card) => (isParticipant ? 1 : card.items.length),
   draw,
   press,
 });
@@ -120,7 +121,8 @@ function press(name, card) {
       keep(card);
       draw(card);
     }),
-    ...(settings.revision ? {} : { s: () => skip(card), x: () => mark(card) }),
+    ...(settings.revision ? {} : { s: () => skip(card) }),
+    ...(settings.revision || isParticipant ? {} : { x: () => mark(card) }),
   };
   return run(shared, name) || questions.press(name, card);
 }

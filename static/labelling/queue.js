@@ -2,6 +2,9 @@
 
 import { byId, plural, settings } from "./dom.js";
 
+// Someone who came through a study link, whose page leads on when their work is over.
+export const isParticipant = Boolean(settings.urls.end);
+
 let isStart = true;
 
 export function askForWork(wantsCount) {
@@ -15,9 +18,11 @@ export function askForWork(wantsCount) {
   return next;
 }
 
-export function explainEmpty({ held_by_others: held, is_paused: isPaused }) {
+export function explainEmpty({ held_by_others: held, is_paused: isPaused, is_over: isOver }) {
+  if (isOver) return location.assign(settings.urls.end);
   byId("empty-paused").hidden = !isPaused;
-  byId("empty-held").hidden = isPaused || !held;
   byId("empty-done").hidden = isPaused || held > 0;
+  if (isParticipant) return;
+  byId("empty-held").hidden = isPaused || !held;
   byId("held-count").textContent = `${plural(held, "item")} ${held === 1 ? "is" : "are"}`;
 }

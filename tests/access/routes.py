@@ -12,7 +12,9 @@ SITE_ADMIN = frozenset({"site admin"})
 # The outsider is the admin of another project.
 ANY_ADMIN = frozenset({"admin", "outsider", "site admin"})
 ANY_ACCOUNT = ROLES | {"outsider", "former member", "site admin"}
-ANYONE = ANY_ACCOUNT | {"signed out"}
+# Came through a study link. Everywhere else they count as signed out.
+PARTICIPANT = frozenset({"participant"})
+ANYONE = ANY_ACCOUNT | PARTICIPANT | {"signed out"}
 
 
 def _by_route(names_by_audience):
@@ -24,10 +26,14 @@ PAGES = _by_route(
     {
         ANYONE: """
             sign-in sign-on sign-on-callback first-admin invitation reset-password healthz
-            api-schema
+            api-schema study study-declined study-resume study-leave
         """,
         ANY_ACCOUNT: """
             projects sign-out password connection disconnect tokens token-revoke api-docs
+        """,
+        PARTICIPANT: """
+            study-read study-question study-later
+            study-sync study-status study-context study-guidelines
         """,
         ANY_ADMIN: "projects:POST sample",
         SITE_ADMIN: """
@@ -57,6 +63,8 @@ PAGES = _by_route(
             proposition-put-back proposition-undo
             team share-work pause resume hand-on answers-set-aside answers-put-back
             checks check-share known-explain known-remove
+            study-links study-link study-link-change study-link-close study-link-open
+            study-link-fill study-link-payments participant participant-renew
             imports upload upload-discard import import-take-back
             machines-hide machines-remove
             types type-rename type-retire type-restore guideline-edit guideline-preview queue-again
@@ -102,6 +110,8 @@ OPERATIONS = _by_route(
             leave_proposition_out put_proposition_back
             get_team_progress set_paused hand_on share_evenly set_answers_aside put_answers_back
             list_known_answers add_known_answers explain_known_answer remove_known_answer
+            list_study_links create_study_link change_study_link list_participants
+            download_participants get_participant renew_resume_link get_pool add_to_pool
             add_type change_type delete_type publish_guideline queue_again add_example
             list_rounds open_round list_disagreements open_eval end_stage_one
             close_round take_back_split start_short_way open_enriched_round

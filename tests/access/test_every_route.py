@@ -14,6 +14,8 @@ from annotation.labelling.actions.submissions import Submission
 from annotation.labelling.checks.models import KnownAnswer
 from annotation.labelling.models import Item, Queue
 from annotation.labelling.review.actions import claim_pages
+from annotation.participants.actions.links import new_secret
+from annotation.participants.actions.taking_part import read_guideline, start
 from annotation.projects.actions.projects import add_member
 from annotation.projects.models import Role
 from annotation.questions.queries import active_types
@@ -23,6 +25,7 @@ from tests.access.markup import INLINE_OR_FOREIGN, add_markup
 from tests.access.routes import ANYONE, OPERATIONS, PAGES
 from tests.access.walking import Visit, routes
 from tests.crawling import crawl
+from tests.participants.taking_part import make_link
 from tests.steps import join
 
 
@@ -34,7 +37,16 @@ def visits(owner, outsider):
     users["site admin"] = User.objects.create_user("root", is_superuser=True)
     users |= {"outsider": outsider.user, "signed out": None}
     values = _records(owner, add_member(project, users["annotator"], []))
-    return {who: Visit(user, values) for who, user in users.items()}
+    link, secret = make_link(project, questions=0), new_secret()
+    participant = start(link, "anna", secret, seen="")
+    read_guideline(participant)
+    values |= {"study": link.token, "secret": secret}
+    values |= {"link_id": link.pk, "participant_id": participant.pk}
+    visits = {who: Visit(user, values) for who, user in (users | {"participant": None}).items()}
+    # This client sends a cookie to every address, which a browser would not.
+    visits["participant"].browser.cookies["participant"] = secret
+    visits["participant"].script.defaults["HTTP_AUTHORIZATION"] = f"Bearer {secret}"
+    return visits
 
 
 def _records(owner, annotator):
@@ -78,7 +90,9 @@ def _records(owner, annotator):
 
 
 def expected_refusal(route, who):
-    if who == "signed out":
+    if route.pattern.startswith("s/"):
+        return 403
+    if who in ("signed out", "participant"):
         return 401
     is_in_a_project = re.match("(p|api/v1/projects)/<slug:slug>/", route.pattern)
     return 404 if is_in_a_project and who not in Role.values else 403

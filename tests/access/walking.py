@@ -19,6 +19,7 @@ BODIES = {"create_project": '{"name": "New"}'}
 ADDRESSES = {
     "adjudicate-context": "{}?item=<item_id>",
     "machine-at-k": "{}?desire-step=200&desire-ensemble=max",
+    "study-resume": "s/<study>/resume/<secret>/",
     "quality-table": "p/<slug>/quality/splits.csv",
 }
 

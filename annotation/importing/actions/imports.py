@@ -40,7 +40,7 @@ from annotation.labelling.models import Judgment
 from annotation.labelling.votes.actions import count_votes
 from annotation.projects.actions.projects import find_or_create_project
 from annotation.projects.models import Member, Project
-from annotation.projects.queries import find_project
+from annotation.projects.queries import find_project, from_files
 from annotation.quality.actions import update_counts
 from annotation.study.settings.actions import show_new_topics
 
@@ -120,7 +120,7 @@ class _Import:
             if result:
                 stored = CorpusImport.objects.select_related("project").only("project")
                 project = stored.get(pk=result.import_id).project
-                if result.labels and project.members.filter(user=None).exists():
+                if result.labels and from_files(project).exists():
                     update_counts(project)
                 return result
         raise Refusal("Other imports kept changing the project. Try again when they have finished.")

@@ -58,6 +58,10 @@ def sync(request: HttpRequest, member: Member) -> JsonResponse:
 
 @project_page(Role.ANNOTATOR)
 def status(request: HttpRequest, member: Member) -> JsonResponse:
+    return status_of(request, member)
+
+
+def status_of(request: HttpRequest, member: Member) -> JsonResponse:
     """An idle page asks only whether to stop, which takes no lock and renews no lease."""
     address = messages.read(messages.Address, request.GET.dict())
     shown = {address["assignment"]} if "assignment" in address else set()
@@ -81,7 +85,7 @@ def _next_work(workload: Workload, queue: Queue, types: list[str], is_start: boo
         work = (
             held_pages(workload, type_ids)
             if queue == Queue.REVIEW
-            else _cards(workload, queue, type_ids)
+            else cards_of(workload, queue, type_ids)
         )
     return {
         "pages" if queue == Queue.REVIEW else "cards": work,
@@ -91,7 +95,7 @@ def _next_work(workload: Workload, queue: Queue, types: list[str], is_start: boo
     }
 
 
-def _cards(workload: Workload, queue: Queue, type_ids: set[int]) -> list[Fields]:
+def cards_of(workload: Workload, queue: Queue, type_ids: set[int]) -> list[Fields]:
     """Only what is named here reaches the annotator: no other answer, nothing of the machine's."""
     # A save that tops up leaves renewing to the next one, and so stays within its queries.
     if not workload.top_up(queue, type_ids, PROPOSITIONS_HELD):

@@ -60,6 +60,10 @@ def guidelines(request: HttpRequest, member: Member) -> HttpResponse:
 
 @project_page(Role.ANNOTATOR)
 def context(request: HttpRequest, member: Member) -> HttpResponse:
+    return context_panel(request, member)
+
+
+def context_panel(request: HttpRequest, member: Member) -> HttpResponse:
     proposition = _addressed(member, read(Address, request.GET.dict()))
     around = context_of(member.project, proposition)
     return render(request, "labelling/context.html", {"context": around})

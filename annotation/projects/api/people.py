@@ -68,7 +68,7 @@ def member_of(admin: Member, member_id: int) -> Member:
 @routes.get("members/", ADMINS, reply=MemberSerializer, paged=True)
 def list_members(member: Member) -> QuerySet[Member]:
     """List the members."""
-    return member.project.members.select_related("user")
+    return member.project.members.filter(is_participant=False).select_related("user")
 
 
 @routes.patch("members/<int:member_id>/", ADMINS, body=RolesSerializer, reply=MemberSerializer)

@@ -133,7 +133,7 @@ class Names:
     @cached_property
     def _team_names(self) -> str:
         """A pattern for each name as it is stored, and for each of its words as a proper noun."""
-        people = self.project.members.filter(is_simulated=False)
+        people = self.project.members.filter(is_simulated=False, is_participant=False)
         rows = people.values_list("name", "user__username", "user__email")
         names = {name for row in rows for name in row if name}
         words = (word for name in names for word in re.findall(r"[^\W\d_]+", name.split("@")[0]))

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from annotation.analyses.queries.samples import last_draw, samples_of
 from annotation.labelling.scores.queries import why_unusable
 from annotation.projects.models import Project, Role
+from annotation.projects.queries import has_open_link
 from annotation.study.overview.queries import Stages, waiting_for_absent_people
 from annotation.study.rounds.pool import within_reach
 from annotation.study.splits.actions import short_way
@@ -110,8 +111,11 @@ def _short_way(propositions: int) -> Step:
 
 def _during_the_study(project: Project, stages: Stages) -> Iterator[Step]:
     blind = stages.blind
+    if stages.corpus.open and has_open_link(project):
+        detail = f"A study link is open, and {stages.corpus.open:,} items wait for answers."
+        yield Step("Follow the participants", detail, "See the study links", "study-links")
     # In the sample, simulated colleagues have already given the other answers.
-    if blind.open and stages.annotators < project.overlap and not project.is_sample:
+    elif blind.open and stages.annotators < project.overlap and not project.is_sample:
         detail = (
             f"Each training and eval item needs {project.overlap} annotators, "
             f"and this project has {stages.annotators} who can work."

@@ -123,6 +123,7 @@ def stages_of(project: Project) -> Stages:
 
 def waiting_for_absent_people(project: Project) -> int:
     """Open items whose owner is paused or deactivated."""
-    away = [each for each in project.members.select_related("user") if not each.can_work]
+    team = project.members.filter(is_participant=False).select_related("user")
+    away = [each for each in team if not each.can_work]
     items = items_in(project, queues=ROUTED, states=[State.OPEN])
     return items.filter(type__in=active_types(project), label=None, owner__in=away).count()

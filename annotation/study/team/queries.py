@@ -16,7 +16,7 @@ from annotation.labelling.queries.item_counts import count_of, items_in
 from annotation.labelling.queries.queues import ANNOTATE_QUEUES, WORK_QUEUES
 from annotation.labelling.scores.models import Routing
 from annotation.projects.models import Member, Project, Role
-from annotation.projects.queries import annotators, heldout_team
+from annotation.projects.queries import annotators, has_open_link, heldout_team
 from annotation.quality.counts import Counts, RunningCounts
 from annotation.questions.queries import active_types
 
@@ -99,9 +99,11 @@ def team_progress(project: Project, running: RunningCounts) -> TeamProgress:
     team = [member.pk for member in heldout_team(project)]
     # An admin who has never answered is counted on only for what the others cannot give.
     leads = [member.pk for member in members if member.can_work and member.pk not in team]
+    # While a study link is open, the shared work is expected of its participants.
+    is_open = has_open_link(project)
     for queue, (items, answers) in shared.items():
         unshared[queue] = max(answers - given[queue], 0)
-        for group in (team, leads):
+        for group in () if is_open and queue in ANNOTATE_QUEUES else (team, leads):
             room = {person: max(items - ahead[person, queue], 0) for person in group}
             shares = _share_out(unshared[queue], room)
             left.update({(person, queue): n for person, n in shares.items()})
@@ -115,8 +117,11 @@ def team_progress(project: Project, running: RunningCounts) -> TeamProgress:
         whole = _together([*parts, WorkProgress(0, unshared[queue], None, None)])
         if whole.total:
             queues.append(QueueProgress(queue, whole))
-    stranded = unshared.total() + sum(each.owned for each in people if not each.can_work)
+    stranded = 0 if is_open else unshared.total()
+    stranded += sum(each.owned for each in people if not each.can_work)
     whole = _together([each.progress for each in queues])
+    # Participants count in the totals, and have a list of their own.
+    people = [each for each in people if not each.member.is_participant]
     return TeamProgress(whole, queues, people, stranded, seen.fingerprint(team_state(project)))
 
 

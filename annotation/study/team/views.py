@@ -5,6 +5,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from annotation.common.errors import Refusal
+from annotation.common.pages.returning import back
 from annotation.labelling.actions import setting_aside
 from annotation.labelling.queries.heldout import ROUTED
 from annotation.projects.access import project_button, project_page
@@ -36,7 +37,7 @@ def pause(request: HttpRequest, member: Member, member_id: int, is_paused: bool)
     person = get_object_or_404(member.project.members, pk=member_id)
     actions.set_paused(person, is_paused)
     messages.success(request, f"{person.name} {'is paused' if is_paused else 'can work again'}.")
-    return redirect("team", member.project.slug)
+    return back(request, "team", member.project.slug)
 
 
 @project_button(Role.ADMIN)

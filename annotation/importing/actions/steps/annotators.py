@@ -15,6 +15,7 @@ from annotation.importing.actions.steps.staging import Stage
 from annotation.importing.contents import Contents
 from annotation.importing.queries import stored_propositions
 from annotation.projects.models import Project
+from annotation.projects.queries import from_files
 
 ROW_IDS = Unread("column", "id", "annotators have other ids for one text, so its words join them")
 RATED_BEFORE = (
@@ -76,7 +77,7 @@ def former_names(project: Project | None, stage: Stage, version_of: int | None) 
     # A colleague's file is no copy, however well the two agree.
     copied = [it for it in parts if it.name in stage.files or not ours.isdisjoint(it.annotators)]
     gone = {name for part in copied for name in part.annotators} - ours
-    fresh = ours - set(project.members.filter(user=None).values_list("name", flat=True))
+    fresh = ours - set(from_files(project).values_list("name", flat=True))
     if not (gone and fresh):
         return {}
     first = "SELECT external_id FROM staged_row GROUP BY external_id ORDER BY MIN(n)"

@@ -18,6 +18,7 @@ from annotation.labelling.actions.submissions import MAX_SECONDS
 from annotation.labelling.models import RANK_MULTIPLIER, RANK_RANGE, Item, Queue
 from annotation.labelling.queries.outcomes import outcomes_in_file
 from annotation.projects.models import Project
+from annotation.projects.queries import from_files
 from annotation.questions.answer import FIELDS
 from annotation.questions.spans import spans_to_json
 from annotation.questions.spec import Spec
@@ -152,7 +153,7 @@ def _add_propositions(given: dict[str, Any]) -> int:
 
 def _add_members(project: Project) -> None:
     """A name in a file never speaks for someone with an account."""
-    known = dict(project.members.filter(user=None).values_list("name", "id"))
+    known = dict(from_files(project).values_list("name", "id"))
     named = "SELECT DISTINCT annotator, is_simulated FROM staged_label WHERE annotator <> ''"
     rows = [
         (name, known.get(name) or project.members.create(name=name, is_simulated=simulated).pk)

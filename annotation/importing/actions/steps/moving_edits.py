@@ -83,7 +83,7 @@ def _add_left_out(corpus_import: CorpusImport, setup: Setup, ids: dict[str, int]
 def _add_marks(corpus_import: CorpusImport, setup: Setup, ids: dict[str, int]) -> None:
     project, given = corpus_import.project, [each for each in setup.marks if each.id in ids]
     people = {
-        name: project.members.get_or_create(name=name, user=None)[0]
+        name: project.members.get_or_create(name=name, user=None, is_participant=False)[0]
         for name in {name for each in given for name in (each.annotator, each.ruled_by)} - {""}
     }
     marks = Mark.objects.bulk_create(

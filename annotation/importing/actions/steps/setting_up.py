@@ -26,6 +26,7 @@ from annotation.labelling.models import Mark
 from annotation.labelling.scores.models import Ensemble, ModelRun
 from annotation.labelling.scores.thresholds import Tally
 from annotation.projects.models import Project
+from annotation.projects.queries import from_files
 from annotation.questions.defaults import DEFAULT_GUIDELINES, DEFAULT_TYPES
 from annotation.questions.models import MOST_ANSWERS, PropositionType, VoteMethod
 from annotation.questions.options import folded, keys_by_name
@@ -65,7 +66,7 @@ def corpus_files(
     types = types_of(project) if project else USUAL_TYPES
     read_setup = None if options.machine else setup_reader(project)
     files = CorpusFiles(sources, types, options, limit, read_setup, room_in(project))
-    for name in project.members.filter(user=None).values_list("name", flat=True) if project else ():
+    for name in from_files(project).values_list("name", flat=True) if project else ():
         files.reading.stored_names.setdefault(person_key(name), []).append(name)
     return files
 
