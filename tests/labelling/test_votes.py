@@ -10,9 +10,11 @@ import pytest
 from django.core.management import CommandError, call_command
 
 from annotation.common.errors import Refusal
+from annotation.importing.actions.taking_back import start_taking_back
 from annotation.jobs.models import Job
 from annotation.jobs.runner import run_to_end
 from annotation.labelling.actions.judgments import record_judgment
+from annotation.labelling.actions.setting_aside import put_answers_back, set_aside
 from annotation.labelling.actions.submissions import Submission
 from annotation.labelling.adjudication.actions import adjudicate
 from annotation.labelling.adjudication.queries import DisputeFilter, disputes
@@ -20,6 +22,7 @@ from annotation.labelling.outcome import ItemTerms, Revision, derive
 from annotation.labelling.queries.outcomes import outcomes_of
 from annotation.labelling.votes import actions, queries, stats
 from annotation.labelling.votes.actions import change_voting
+from annotation.labelling.votes.models import VoteFit
 from annotation.labelling.votes.rule import Voting
 from annotation.projects.models import Project
 from annotation.quality.queries.agreement import project_agreement
@@ -27,6 +30,8 @@ from annotation.questions.answer import Answer
 from annotation.questions.kinds.scale import Scale
 from annotation.questions.kinds.yes_no import YesNo
 from annotation.questions.options import Option
+from annotation.study.deletion.actions import delete_project
+from annotation.study.guidelines.actions.changing import change_question
 from tests.api.client import CheckedClient
 from tests.labelling.scenes import url
 from tests.steps import answer_next, join, open_blind, take
@@ -236,6 +241,54 @@ def exported(name, path, form="jsonl"):
 def labels(name, path):
     rows = map(json.loads, exported(name, path).read_text().splitlines())
     return {row["id"]: (row["labels"]["answer"], row["provenance"]["answer"]) for row in rows}
+
+
+def imported(path, rows):
+    lines = (f"{item},Item {item},{who},{value}\n" for item, who, value in rows)
+    path.write_text("id,text,annotator,answer\n" + "".join(lines))
+    run("import", "Study", path)
+
+
+@pytest.fixture
+def question(project):
+    run("add_question", "Study", "answer", "--kind", "choice", "--option", "a", "--option", "b")
+    return project.types.get(key="answer")
+
+
+@pytest.mark.parametrize("method", ["majority", "dawid-skene"])
+def test_labels_follow_imports_and_their_taking_back(project, question, tmp_path, method):
+    change_voting(project, method, 0)
+    agreed = [(n, who, "ab"[n % 2]) for n in range(2, 12) for who in "vwxyz"]
+    imported(tmp_path / "first.csv", [(1, "v", "a"), (1, "w", "a"), (1, "x", "b"), *agreed])
+    item = question.items.get(proposition__external_id="1")
+    a, b = question.spec.ranks
+    assert stored(item) == ("final", "voted", a)
+    imported(tmp_path / "second.csv", [(1, "y", "b"), (1, "z", "b")])
+    assert stored(item) == ("final", "voted", b)
+    run_to_end(start_taking_back(project.imports.latest("id")))
+    assert stored(item) == ("final", "voted", a)
+    assert not project.jobs.filter(status__in=Job.ACTIVE).exists()
+    run_to_end(delete_project(project, project.name))
+    assert not VoteFit.objects.exists()
+
+
+def test_drawn_ties_stay_as_exported_when_the_options_are_reordered(project, question, tmp_path):
+    imported(tmp_path / "ties.csv", [(1, "v", "a"), (1, "w", "b")])
+    change_voting(project, "majority", 0)
+    options = [{"key": it.key, "name": it.name} for it in reversed(question.spec.options)]
+    change_question(None, question, {"options": options})
+    assert stored(question.items.get())[1] == "voted"
+
+
+def test_a_label_does_not_rest_on_a_worker_who_is_set_aside(project, crowd):
+    open_blind(project, 1, overlap=3)
+    item = answered(crowd, "yes", "yes", "no")
+    change_voting(project, "dawid-skene", 0)
+    set_aside(crowd[0])
+    assert stored(item) == ("open", "", "")
+    assert project.jobs.filter(status=Job.Status.QUEUED).count() == 1
+    put_answers_back(crowd[0])
+    assert stored(item) == ("final", "voted", "yes")
 
 
 def test_a_real_crowd_from_import_to_export_and_back(project, shared_data, tmp_path, monkeypatch):

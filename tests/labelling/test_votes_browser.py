@@ -1,5 +1,6 @@
 from playwright.sync_api import expect
 
+from tests.accessibility import violations
 from tests.labelling.scenes import url
 from tests.steps import answer_next, join, open_blind
 
@@ -17,6 +18,7 @@ def test_an_admin_sees_what_a_confidence_leaves_and_an_adjudicator_finds_the_lab
     expect(page.locator("#preview")).to_contain_text("1 would be left")
     page.get_by_label("Least confidence").fill("65")
     expect(page.locator("#preview")).to_contain_text("0 would be left")
+    assert not violations(page)
     page.get_by_role("button", name="Save the rule").click()
     expect(page.get_by_role("row", name="Normative")).to_contain_text("Majority from 65%")
 

@@ -124,7 +124,10 @@ def _refit(question: PropositionType) -> None:
     def fitted_at() -> datetime | None:
         return stored.values_list("fitted_at", flat=True).first()
 
-    before = fitted_at()
+    # An answer that found this job waiting, and so started none, may not be committed yet.
+    with transaction.atomic():
+        question.project.lock()
+        before = fitted_at()
     workers = fit_workers(question)
     with transaction.atomic():
         question.project.lock()

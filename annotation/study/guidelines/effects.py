@@ -35,7 +35,7 @@ def forgotten(edit: Edit) -> dict[str, object]:
 
 def at_stake(question: PropositionType, edit: Edit | None = None) -> QuerySet[Item]:
     """The items whose state this edit, or any, could change."""
-    if edit and not edit.changes_disputes:
+    if edit and not (edit.changes_disputes or question.vote_method):
         disputed = items_in(question.project, states=[State.DISPUTED])
         return disputed.filter(type=question, dispute=Dispute.MACHINE)
     states = [State.OPEN, State.DISPUTED, State.FINAL]

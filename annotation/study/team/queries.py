@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 
-from django.db.models import Count, F, Max, OuterRef, Sum
+from django.db.models import Count, F, IntegerField, Max, OuterRef, Sum
+from django.db.models.functions import Least
 from django.utils import timezone
 
 from annotation.common import seen
@@ -236,8 +237,10 @@ def _answers_on_open_items(
     )
     done = Assignment.objects.filter(item__in=items, status=Assignment.Status.DONE)
     by_person = done.values_list("member", "item__queue").annotate(Count("id"))
+    # An item in doubt has all that it wanted, and still takes one more.
+    given = Sum(Least("answered", F("wanted") - 1, output_field=IntegerField()))
     return (
-        Counter(dict(items.values_list("queue").annotate(Sum("answered")))),
+        Counter(dict(items.values_list("queue").annotate(given=given))),
         Counter({(person, queue): count for person, queue, count in by_person}),
     )
 

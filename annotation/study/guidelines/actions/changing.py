@@ -57,9 +57,12 @@ def change_question(
     numbers = (question.last_option_number, *map(highest_number, (edit.old, edit.new)))
     question.last_option_number = max(numbers)
     question.save(update_fields=["definition", "last_option_number"])
-    if edit.changes_default or edit.changes_disputes or edit.moves_steps:
+    # A vote's ties are drawn among the options in their order.
+    moves_labels = edit.changes_default or edit.changes_disputes
+    moves_labels |= bool(question.vote_method) and list(edit.old.ranks) != list(edit.new.ranks)
+    if moves_labels or edit.moves_steps:
         outdate_counts(question.project)
-    if not (edit.changes_default or edit.changes_disputes):
+    if not moves_labels:
         return None
     _rewrite_items(question, edit)
     items = at_stake(question, edit)
