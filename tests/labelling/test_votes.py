@@ -27,6 +27,7 @@ from annotation.labelling.votes.rule import Voting
 from annotation.projects.models import Project
 from annotation.quality.queries.agreement import project_agreement
 from annotation.questions.answer import Answer
+from annotation.questions.edits import Row
 from annotation.questions.kinds.scale import Scale
 from annotation.questions.kinds.yes_no import YesNo
 from annotation.questions.options import Option
@@ -268,14 +269,15 @@ def test_labels_follow_imports_and_their_taking_back(project, question, tmp_path
     run_to_end(start_taking_back(project.imports.latest("id")))
     assert stored(item) == ("final", "voted", a)
     assert not project.jobs.filter(status__in=Job.ACTIVE).exists()
-    run_to_end(delete_project(project, project.name))
+    with pytest.raises(Refusal, match="has been deleted"):
+        run_to_end(delete_project(project, project.name))
     assert not VoteFit.objects.exists()
 
 
 def test_drawn_ties_stay_as_exported_when_the_options_are_reordered(project, question, tmp_path):
     imported(tmp_path / "ties.csv", [(1, "v", "a"), (1, "w", "b")])
     change_voting(project, "majority", 0)
-    options = [{"key": it.key, "name": it.name} for it in reversed(question.spec.options)]
+    options = [Row(key=it.key, name=it.name) for it in reversed(question.spec.options)]
     change_question(None, question, {"options": options})
     assert stored(question.items.get())[1] == "voted"
 

@@ -50,8 +50,8 @@ class VotingForm(SeenForm):
         cast(forms.ChoiceField, self.fields["type"]).choices = [("", "All questions"), *named]
         self.fields["most_answers"].help_text = (
             f"Optional. If an item's first {project.overlap} answers differ, it is asked again, "
-            f"one person at a time, until an option leads by {project.overlap}. Nobody is asked twice, "
-            "so keep it within the number of annotators."
+            f"one person at a time, until an option leads by {project.overlap}. "
+            "Nobody is asked twice, so keep it within the number of annotators."
         )
 
     def chosen(self) -> tuple[list[str], str, float, int]:
