@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 
 from django.db.models import Count, F, QuerySet, Sum
+from django.db.models.functions import Greatest
 
 from annotation.labelling.models import Item, State
 from annotation.labelling.queries.item_counts import items_in
@@ -33,7 +34,8 @@ def pool_of(project: Project) -> Pool:
     totals = pool_items(project).aggregate(
         items=Count("id"),
         texts=Count("proposition", distinct=True),
-        answers=Sum(F("wanted") - F("answered"), default=0),
+        # An item in doubt takes one more than it wanted.
+        answers=Sum(Greatest(F("wanted") - F("answered"), 1), default=0),
     )
     offered = totals["answers"] * totals["texts"] // max(totals["items"], 1)
     needed, quota = 0, 1
