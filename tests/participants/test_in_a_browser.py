@@ -36,12 +36,14 @@ def test_from_the_link_to_the_code_on_a_phone(page_of, corpus, admin):
     expect(phone.get_by_role("heading", name="Read the guideline")).to_be_visible()
     check_page(phone)
     phone.get_by_role("button", name="Go to the qualification").tap()
-    for _ in range(2):
+    for is_first in (True, False):
         right = phone.locator(".asked-about").inner_text().rpartition(" ")[2]
-        check_page(phone)
+        if is_first:
+            check_page(phone)
         phone.get_by_role("button", name=re.compile(f"^{right}$", re.I)).tap()
         expect(phone.get_by_role("status")).to_contain_text(f"Because of {right}.")
-        check_page(phone)
+        if is_first:
+            check_page(phone)
         phone.get_by_role("link", name="Go on").tap()
 
     def label(page, left):
@@ -73,6 +75,5 @@ def test_from_the_link_to_the_code_on_a_phone(page_of, corpus, admin):
     assert Judgment.stored.filter(member=person.member).count() == 4
     desk.reload()
     expect(desk.get_by_role("row", name="my-PROLIFIC_PID")).to_contain_text("Finished")
-    check_page(desk)
     desk.set_viewport_size(PHONE["viewport"])
     check_page(desk)

@@ -10,14 +10,18 @@ from annotation.accounts.actions.tokens import create_token
 from annotation.common.errors import Refusal
 from annotation.jobs.runner import run_job, run_to_end
 from annotation.labelling.actions.items import ensure_items, settle
+from annotation.labelling.actions.setting_aside import set_aside
 from annotation.labelling.models import Item
 from annotation.participants.models import Participant, StudyLink
+from annotation.participants.queries.links import CHANGEABLE
 from annotation.participants.queries.pool import pool_of
+from annotation.participants.queries.roster import roster
 from annotation.projects.queries import from_files, heldout_team
 from annotation.publishing.actions.releases import start_release
+from annotation.quality.queries.counts import current_counts
 from annotation.study.deletion.actions import delete_project
 from annotation.study.splits.actions import assign_unsplit
-from tests.participants.taking_part import Person, make_link
+from tests.participants.taking_part import Person, add_known, make_link
 
 ID = "=5f3a9c0de1"
 
@@ -38,6 +42,25 @@ def test_a_bad_link_changes_nothing(corpus, given, cause):
         make_link(corpus, **given)
     assert not StudyLink.objects.exists()
     assert not Item.objects.exists()
+
+
+def test_the_form_that_adds_a_qualification_does_not_let_everyone_pass(corpus, admin, client_of):
+    link = make_link(corpus)
+    add_known(corpus, ["yes", "no"])
+    form = {name: getattr(link, name) for name in CHANGEABLE} | {"questions": 2, "places": 50}
+    client_of(admin).post(f"/p/{corpus.slug}/participants/{link.pk}/change/", form)
+    link.refresh_from_db()
+    assert (link.pass_mark, link.starts_per_minute) == (2, 50)
+
+
+def test_whoever_is_set_aside_stays_on_the_list_with_their_work(corpus):
+    link = make_link(corpus)
+    anna = Person(link, "anna").begin()
+    anna.finish()
+    set_aside(anna.row.member)
+    anna.sync()
+    (row,) = roster(link, current_counts(corpus))
+    assert (row.status, row.texts, row.is_set_aside) == ("finished", 4, True)
 
 
 def test_a_second_link_draws_more_of_the_corpus(corpus):

@@ -79,11 +79,15 @@ def change_link(link: StudyLink, *, seen: str = "", **changes: Any) -> None:
     link.refresh_from_db(fields=CHANGEABLE)
     check_seen(seen, link_state(link))
     places, questions = link.places, link.questions
+    pass_mark, rate = link.pass_mark, link.starts_per_minute
     for name, value in changes.items():
         setattr(link, name, value)
     link.questions = link.questions or 0
-    if link.questions != questions and "pass_mark" not in changes:
+    # A form sends these two again unseen. Left alone, they follow what they depend on.
+    if link.questions != questions and link.pass_mark == pass_mark:
         link.pass_mark = _usual_pass_mark(link)
+    if link.starts_per_minute == rate == max(places, FEWEST_STARTS):
+        link.starts_per_minute = max(link.places, FEWEST_STARTS)
     _complete(link)
     _check(link)
     if link.questions != questions:

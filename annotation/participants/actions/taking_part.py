@@ -120,6 +120,7 @@ def present(participant: Participant) -> Iterator[bool]:
     with transaction.atomic():
         participant.project.lock()
         participant.refresh_from_db(fields=progress)
+        participant.member.refresh_from_db(fields=["is_paused", "paused_at", "set_aside_at"])
         may_go_on = not (participant.has_ended or has_lost_place(participant))
         if may_go_on and not participant.member.is_paused:
             participant.seen_at = timezone.now()
