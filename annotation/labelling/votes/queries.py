@@ -53,13 +53,13 @@ def fit_workers(question: PropositionType) -> Workers | None:
     A lone answer says nothing about who is right, and a large corpus holds little else.
     """
     ranks, cast = question.spec.ranks, []
-    for item, *records in _records(_answered(question).filter(answered__gt=1)):
-        answers = outcomes.outcome_of(question.spec, item, *records).answers
+    for item, judgments, decisions in _records(_answered(question).filter(answered__gt=1)):
+        answers = outcomes.outcome_of(question.spec, item, judgments, decisions).answers
         cast += [(item.id, it.member_id, it.value) for it in answers if it.value in ranks]
     if not cast:
         return None
     options = sorted({value for *_, value in cast}, key=ranks.__getitem__)
-    votes = stats.Votes.of(((*who, options.index(it)) for *who, it in cast), len(options))
+    votes = stats.Votes.of(((pk, who, options.index(it)) for pk, who, it in cast), len(options))
     places = {member: place for place, member in enumerate(votes.workers)}
     return Workers(stats.dawid_skene(votes).model, options, places)
 
@@ -73,12 +73,12 @@ def preview(
     lowest = Voting(method, sys.float_info.min, most_answers, lambda: workers)
     everything, spec = replace(lowest, min_confidence=0), question.spec
     found: list[Counter[str]] = [Counter() for _ in confidences]
-    for item, *records in _records(at_stake(question)):
-        usual = outcomes.outcome_of(spec, item, *records, lowest if method else None)
+    for item, judgments, decisions in _records(at_stake(question)):
+        usual = outcomes.outcome_of(spec, item, judgments, decisions, lowest if method else None)
         for counts, confidence in zip(found, confidences, strict=True):
             state = usual.state
             if method and confidence == 0 and state == State.DISPUTED:
-                state = outcomes.outcome_of(spec, item, *records, everything).state
+                state = outcomes.outcome_of(spec, item, judgments, decisions, everything).state
             elif state == State.FINAL and usual.support < confidence:
                 state = State.DISPUTED
             counts[state] += 1
