@@ -39,9 +39,11 @@ class Question:
 
     def targets(self, examples: Sequence[Example]) -> np.ndarray:
         """What is learnt: examples x options of shares, all 0 where there is no label."""
-        given = (each.shares.get(self.key) or {each.labels.get(self.key): 1} for each in examples)
-        rows = [[shares.get(option, 0) for option in self.options] for shares in given]
-        return np.array(rows, dtype=np.float32).reshape(len(examples), len(self.options))
+        targets = (self.ranks(examples)[:, None] == np.arange(len(self.options))).astype(np.float32)
+        for row, example in enumerate(examples):
+            if shares := example.shares.get(self.key):
+                targets[row] = [shares.get(option, 0) for option in self.options]
+        return targets
 
 
 def as_questions(given: Sequence[str | Question]) -> list[Question]:
