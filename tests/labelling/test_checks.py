@@ -3,6 +3,7 @@
 import random
 
 import pytest
+from playwright.sync_api import expect
 
 from annotation.common.errors import Refusal
 from annotation.labelling.actions.submissions import Submission
@@ -17,7 +18,8 @@ from annotation.quality.queries.counts import current_counts
 from annotation.study.team.actions import set_paused
 from tests.api.client import CheckedClient
 from tests.corpus.files import load, rows_of, written
-from tests.labelling.scenes import answer, entry, known_positives, route, set_on, url
+from tests.labelling.scenes import answer, entry, known_positives, route, set_on, url, visit
+from tests.live_site import wait_for
 
 KNOWN = [f"We must act on matter {number}" for number in range(6)]
 
@@ -117,6 +119,21 @@ def test_a_check_asks_every_question_that_its_neighbours_do(project, question, f
     script_of(first).sync(answer(check, "yes"))
     assert check_scores(project) == {first.pk: (1, 1)}
     assert rows_of(project)["k"]["labels"]["desire"] is None
+
+
+def test_a_check_is_answered_and_undone_in_the_browser(page_of, project, first, script):
+    texts = [card["text"] for card in script.sync()["cards"]]
+    page = visit(page_of(first), first, "annotate", type="normative")
+    expect(page.get_by_text("of the texts are checks")).to_be_attached()
+    stage, place = page.locator("#stage"), min(texts.index(it) for it in texts if it in KNOWN)
+    for text in texts[: place + 1]:
+        expect(stage).to_contain_text(text)
+        page.keyboard.press("n")
+    wait_for(lambda: check_scores(project) == {first.pk: (0, 1)})
+    page.keyboard.press("z")
+    expect(stage).to_contain_text(texts[place])
+    page.keyboard.press("y")
+    wait_for(lambda: check_scores(project) == {first.pk: (1, 1)})
 
 
 def test_what_a_qualification_showed_is_no_check(first, script):
