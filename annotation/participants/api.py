@@ -11,7 +11,7 @@ from annotation.participants.actions import links
 from annotation.participants.actions.pool import fill_pool
 from annotation.participants.models import Participant, Platform, StudyLink
 from annotation.participants.queries.links import link_state, places_taken, study_address
-from annotation.participants.queries.pool import Pool, pool_of
+from annotation.participants.queries.pool import StudyPool, pool_of
 from annotation.participants.queries.roster import RosterRow, payment_reply, roster
 from annotation.projects.fields import PersonSerializer
 from annotation.projects.models import Member
@@ -128,14 +128,14 @@ def renew_resume_link(member: Member, participant_id: int, request: Request) -> 
     return {"url": request.build_absolute_uri(path)}
 
 
-@routes.get("pool/", ADMINS, reply=Pool)
-def get_pool(member: Member) -> Pool:
+@routes.get("pool/", ADMINS, reply=StudyPool)
+def get_pool(member: Member) -> StudyPool:
     """See whether the pool has enough work for the open links."""
     return pool_of(member.project)
 
 
-@routes.post("pool/fill/", ADMINS, reply=Pool)
-def add_to_pool(member: Member) -> Pool:
+@routes.post("pool/fill/", ADMINS, reply=StudyPool)
+def add_to_pool(member: Member) -> StudyPool:
     """Add the texts that the open links lack, as far as the corpus has them."""
     fill_pool(member.project)
     return pool_of(member.project)

@@ -15,7 +15,7 @@ from annotation.questions.queries import active_types
 
 
 @dataclass(frozen=True)
-class Pool:
+class StudyPool:
     texts: int
     answers_per_item: int
     # In readings, of one text by one person: what it has, and what the open links still take.
@@ -30,7 +30,7 @@ def pool_items(project: Project) -> QuerySet[Item]:
     return items.filter(owner=None, type__in=active_types(project))
 
 
-def pool_of(project: Project) -> Pool:
+def pool_of(project: Project) -> StudyPool:
     totals = pool_items(project).aggregate(
         items=Count("id"),
         texts=Count("proposition", distinct=True),
@@ -47,4 +47,4 @@ def pool_of(project: Project) -> Pool:
         quota = max(quota, link.quota)
     # In whole quotas, because nobody reads a text twice.
     missing = math.ceil(max(needed - offered, 0) / (project.overlap * quota)) * quota
-    return Pool(totals["texts"], project.overlap, offered, needed, missing)
+    return StudyPool(totals["texts"], project.overlap, offered, needed, missing)
