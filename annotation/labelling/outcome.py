@@ -125,9 +125,12 @@ def derive(
     if may_ask and is_in_doubt(item.spec, values, item.wanted, voting.most_answers):
         return Outcome(State.OPEN, outcome.answers)
     voted = _by_vote(item, outcome, voting, text)
-    # A later answer may have reopened a decision. A vote can bear it out, but never overturn it.
-    is_overturned = decision and (
-        voted.option != decision.value or item.spec.conflict(voted.answer, decision.answer)
+    # A later answer may have reopened a decision, or be at odds with a file's final label. A vote
+    # can bear those out, but never overturn them.
+    in_file = (it for it in outcome.answers if not it.member_id and it.value in item.spec.ranks)
+    ruling = decision or next(in_file, None)
+    is_overturned = ruling and (
+        voted.option != ruling.value or item.spec.conflict(voted.answer, ruling.answer)
     )
     return outcome if is_overturned else voted
 

@@ -2,6 +2,7 @@
 
 from django.db import transaction
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.db.models.expressions import Combinable
 from django.utils import timezone
 
 from annotation.common.batches import batches
@@ -33,8 +34,7 @@ def set_aside(member: Member) -> int:
     for ids in batches(_mark_answers(member)):
         items = Item.objects.filter(pk__in=ids)
         items.update(owner=None)
-        _queue_unqueued(project, items)
-        settle(items)
+        _settle_and_ask_again(project, items)
         asked_again += items.filter(state=State.OPEN).count()
     return asked_again
 
@@ -71,19 +71,30 @@ def _mark_answers(member: Member) -> list[int]:
     return ids
 
 
-def _queue_unqueued(project: Project, items: QuerySet[Item]) -> None:
-    """Answers from a file were never asked for. Ask where fewer than the overlap will be left."""
-    short = items.filter(queue="", answered__range=(1, project.overlap))
+def _settle_and_ask_again(project: Project, items: QuerySet[Item]) -> None:
+    """Answers from a file were never asked for. Ask where too few are left, or a label is lost.
+
+    A label that the rest still bear out stays: a file's crowd may have nobody here to ask.
+    """
+    _queue(items.filter(queue="", answered__range=(1, project.overlap)), F("answered"))
+    had_label = list(items.filter(queue="", state=State.FINAL).values_list("id", flat=True))
+    settle(items)
+    lost = Item.objects.filter(pk__in=had_label, state=State.DISPUTED)
+    _queue(lost, F("answered") + 1)
+    settle(lost)
+
+
+def _queue(short: QuerySet[Item], wanted: Combinable) -> None:
     is_final_in_file = Exists(Judgment.objects.filter(item=OuterRef("pk"), member=None))
     short = short.exclude(origin=Origin.ADJUDICATED).filter(~is_final_in_file)
     queues = {Split.TRAINING: Queue.TRAINING, Split.EVAL: Queue.EVAL}
     for split, queue in queues.items():
-        short.filter(split=split).update(queue=queue, wanted=F("answered"))
-    short.update(queue=Queue.ANNOTATE, wanted=F("answered"))
+        short.filter(split=split).update(queue=queue, wanted=wanted)
+    short.filter(queue="").update(queue=Queue.ANNOTATE, wanted=wanted)
 
 
 def _unqueue_untouched(items: QuerySet[Item]) -> None:
-    """Undo `_queue_unqueued`, where nobody has taken the item. Eval may be open, so it stays."""
+    """Undo `_queue`, where nobody has taken the item. Eval may be open, so it stays."""
     items.filter(
         ~Q(state=State.OPEN),
         ~Exists(Assignment.objects.filter(item=OuterRef("pk"), is_check=False)),
