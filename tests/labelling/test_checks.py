@@ -67,6 +67,7 @@ def test_neither_its_fields_nor_its_place_give_a_check_away(first, script, clien
     assert len({(tuple(card), tuple(card["items"][0])) for card in cards}) == 1
     ids = [card["items"][0]["assignment"] for card in cards]
     assert ids == sorted(ids)
+    assert all(len(bytes.fromhex(card["key"])) == 10 for card in cards)
     assert script.sync()["cards"] == cards
     address = url(first, "work-status", assignment=a_check(script)["items"][0]["assignment"])
     assert not client_of(first).get(address).json()["is_taken_back"]

@@ -16,6 +16,7 @@ from annotation.labelling.actions.marks import withdraw_mark
 from annotation.labelling.models import Assignment, Judgment, Queue
 from annotation.labelling.queries.own_answers import own_answers, own_marks
 from annotation.labelling.queries.queues import WORK_QUEUES
+from annotation.labelling.views.sync import card_key
 from annotation.labelling.views.work import script_settings, work_context
 from annotation.projects.access import project_button, project_page
 from annotation.projects.models import Member, Project, Role
@@ -125,7 +126,7 @@ def _revision_card(answer: Judgment, assignment: Assignment) -> dict[str, Any]:
         "replaces": str(answer.pk),
     }
     return {
-        "key": f"proposition-{proposition.pk}",
+        "key": card_key(proposition.pk),
         **shown_of(assignment.project, proposition),
         "items": [item],
         # The revision carries all the time that the item has taken.

@@ -11,6 +11,7 @@ from typing import Any
 from django.db.models import Q
 from django.http import HttpRequest, JsonResponse
 from django.utils import timezone
+from django.utils.crypto import salted_hmac
 from rest_framework.serializers import Serializer
 
 from annotation.common.errors import Refusal
@@ -95,6 +96,11 @@ def _next_work(workload: Workload, queue: Queue, types: list[str], is_start: boo
     }
 
 
+def card_key(proposition_id: int) -> str:
+    """Not the id itself: checks often come from a file of their own, and so in a run of ids."""
+    return salted_hmac("card", str(proposition_id), algorithm="sha256").hexdigest()[:20]
+
+
 def cards_of(workload: Workload, queue: Queue, type_ids: set[int]) -> list[Fields]:
     """Only what is named here reaches the annotator: no other answer, nothing of the machine's."""
     # A save that tops up leaves renewing to the next one, and so stays within its queries.
@@ -103,7 +109,7 @@ def cards_of(workload: Workload, queue: Queue, type_ids: set[int]) -> list[Field
     held = workload.held(queue, type_ids)
     return [
         {
-            "key": f"proposition-{proposition.pk}",
+            "key": card_key(proposition.pk),
             **shown_of(workload.member.project, proposition),
             "items": [
                 {
