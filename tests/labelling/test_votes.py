@@ -293,6 +293,48 @@ def test_a_label_does_not_rest_on_a_worker_who_is_set_aside(project, crowd):
     assert stored(item) == ("final", "voted", "yes")
 
 
+def test_a_vote_never_overturns_the_final_label_of_a_file(project, question, tmp_path):
+    imported(
+        tmp_path / "crowd.csv",
+        [(n, who, "aab"[i]) for n in (1, 2) for i, who in enumerate("xyz")] + [(1, "w", "a")],
+    )
+    (tmp_path / "gold.csv").write_text("id,text,answer\n1,Item 1,b\n2,Item 2,a\n")
+    run("import", "Study", tmp_path / "gold.csv")
+    change_voting(project, "majority", 0)
+    assert [stored(it)[0] for it in question.items.order_by("id")] == ["disputed", "final"]
+
+
+def test_a_label_that_falls_with_a_worker_from_a_file_is_asked_again(project, question, tmp_path):
+    given = {1: "aab", 2: "baa"}
+    imported(
+        tmp_path / "crowd.csv",
+        [(n, *it) for n in given for it in zip("xyz", given[n], strict=True)],
+    )
+    change_voting(project, "majority", 0.6)
+    worker, items = project.members.get(name="x"), question.items.order_by("id")
+    assert set_aside(worker) == 1
+    assert list(items.values_list("state", "unassigned")) == [("open", 1), ("final", 0)]
+    put_answers_back(worker)
+    assert list(items.values_list("origin", "queue")) == [("voted", "")] * 2
+
+
+def test_a_long_queue_leads_to_voting(project, question, admin, adjudicator, client_of, tmp_path):
+    rows = [(n, *it) for n in range(20) for it in zip("xyz", "aab", strict=True)]
+    imported(tmp_path / "crowd.csv", rows)
+
+    def suggested():
+        pages = (
+            client_of(admin).get("/p/study/"),
+            client_of(adjudicator).get(url(admin, "adjudicate")),
+        )
+        assert "#workers" in pages[0].text
+        return ["a vote settle the clear cases" in each.text for each in pages]
+
+    assert all(suggested())
+    change_voting(project, "majority", 0.9)
+    assert not any(suggested())
+
+
 def test_a_real_crowd_from_import_to_export_and_back(project, shared_data, tmp_path, monkeypatch):
     options = [word for n in range(4) for word in ("--option", f"class-{n}")]
     run("add_question", "Study", "answer", "--kind", "choice", *options)

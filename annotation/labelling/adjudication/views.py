@@ -30,6 +30,7 @@ from annotation.labelling.scores.models import Prediction
 from annotation.labelling.views import messages
 from annotation.labelling.views.sync import deliver
 from annotation.labelling.views.work import guidelines_of, guidelines_url, script_settings
+from annotation.labelling.votes.queries import needs_a_vote
 from annotation.projects.access import project_button, project_page
 from annotation.projects.models import Member, Project, Role
 from annotation.questions.for_scripts import for_scripts
@@ -75,6 +76,7 @@ def page(request: HttpRequest, member: Member) -> HttpResponse:
     context = {
         "form": form,
         "wanted": wanted,
+        "needs_a_vote": not wanted.looks_back and needs_a_vote(member.project),
         "is_filtered": any((wanted.looks_back, wanted.type, wanted.split, wanted.cause)),
         "has_spans": any(each.spec.span_labels for each in form.types),
         "guidelines": guidelines_of(form.types, member),

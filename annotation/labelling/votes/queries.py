@@ -22,6 +22,7 @@ from annotation.questions.queries import active_types
 SETTLED = Q(state=State.FINAL, origin=Origin.VOTED)
 DISPUTED = Q(state=State.DISPUTED)
 ASKED_AGAIN = Q(state=State.OPEN, answered__gte=F("wanted"))
+MANY_DISPUTES = 20
 
 
 class Standing(NamedTuple):
@@ -41,6 +42,13 @@ def standing_of(question: PropositionType) -> Standing:
     counts = (Count("id", filter=each) for each in (SETTLED, DISPUTED, ASKED_AGAIN))
     named = dict(zip(Standing._fields, counts, strict=True))
     return Standing(**_answered(question).aggregate(**named))
+
+
+def needs_a_vote(project: Project) -> bool:
+    """Many disputes have three answers or more, and their question has no way of voting."""
+    unvoted = [each for each in active_types(project) if not each.vote_method]
+    disputes = project.items.filter(DISPUTED, type__in=unvoted, answered__gte=3)
+    return disputes[MANY_DISPUTES - 1 :].exists()
 
 
 def voting_state(project: Project) -> Seen:

@@ -5,8 +5,10 @@ from dataclasses import dataclass, replace
 
 from annotation.analyses.queries.samples import last_draw, samples_of
 from annotation.labelling.scores.queries import why_unusable
+from annotation.labelling.votes.queries import needs_a_vote
 from annotation.projects.models import Project, Role
 from annotation.projects.queries import has_open_link
+from annotation.questions.queries import active_types
 from annotation.study.overview.queries import Stages, waiting_for_absent_people
 from annotation.study.rounds.pool import within_reach
 from annotation.study.splits.actions import short_way
@@ -22,10 +24,12 @@ class Step:
     role: Role = Role.ADMIN
     # Whether the button takes the step itself, instead of leading to a page.
     acts: bool = False
+    # Where on the page it leads.
+    anchor: str = ""
 
     @property
     def is_for_readers(self) -> bool:
-        return self.route in ("export", "estimates")
+        return self.route in ("export", "estimates", "quality")
 
 
 def next_steps(project: Project, stages: Stages) -> Iterator[Step]:
@@ -51,6 +55,10 @@ def next_steps(project: Project, stages: Stages) -> Iterator[Step]:
         # The machine learns only from final labels, so a finished round's disputes come first.
         is_next = stages.training.disputed and not corpus.open
         steps.insert(0 if is_next else len(steps), settle)
+    if corpus.disputed and needs_a_vote(project):
+        steps.insert(0, VOTE)
+    if VOTE in steps or any(each.vote_method for each in active_types(project)):
+        steps.append(WORKERS)
     yield from steps
     if stages.marked:
         detail = f"{stages.marked:,} marked as not a proposition. Their items stay open until then."
@@ -226,6 +234,19 @@ HAND_OUT = Step(
     "People annotate every item. The machine sends the answers that it doubts to the adjudicator.",
     "Go to the machine",
     "machine",
+)
+VOTE = Step(
+    "Let a vote settle the clear cases",
+    "Many disputed items have three answers or more. See how many a vote would leave to decide.",
+    "Go to voting",
+    "votes",
+)
+WORKERS = Step(
+    "Look at each worker",
+    "See who agrees with the rest and who stands out, and add checks with known answers.",
+    "See the workers",
+    "quality",
+    anchor="workers",
 )
 EXPORT = Step(
     "Export the dataset",
