@@ -56,6 +56,7 @@ const workScreen = new WorkScreen({
   ...(settings.revision ? inRevision : inQueue),
   cardsOf: (reply) => reply.cards?.map(asRow) ?? [],
   // A participant's quota is in texts.
+  unit: isParticipant ? "text" : "item",
   sizeOf: (card) => (isParticipant ? 1 : card.items.length),
   draw,
   press,

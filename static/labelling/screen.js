@@ -38,7 +38,8 @@ export class WorkScreen {
   #isPaused = false;
   #isTakenBack = false;
 
-  // `page` has: ask(wantsCount), cardsOf(reply), sizeOf(card), draw(card), drawEmpty(reply),
+  // `page` may name the `unit` that it counts in.
+  // It has: ask(wantsCount), cardsOf(reply), sizeOf(card), draw(card), drawEmpty(reply),
   // press(name, card) and, if it has undo, undoEntry(card). follow(card, offered) hears news of
   // the card on screen, and addressOf(card) names it to the server. followTypes(types) hears the
   // questions as they are now, and if it names any as changed, redraw(card) is called.
@@ -144,7 +145,7 @@ export class WorkScreen {
   }
 
   #drawTally() {
-    const left = this.cards.current && this.left > 0 && `${plural(this.left, "item")} left`;
+    const left = this.cards.current && this.left > 0 && `${plural(this.left, this.#page.unit ?? "item")} left`;
     byId("tally").textContent = [this.#finished && `${this.#finished} done`, left]
       .filter(Boolean)
       .join(" · ");

@@ -143,3 +143,11 @@ def test_it_is_noticed_when_no_site_admin_can_sign_in(db, settings):
     assert not can_a_site_admin_sign_in()
     sign_on.connect(root, ADA)
     assert can_a_site_admin_sign_in()
+
+
+def test_whoever_is_throttled_is_told_of_single_sign_on(db):
+    for _ in range(5):
+        with pytest.raises(Refusal, match="do not match"):
+            passwords.check_password("ada", "a guess", "192.0.2.1")
+    with pytest.raises(Refusal, match="use single sign-on if your account has it"):
+        passwords.check_password("ada", "a guess", "192.0.2.1")

@@ -47,7 +47,7 @@ def test_from_the_link_to_the_code_on_a_phone(page_of, corpus, admin):
         phone.get_by_role("link", name="Go on").tap()
 
     def label(page, left):
-        expect(page.locator("#tally")).to_contain_text(re.compile(f"{left} items? left"))
+        expect(page.locator("#tally")).to_contain_text(re.compile(f"{left} texts? left"))
         page.wait_for_timeout(400)  # sooner would be a double tap
         page.locator("#options [data-value=no]").tap()
 

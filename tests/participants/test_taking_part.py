@@ -12,6 +12,7 @@ from annotation.participants.actions.links import change_link, new_secret, renew
 from annotation.participants.actions.taking_part import start
 from annotation.participants.models import Participant
 from annotation.participants.queries.links import places_taken
+from annotation.study.guidelines.actions.guidelines import publish_guideline, queue_again
 from annotation.study.team.actions import set_paused
 from tests.participants.taking_part import Person, add_known, answer_to, make_link
 
@@ -192,3 +193,45 @@ def test_an_admins_trial_takes_no_place_and_leaves_no_label(corpus, admin, clien
     assert not Assignment.objects.filter(status="held").exists()
     assert "Read the guideline" in Person(link, "anna").agree()
     assert link.participants.get().member.name == "Participant 1"
+
+
+def test_late_answers_that_complete_the_quota_earn_the_code(corpus):
+    link = make_link(corpus, places=1, quota=1)
+    anna = Person(link, "anna").begin()
+    (last,) = anna.sync()["cards"]
+    go_away(anna)
+    change_link(link, is_closed=True)
+    assert anna.sync(answer_to(last))["is_over"]
+    assert "You have finished" in anna.page()
+
+
+def test_an_undo_takes_a_text_off_the_count(corpus):
+    anna = Person(make_link(corpus), "anna").begin()
+    card = anna.sync()["cards"][0]
+    answer, undo = answer_to(card), answer_to(card, "withdrawn")
+    undo["answers"][0]["replaces"] = answer["token"]
+    assert anna.sync(answer)["left"] == 3
+    assert anna.sync(undo)["left"] == 4
+
+
+def test_the_work_page_says_whose_it_is(corpus):
+    assert "<bdi>anna</bdi>" in Person(make_link(corpus), "anna").begin().page()
+
+
+def test_a_participant_gets_no_name_that_came_in_a_file(corpus):
+    corpus.members.create(name="Participant 1")
+    link = make_link(corpus)
+    names = [Person(link, each).begin().row.member.name for each in ("anna", "ben")]
+    assert names == ["Participant 2", "Participant 3"]
+
+
+def test_work_under_an_earlier_guideline_still_counts_towards_the_quota(corpus, admin):
+    anna = Person(make_link(corpus), "anna").begin()
+    for _ in range(3):
+        anna.sync(answer_to(anna.sync()["cards"][0]))
+    question = corpus.types.get(is_retired=False)
+    publish_guideline(admin, question, "New rules.", earlier_labels_hold=False)
+    queue_again(admin, question, ["training"])
+    assert not anna.row.member.assignments.filter(status="done").exists()
+    assert (anna.sync()["left"], anna.row.texts) == (1, 3)
+    assert "You have finished" in anna.finish()

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from allauth.core.internal import ratelimit
+from django.conf import settings
 from django.db import transaction
 from django.http import HttpRequest
 from django.utils import timezone
@@ -19,10 +20,11 @@ LIMITS = {"address": 100, "name": 50, "both": 5}
 
 class Throttled(Refusal):
     def __init__(self) -> None:
-        super().__init__(
-            f"Too many wrong passwords. Try again in {MINUTES} min, "
-            "or ask an admin for a reset link."
-        )
+        # The same for every name, or it would tell strangers which accounts are connected.
+        other_way = "ask an admin for a reset link"
+        if settings.SIGN_ON:
+            other_way = f"use single sign-on if your account has it. If not, {other_way}"
+        super().__init__(f"Too many wrong passwords. Try again in {MINUTES} min, or {other_way}.")
 
 
 @contextmanager

@@ -34,7 +34,7 @@ class QuotaWorkload(Workload):
                 raise Refusal("You have finished, so your answers can no longer be changed.")
             return
         given = {it.item.proposition_id for it in assignments if values[it.pk] != WITHDRAWN}
-        if len(given | self._texts(DONE)) > participant.quota:
+        if len(given | self._answered()) > participant.quota:
             raise Refusal("You have labelled all the texts that this study asks of you.")
 
     def try_out(self, assignment_ids: Collection[int]) -> None:
@@ -45,9 +45,9 @@ class QuotaWorkload(Workload):
 
     def settle_up(self) -> None:
         """Count what is answered, and give back what a late answer has left no room for."""
-        participant, done = self.participant, self._texts(DONE)
+        participant, done = self.participant, self._answered()
         if not participant.is_trial:
-            # A new guideline can set answers aside, but work that has ended is still to be paid.
+            # A question can be deleted, but work that has ended is still to be paid.
             participant.texts = max(len(done), participant.texts if participant.has_ended else 0)
         held = self.member.assignments.filter(status=HELD).order_by("handed_at", "item__rank")
         rows = list(held.values_list("id", "item__proposition", "item__type"))
@@ -63,8 +63,14 @@ class QuotaWorkload(Workload):
 
     def _room(self) -> int:
         tried = self.participant.texts if self.participant.is_trial else 0
-        return self.participant.quota - tried - len(self._texts(DONE, HELD))
+        held = self.member.assignments.filter(status=HELD).values_list(
+            "item__proposition", flat=True
+        )
+        return self.participant.quota - tried - len(self._answered().union(held))
 
-    def _texts(self, *statuses: str) -> set[int]:
-        theirs = self.member.assignments.filter(status__in=statuses)
-        return set(theirs.values_list("item__proposition", flat=True))
+    def _answered(self) -> set[int]:
+        """Also the texts that a new guideline has opened again: that work was done."""
+        theirs = Judgment.stored.filter(member=self.member).order_by("id")
+        rows = theirs.values_list("item", "item__proposition", "value")
+        newest = {(item, text): value for item, text, value in rows}
+        return {text for (_, text), value in newest.items() if value != WITHDRAWN}

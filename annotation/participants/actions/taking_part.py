@@ -4,6 +4,7 @@ import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
+from itertools import count
 
 from django.db import transaction
 from django.utils import timezone
@@ -20,6 +21,7 @@ from annotation.participants.models import Participant, Status, StudyLink
 from annotation.participants.queries.links import CHANGEABLE, consent_state, places_taken
 from annotation.participants.queries.pool import pool_items
 from annotation.participants.queries.qualification import draw_questions, spec_asked
+from annotation.projects.models import Project
 from annotation.questions.queries import active_types
 
 MAX_ID = 100
@@ -71,7 +73,7 @@ def start(
     if not is_trial:
         _check_may_start(link, platform_id)
     check_seen(seen, consent_state(link))
-    name = "A trial" if is_trial else f"Participant {project.participants.count() + 1}"
+    name = "A trial" if is_trial else _next_name(project)
     member = project.members.create(name=name, is_participant=True)
     # Or the work page would open with the guideline that they have just read, as news.
     member.guidelines_read = {str(it.pk): it.guideline_version for it in active_types(project)}
@@ -93,6 +95,13 @@ def start(
         pass_mark=max(link.pass_mark - link.questions + len(questions), 0),
         is_trial=is_trial,
     )
+
+
+def _next_name(project: Project) -> str:
+    """An imported export of an earlier study brings its own "Participant 1"."""
+    names = (f"Participant {number}" for number in count(project.participants.count() + 1))
+    taken = set(project.members.values_list("name", flat=True))
+    return next(name for name in names if name not in taken)
 
 
 def _check_may_start(link: StudyLink, platform_id: str) -> None:

@@ -32,7 +32,9 @@ def work_page(request: HttpRequest, participant: Participant) -> HttpResponse:
     names = ("sync", "status", "context", "guidelines")
     urls = {name: reverse(f"study-{name}", args=[link.token]) for name in names}
     page["settings"]["urls"] = urls | {"sign_in": home_of(link), "end": home_of(link)}
-    return render(request, "participants/work.html", page | {"link": link})
+    return render(
+        request, "participants/work.html", page | {"link": link, "participant": participant}
+    )
 
 
 @participant_view("POST")
@@ -48,8 +50,8 @@ def sync(request: HttpRequest, participant: Participant) -> JsonResponse:
         refused = [each for entry in envelope["entries"] for each in _deliver(workload, entry)]
         workload.settle_up()
         reply = _next_work(workload, wanted["types"], may_go_on) if wanted else {}
-        if may_go_on or participant.has_ended:
-            taking_part.finish_if_done(participant, is_dry=reply.pop("is_dry", False))
+        # Also if their place is gone: answers that complete the quota have earned the code.
+        taking_part.finish_if_done(participant, is_dry=reply.pop("is_dry", False))
     is_over = participant.has_ended or reply.pop("is_over", False)
     return JsonResponse(
         {"refused": refused, "is_paused": member.is_paused, **reply, "is_over": is_over}
