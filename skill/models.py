@@ -42,7 +42,10 @@ class League(models.Model):
 class Debater(models.Model):
     project = models.ForeignKey(Project, models.PROTECT, related_name="debaters", db_index=False)
     name = models.CharField(max_length=200)
-    key = models.TextField()  # see `name_key`
+    key = models.TextField()  # see `person_key` and `side_key`
+    institution = models.CharField(max_length=200, blank=True, db_default="")
+    # Not a person: it only stands for several as a debate's instigator or contender.
+    is_team = models.BooleanField(db_default=False)
     # A merged spelling stays, so that later files which use it find the right debater.
     merged_into = models.ForeignKey("self", models.PROTECT, null=True, related_name="spellings")
     # What its merge moved, so that it can be undone: debates by side, and other spellings.
@@ -147,6 +150,18 @@ class FeatureCounts(models.Model):
         return f"Features of {self.pk}"
 
 
+class Tournament(models.Model):
+    project = models.ForeignKey(Project, models.PROTECT, related_name="tournaments")
+    name = models.CharField(max_length=200)
+    starts = models.DateField(null=True)
+    ends = models.DateField(null=True)
+    # Its place in the order in which the tournaments were played.
+    position = models.PositiveIntegerField()
+
+    def __str__(self) -> str:
+        return self.name
+
+
 class Debate(models.Model):
     project = models.ForeignKey(Project, models.PROTECT, related_name="debates", db_index=False)
     external_id = models.CharField(max_length=200)
@@ -159,7 +174,9 @@ class Debate(models.Model):
     position = models.BigIntegerField(default=0)
     # Its date and time. An undated debate takes the latest of those in the places before it.
     moment = models.BigIntegerField()
+    tournament = models.ForeignKey(Tournament, models.PROTECT, null=True, related_name="debates")
     event = models.CharField(max_length=200, blank=True)
+    round = models.CharField(max_length=200, blank=True, db_default="")
     category = models.CharField(max_length=200, blank=True)
     topic = models.TextField(blank=True)
 
@@ -214,6 +231,53 @@ class Debate(models.Model):
 
 def pair(first: float | None, second: float | None) -> Scores | None:
     return None if first is None or second is None else (first, second)
+
+
+class Side(models.Model):
+    """A debate that is only one name against another has none."""
+
+    debate = models.ForeignKey(Debate, models.CASCADE, related_name="sides", db_index=False)
+    # 0 is the instigator, 1 the contender.
+    position = models.PositiveSmallIntegerField()
+    # The rest is as in `SideRecord`.
+    name = models.CharField(max_length=200)
+    rank = models.PositiveSmallIntegerField(null=True)
+    advances = models.BooleanField(null=True)
+    loose_points = models.JSONField(default=list)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["debate", "position"], name="one_side")]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Speaker(models.Model):
+    """Every side has one at least: where no people are named, the debater of the side's name."""
+
+    side = models.ForeignKey(Side, models.CASCADE, related_name="speakers")
+    position = models.PositiveSmallIntegerField()
+    person = models.ForeignKey(Debater, models.PROTECT, related_name="speeches")
+    # As the file writes them, if it does. Merging, splitting and renaming leave them alone.
+    name = models.CharField(max_length=200, blank=True)
+    institution = models.CharField(max_length=200, blank=True)
+    points = models.FloatField(null=True)
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Judge(models.Model):
+    """One judge of one debate."""
+
+    debate = models.ForeignKey(Debate, models.CASCADE, related_name="judges")
+    position = models.PositiveSmallIntegerField()
+    name = models.CharField(max_length=200)
+    # The position of the side that they voted for.
+    vote = models.PositiveSmallIntegerField(null=True)
+
+    def __str__(self) -> str:
+        return self.name
 
 
 class SentDebate(models.Model):

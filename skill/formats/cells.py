@@ -10,12 +10,25 @@ from collections.abc import Collection, Mapping, Sequence
 from sys import intern
 
 from skill.formats.records import DebateRecord, Outcome, Scores, Turn, Vote, merge_opening
+from skill.formats.sides import JudgeRecord, SideRecord, SpeakerRecord
 
 Cells = dict[str, str]
 
 NAMES = ("instigator", "contender")
 RESULT = ("winner", "forfeit", "scores", "points", "ballot")
-STORED = (*NAMES, *RESULT, "date", "event", "category", "topic", "text", "synthetic")
+ROOM = ("sides", "judges")
+STORED = (
+    *NAMES,
+    *RESULT,
+    *ROOM,
+    "date",
+    "event",
+    "round",
+    "category",
+    "topic",
+    "text",
+    "synthetic",
+)
 # Before the header of a column that is not stored, but helps to know its row again.
 OTHER = "+"
 YES = "yes"
@@ -33,6 +46,10 @@ def cells_of(record: DebateRecord, text: str = "") -> Cells:
         "ballot": "not seven-point" * record.lacks_ballot,
         "date": intern(" ".join(str(part) for part in (record.date, record.time) if part)),
         "event": intern(record.event),
+        "round": intern(record.round),
+        # The first two names have cells of their own.
+        "sides": _listed([s._replace(name=s.name * (n > 1)) for n, s in enumerate(record.sides)]),
+        "judges": _listed(record.judges),
         "category": intern(record.category),
         "topic": intern(record.topic),
         "text": text,
@@ -43,7 +60,7 @@ def cells_of(record: DebateRecord, text: str = "") -> Cells:
 def row_cells(record: DebateRecord, columns: Collection[str], others: Mapping[str, str]) -> Cells:
     """What is filled in, and the blanks in these columns."""
     cells = cells_of(record, text_digest(merge_opening(record.turns), record.votes))
-    cells |= {"id": record.id, "round": intern(record.round), "panel": YES * record.is_panel}
+    cells |= {"id": record.id, "panel": YES * record.is_panel}
     kept = {field: cell for field, cell in cells.items() if cell or field in columns}
     for header, cell in others.items():
         cell = " ".join(cell.split()).casefold()
@@ -66,10 +83,35 @@ def record_of(cells: Cells) -> DebateRecord:
         date=dt.date.fromisoformat(day) if day else None,
         time=dt.time.fromisoformat(time) if time else None,
         event=cells.get("event", ""),
+        round=cells.get("round", ""),
+        sides=_sides(cells),
+        judges=tuple(JudgeRecord(*judge) for judge in json.loads(cells.get("judges") or "[]")),
         category=cells.get("category", ""),
         topic=cells.get("topic", ""),
         is_synthetic=bool(cells.get("synthetic")),
     )
+
+
+def _listed(records: Sequence[object]) -> str:
+    return json.dumps(records, ensure_ascii=False, separators=(",", ":")) if records else ""
+
+
+def _sides(cells: Cells) -> tuple[SideRecord, ...]:
+    if not cells.get("sides"):
+        return ()
+    sides = (
+        SideRecord(
+            name or cells[NAMES[position]],
+            tuple(SpeakerRecord(*speaker) for speaker in speakers),
+            rank,
+            advances,
+            tuple(map(tuple, loose)),
+        )
+        for position, (name, speakers, rank, advances, loose) in enumerate(
+            json.loads(cells["sides"])
+        )
+    )
+    return tuple(side for side in sides if side.name)
 
 
 def text_digest(counted_turns: Sequence[Turn], votes: Sequence[Vote]) -> str:

@@ -211,6 +211,7 @@ def digest_of(debate: DebateRecord) -> str:
     facts = {name: getattr(debate, name) for name in debate.__slots__}
     facts |= {side: name_key(facts[side]) for side in NAMES}
     facts |= {"turns": merge_opening(debate.turns), "is_panel": False, "repeated_votes": 0}
+    facts |= {"sides": (), "judges": ()}
     return _hash({name: value for name, value in facts.items() if value})
 
 

@@ -11,11 +11,14 @@ from typing import NamedTuple
 
 from annotation.common.files.limits import MAX_NAME_CHARACTERS
 from annotation.common.files.sources import UNSTORABLE
+from skill.formats.sides import JudgeRecord, SideRecord, SpeakerRecord
 
 MAX_TURNS = 200
 MAX_DEBATE_CHARACTERS = 500_000
 MAX_TOPIC_CHARACTERS = 1_000
 MAX_SCORE = 1e9
+MAX_SPEAKERS = 12
+MAX_JUDGES = 50
 SHORT_OPENING_WORDS = 250
 
 # The instigator's, then the contender's.
@@ -30,6 +33,8 @@ class Outcome(StrEnum):
     INSTIGATOR = "instigator"
     CONTENDER = "contender"
     TIE = "tie"
+    # A room of more than two, whose result is in its sides.
+    RANKED = "ranked"
     # The reasons for which a debate is not rated, in the order in which they apply.
     BYE = "bye"
     FORFEIT = "forfeit"
@@ -100,19 +105,29 @@ class DebateRecord:
     is_panel: bool = False
     # One side had a score and the other none, so it was left out.
     has_lone_score: bool = False
+    # None, or all of them. The first two have the instigator's and the contender's names.
+    sides: tuple[SideRecord, ...] = ()
+    judges: tuple[JudgeRecord, ...] = ()
+
+    @property
+    def every_side(self) -> tuple[SideRecord, ...]:
+        return self.sides or tuple(SideRecord(n) for n in (self.instigator, self.contender) if n)
 
     @property
     def by_winner(self) -> Outcome:
         """A stated winner stands. Otherwise the paper's rule decides."""
         if self.is_forfeit or not self.contender:
             return Outcome.FORFEIT if self.contender else Outcome.BYE
+        if len(self.sides) > 2:
+            is_ranked = any(side.rank or side.advances for side in self.sides)
+            return Outcome.RANKED if is_ranked else Outcome.UNKNOWN
         return self.stated or (Outcome.NO_BALLOT if self.lacks_ballot else outcome_of(self.scores))
 
     @property
     def by_points(self) -> Outcome:
         """The higher total wins. A stated result counts only where the totals do not decide."""
-        if self.is_forfeit or not self.contender:
-            return Outcome.FORFEIT if self.contender else Outcome.BYE
+        if self.is_forfeit or not self.contender or len(self.sides) > 2:
+            return self.by_winner
         outcome = outcome_of(self.points or self.scores)
         return outcome if outcome in RESULTS else self.stated or outcome
 
@@ -123,8 +138,8 @@ class DebateRecord:
         for side in ("instigator",) if is_bye else ("instigator", "contender"):
             if not getattr(self, side):
                 raise BadDebate(f"the {side} is missing.")
-        if name_key(self.instigator) == name_key(self.contender):
-            raise BadDebate(f"“{self.instigator}” cannot debate against themself.")
+        self._tidy_sides()
+        self.round = clean_name(self.round, "the round")
         self.id = clean_name(self.id, "the id")
         self.event = clean_name(self.event, "the event")
         self.category = clean_name(self.category, "the category")
@@ -134,6 +149,20 @@ class DebateRecord:
         self._tidy_turns()
         return self
 
+    def _tidy_sides(self) -> None:
+        if len(self.judges) > MAX_JUDGES:
+            raise BadDebate(f"it has more than {MAX_JUDGES} judges.")
+        self.judges = tuple(JudgeRecord(clean_name(n, "a judge"), v) for n, v in self.judges)
+        if self.sides:
+            names = [self.instigator, self.contender, *(side.name for side in self.sides[2:])]
+            self.sides = tuple(map(_tidy_side, self.sides, names[: None if self.contender else 1]))
+        seen: dict[str, str] = {}
+        for side in self.every_side:
+            for name, institution, _ in side.speakers or [SpeakerRecord(side.name)]:
+                if (key := person_key(name, institution)) in seen:
+                    raise BadDebate(f"“{seen[key]}” cannot debate against themself.")
+                seen[key] = name
+
     def _tidy_turns(self) -> None:
         if len(self.turns) > MAX_TURNS:
             raise BadDebate(f"it has more than {MAX_TURNS} turns.")
@@ -142,6 +171,26 @@ class DebateRecord:
         turns = [Turn(side, storable(text).strip()) for side, text in self.turns]
         self.turns = [turn for turn in turns if turn.text]
         self.opening_merged = len(merge_opening(self.turns)) < len(self.turns)
+
+
+def _tidy_side(side: SideRecord, name: str) -> SideRecord:
+    if not (name := clean_name(name, "a side")):
+        raise BadDebate("a side is missing.")
+    if max(len(side.speakers), len(side.loose_points)) > MAX_SPEAKERS:
+        raise BadDebate(f"“{name}” has more than {MAX_SPEAKERS} speakers.")
+    speakers = tuple(
+        SpeakerRecord(person, clean_name(institution, "an institution"), _points(points))
+        for written, institution, points in side.speakers
+        if (person := clean_name(written, "a speaker"))
+    )
+    loose = tuple((clean_name(n, "a speaker"), _points(p) or 0.0) for n, p in side.loose_points)
+    return side._replace(name=name, speakers=speakers, loose_points=loose)
+
+
+def _points(points: float | None) -> float | None:
+    if points is not None and not abs(points) < MAX_SCORE:
+        raise BadDebate(f"speaker points must be a number below {MAX_SCORE:,.0f}.")
+    return None if points is None else points + 0.0
 
 
 def outcome_of(scores: Scores | None) -> Outcome:
@@ -181,6 +230,17 @@ def clean_name(text: str, what: str = "the name", most: int = MAX_NAME_CHARACTER
 def name_key(name: str) -> str:
     """Spellings that differ only in case or spacing are one debater."""
     return unicodedata.normalize("NFC", " ".join(storable(name).split()).casefold())
+
+
+def person_key(name: str, institution: str = "") -> str:
+    """Surnames repeat between institutions. No name's key has a tab, so none is taken for this."""
+    return f"{name_key(name)}\t{name_key(institution)}" if institution else name_key(name)
+
+
+def side_key(side: SideRecord) -> str:
+    """Of the debater who stands for it: one person, or a team whatever its code."""
+    people = sorted(person_key(name, institution) for name, institution, _ in side.speakers)
+    return "\n".join(people) or name_key(side.name)
 
 
 def usual_spellings(names: Iterable[str]) -> dict[str, str]:

@@ -107,6 +107,7 @@ def correct_debate(
         raise Refusal("This debate has a text or votes, so it was no bye.")
     record.time = debate.time if record.date == debate.date else None
     record.points, record.is_synthetic = debate.points, debate.is_synthetic
+    record.round = debate.round
     record.lacks_ballot = debate.lacks_ballot and record.scores == debate.scores
     record.category = category_speller(debate.project)(record.category)
     row = Debate.objects.filter(pk=debate.pk)

@@ -8,11 +8,21 @@ from django.db import connection
 
 from annotation.common.batches import batches
 from annotation.common.errors import Refusal
+from annotation.common.files.limits import MAX_NAME_CHARACTERS
 from annotation.common.sql import insert_rows
 from annotation.projects.models import Project
 from skill.debates.queries.debates import debates_of
 from skill.formats.cells import text_digest
-from skill.formats.records import BadDebate, DebateRecord, merge_opening, name_key, usual_spellings
+from skill.formats.records import (
+    BadDebate,
+    DebateRecord,
+    merge_opening,
+    name_key,
+    person_key,
+    side_key,
+    usual_spellings,
+)
+from skill.formats.sides import SideRecord
 from skill.models import Debate, Debater, Transcript
 
 
@@ -34,6 +44,41 @@ def ensure_debaters(project: Project, names: Iterable[str]) -> dict[str, int]:
     for keys in batches(new):
         ids |= dict(project.debaters.filter(key__in=keys).values_list("key", "id"))
     return ids
+
+
+def debaters_of(project: Project, records: Iterable[DebateRecord]) -> dict[str, int]:
+    """As `ensure_debaters`, for everyone in these debates, by `person_key` and `side_key`."""
+    names: list[str] = []
+    others: dict[str, tuple[str, str, bool]] = {}
+    for record in records:
+        for position, side in enumerate(record.every_side):
+            if not side.speakers:
+                names.append(side.name)
+            elif len(side.speakers) > 1 and position < 2:
+                others.setdefault(side_key(side), _team(side))
+            for name, institution, _ in side.speakers:
+                if institution:
+                    others.setdefault(person_key(name, institution), (name, institution, False))
+                else:
+                    names.append(name)
+    ids = ensure_debaters(project, names)
+
+    def find(wanted: Iterable[str]) -> None:
+        for keys in batches(wanted):
+            found = project.debaters.filter(key__in=keys).values_list("key", "id", "merged_into")
+            ids.update((key, merged_into or own) for key, own, merged_into in found)
+
+    find(others)
+    new = [key for key in others if key not in ids]
+    columns = ["project_id", "key", "name", "institution", "is_team"]
+    insert_rows(Debater, columns, ((project.pk, key, *others[key]) for key in new))
+    find(new)
+    return ids
+
+
+def _team(side: SideRecord) -> tuple[str, str, bool]:
+    name = " & ".join(sorted(speaker.name for speaker in side.speakers))
+    return name[:MAX_NAME_CHARACTERS], side.speakers[0].institution, True
 
 
 def category_speller(project: Project) -> Callable[[str], str]:
@@ -73,12 +118,14 @@ def refusing_bad_debates() -> Iterator[None]:
 def facts_of(record: DebateRecord, debaters: dict[str, int]) -> dict[str, Any]:
     """The columns that a file or a form sets, apart from the text."""
     scores, points = record.scores or (None, None), record.points or (None, None)
+    sides = record.every_side
     return {
-        "instigator_id": debaters[name_key(record.instigator)],
-        "contender_id": debaters[name_key(record.contender)] if record.contender else None,
+        "instigator_id": debaters[side_key(sides[0])],
+        "contender_id": debaters[side_key(sides[1])] if record.contender else None,
         "date": record.date and record.date.isoformat(),
         "time": record.time and record.time.isoformat(),
         "event": record.event,
+        "round": record.round,
         "category": record.category,
         "topic": record.topic,
         "stated": record.stated.value if record.stated else "",

@@ -10,14 +10,15 @@ from annotation.common.sql import analyse, insert_rows
 from annotation.projects.models import Project
 from skill.debates.actions.following import adopt_sentences, follow_debates
 from skill.debates.actions.ordering import moment_of, settle_order
+from skill.debates.actions.sides import store_sides
 from skill.debates.actions.storing import (
     category_speller,
-    ensure_debaters,
+    debaters_of,
     facts_of,
     update_debates,
 )
 from skill.debates.queries.debates import debates_of
-from skill.formats.cells import NAMES, Cells, record_of
+from skill.formats.cells import NAMES, ROOM, Cells, record_of
 from skill.importing.actions.planning import DebatePlan
 from skill.importing.actions.texts import Texts
 from skill.importing.queries.known import Known
@@ -63,7 +64,7 @@ def apply_plan(project: Project, plan: DebatePlan, stored: DebateImport, texts: 
 
 def _add(project: Project, new: Sequence[Known], stored: DebateImport, texts: Texts) -> None:
     """After all the others, in this order."""
-    debaters = ensure_debaters(project, (each.now[side] for each in new for side in NAMES))
+    debaters = debaters_of(project, (record_of(each.now) for each in new))
     last = project.debates.aggregate(moment=Max("moment"), position=Max("position"))
     latest, start = last["moment"] or 0, last["position"] or 0
     spell = category_speller(project)
@@ -83,6 +84,8 @@ def _add(project: Project, new: Sequence[Known], stored: DebateImport, texts: Te
     added = project.debates.filter(position__gt=start).order_by("position")
     for debate, pk in zip(new, added.values_list("pk", flat=True), strict=True):
         debate.pk = pk
+    for some in batches((each for each in new if any(map(each.now.get, ROOM))), 5_000):
+        store_sides({each.pk or 0: record_of(each.now) for each in some}, debaters)
 
 
 def change_debates(
@@ -91,9 +94,7 @@ def change_debates(
     """By its id, each debate as it is and as it is to be."""
     if not changes:
         return
-    debaters = ensure_debaters(
-        project, (new[side] for _, new in changes.values() for side in NAMES)
-    )
+    debaters = debaters_of(project, (record_of(new) for _, new in changes.values()))
     spell = category_speller(project)
 
     def having_other(*fields: str) -> list[int]:
@@ -104,6 +105,8 @@ def change_debates(
             yield pk, facts_of(record_of(cells | {"category": spell(cells["category"])}), debaters)
 
     update_debates(facts())
+    roomy = (pk for pk, both in changes.items() if any(c.get(f) for c in both for f in ROOM))
+    store_sides({pk: record_of(changes[pk][1]) for pk in roomy}, debaters)
     retold = having_other("text")
     for pk in retold:
         columns = texts.columns(changes[pk][1]["text"], pk)

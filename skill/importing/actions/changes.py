@@ -4,13 +4,13 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from annotation.common.files.plan import Change
-from skill.formats.cells import NAMES, RESULT, STORED, Cells
+from skill.formats.cells import NAMES, RESULT, ROOM, STORED, Cells
 from skill.formats.matching import Who
 from skill.formats.records import name_key
 from skill.importing.queries.known import Known
 
 # What belongs to a side, and so means something else once the sides are swapped.
-BY_SIDE = (*NAMES, "winner", "scores", "points", "text")
+BY_SIDE = (*NAMES, "winner", "scores", "points", "text", *ROOM)
 HOW_TO_APPLY = "To take the file’s, choose Replace."
 
 

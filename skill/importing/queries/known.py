@@ -7,6 +7,7 @@ from functools import cache
 
 from annotation.common.batches import batches
 from annotation.projects.models import Project
+from skill.debates.queries.sides import judge_records, side_records
 from skill.formats.cells import NAMES, Cells, cells_of
 from skill.formats.records import DebateRecord, Outcome, name_key
 from skill.formats.results import BYE
@@ -149,15 +150,19 @@ def revision_of(project: Project | None) -> list[int]:
 
 def stored_cells(debate_ids: Iterable[int]) -> Iterator[tuple[int, Cells]]:
     plain = ["is_forfeit", "lacks_ballot", "date", "time", "event", "category", "topic"]
-    plain.append("is_synthetic")
+    plain += ["is_synthetic", "round"]
     tallies = [f"{side}_{kind}" for kind in ("score", "points") for side in NAMES]
     linked = ["id", "instigator__name", "contender__name", "transcript__digest", "stated"]
     for ids in batches(debate_ids):
         rows = Debate.objects.filter(pk__in=ids).values_list(*linked, *tallies, *plain)
+        sides, judges = side_records(ids), judge_records(ids)
         for pk, first, second, text, stated, *rest in rows:
             record = DebateRecord(first, second or "", **dict(zip(plain, rest[4:], strict=True)))
             record.stated = Outcome(stated) if stated else None
             record.scores, record.points = pair(*rest[:2]), pair(*rest[2:4])
+            record.sides, record.judges = sides.get(pk, ()), judges.get(pk, ())
+            if record.sides:
+                record.instigator, record.contender, *_ = (*(s.name for s in record.sides), "")
             yield pk, cells_of(record, text or "")
 
 

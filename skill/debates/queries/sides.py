@@ -1,0 +1,58 @@
+"""Each debate's sides and their people."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from itertools import groupby
+from typing import NamedTuple
+
+from django.db.models import QuerySet
+
+from skill.formats.sides import JudgeRecord, SideRecord, SpeakerRecord
+from skill.models import Debate, Judge, Speaker
+
+Debates = QuerySet[Debate] | Collection[int]
+BY_SIDE = ("side__debate_id", "side__position", "position")
+
+
+class LineUp(NamedTuple):
+    # As the file writes it.
+    name: str
+    # The ids of its debaters, and the speaker points of each.
+    people: tuple[int, ...]
+    points: tuple[float | None, ...]
+    rank: int | None = None
+    advances: bool | None = None
+
+
+def line_ups(debates: Debates) -> dict[int, list[LineUp]]:
+    """By id. A debate that is absent is just its instigator against its contender."""
+    columns = ["side__name", "side__rank", "side__advances", "person_id", "points"]
+    rows = _speakers(debates).values_list(*BY_SIDE[:2], *columns).iterator(5_000)
+    found = defaultdict(list)
+    for (pk, _, name, rank, advances), own in groupby(rows, lambda row: row[:5]):
+        people, points = zip(*(row[5:] for row in own), strict=True)
+        found[pk].append(LineUp(name, people, points, rank, advances))
+    return dict(found)
+
+
+def side_records(debates: Debates) -> dict[int, tuple[SideRecord, ...]]:
+    """As their files gave them, whoever has been merged, split or renamed since."""
+    columns = [f"side__{name}" for name in ("name", "rank", "advances", "loose_points")]
+    rows = _speakers(debates).values_list(*BY_SIDE[:2], *columns, *SpeakerRecord._fields)
+    found: dict[int, tuple[SideRecord, ...]] = defaultdict(tuple)
+    for (pk, _, name, rank, advances, loose), own in groupby(rows, lambda row: row[:6]):
+        speakers = tuple(SpeakerRecord(*row[6:]) for row in own if row[6])
+        found[pk] += (SideRecord(name, speakers, rank, advances, tuple(map(tuple, loose))),)
+    return dict(found)
+
+
+def judge_records(debates: Debates) -> dict[int, tuple[JudgeRecord, ...]]:
+    rows = Judge.objects.filter(debate__in=debates).order_by("debate_id", "position")
+    found: dict[int, tuple[JudgeRecord, ...]] = defaultdict(tuple)
+    for pk, name, vote in rows.values_list("debate_id", "name", "vote").iterator(5_000):
+        found[pk] += (JudgeRecord(name, vote),)
+    return dict(found)
+
+
+def _speakers(debates: Debates) -> QuerySet[Speaker]:
+    return Speaker.objects.filter(side__debate__in=debates).order_by(*BY_SIDE)
