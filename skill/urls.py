@@ -3,10 +3,12 @@ from django.urls import include, path
 from skill.debates.views import debaters, debates
 from skill.importing import views as imports
 from skill.league.views import settings
+from skill.overview import views as overview
 from skill.ratings.views import evaluation, leaderboard
 
 pages = [
     path("", leaderboard.standings, name="skill"),
+    path("overview/", overview.overview, name="skill-overview"),
     path("leaderboard.csv", leaderboard.download, name="skill-csv"),
     path("debaters/names/", debaters.names, name="skill-names"),
     path("debaters/<int:debater_id>/", debaters.debater, name="skill-debater"),

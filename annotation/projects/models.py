@@ -13,6 +13,14 @@ class Role(TextChoices):
     RESEARCHER = "researcher"
 
 
+class Purpose(TextChoices):
+    """What a project is for. It chooses the menu and the Overview, and closes no address."""
+
+    DATASET = "dataset", "A labelled dataset"
+    ESTIMATE = "estimate", "An estimate of shares, from a labelled sample"
+    LEAGUE = "league", "A league: ratings of debaters from their results"
+
+
 class PresentProjects(models.Manager["Project"]):
     def get_queryset(self) -> models.QuerySet["Project"]:
         return super().get_queryset().filter(deleted_at=None)
@@ -25,6 +33,9 @@ def only_the_speaker() -> list[str]:
 class Project(models.Model):
     name = models.CharField(max_length=100, unique=True)
     slug = models.SlugField(max_length=110, unique=True)
+    purpose = models.CharField(
+        max_length=8, choices=Purpose, default=Purpose.DATASET, db_default="dataset"
+    )
     is_sample = models.BooleanField(default=False)
     created_at = models.DateTimeField(auto_now_add=True)
     # A deleted project's row stays until a job has erased all that points to it.
@@ -57,6 +68,15 @@ class Project(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def is_league(self) -> bool:
+        return self.purpose == Purpose.LEAGUE
+
+    @property
+    def annotates(self) -> bool:
+        """A league does once it has sent sentences into annotation, or imported a corpus."""
+        return not self.is_league or self.propositions(manager="stored").exists()
 
     def lock(self) -> None:
         """Take the project's write lock until the transaction ends.

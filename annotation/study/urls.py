@@ -14,6 +14,7 @@ from annotation.study.team import views as team
 
 urlpatterns = [
     path("", overview.overview, name="project"),
+    path("stages/", overview.stages, name="stages"),
     path("settings/delete/", deletion.delete, name="project-delete"),
     path("split/", splits.split, name="split"),
     path("guidelines/", guidelines.guideline, name="guidelines"),

@@ -12,6 +12,7 @@ MODULES = [
     "annotation.projects.api.projects",
     "annotation.sample.api",
     "annotation.study.overview.api",
+    "skill.overview.api",
     "annotation.study.splits.api",
     "annotation.study.settings.api",
     "annotation.labelling.votes.api",

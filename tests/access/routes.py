@@ -54,6 +54,7 @@ PAGES = _by_route(
             export export-download releases release release-download machine-audit
             skill skill-csv skill-names skill-debater skill-head-to-head skill-debates skill-debate
             skill-turn skill-evaluation
+            stages skill-overview
         """,
         # A researcher may also stop and restart the jobs that they started; this one is not.
         ADMIN: """
@@ -93,6 +94,7 @@ OPERATIONS = _by_route(
         """,
         ADJUDICATOR: "list_disputes take_disputes get_dispute adjudicate list_marks rule",
         READERS: """
+            get_league_progress
             get_stages get_job list_propositions get_proposition list_audits list_finishes
             list_workers get_agreement list_quality_tables list_machines get_machine_comparison
             compare_speakers compare_groups list_propositions_of_cell claims_by_premises

@@ -8,7 +8,7 @@ from annotation.accounts.actions.accounts import check_first_admin_token, create
 from annotation.accounts.actions.sign_on import Identity
 from annotation.accounts.models import User
 from annotation.common.errors import Refusal
-from annotation.projects.models import Member, Project, Role
+from annotation.projects.models import Member, Project, Purpose, Role
 from annotation.projects.queries import find_project
 from annotation.projects.signals import project_created
 
@@ -20,13 +20,16 @@ def create_project(
     name: str,
     creator: User | None = None,
     *,
+    purpose: str = Purpose.DATASET,
     is_sample: bool = False,
     schemes: Sequence[str] | None = None,
 ) -> Project:
     """Its creator gets every role. With empty `schemes`, the caller must add a question."""
     name = checked_name(name)
     try:
-        project = Project.objects.create(name=name, slug=_free_slug(name), is_sample=is_sample)
+        project = Project.objects.create(
+            name=name, slug=_free_slug(name), purpose=purpose, is_sample=is_sample
+        )
     except IntegrityError:
         raise Refusal(f"Someone has just created a project called “{name}”.") from None
     project_created.send(Project, project=project, schemes=schemes)

@@ -5,7 +5,7 @@ from rest_framework import serializers
 from annotation.accounts.models import User
 from annotation.projects.access import EVERYONE, check_may_create
 from annotation.projects.actions import projects
-from annotation.projects.models import Member, Role
+from annotation.projects.models import Member, Purpose, Role
 from annotation.projects.queries import memberships
 from annotation.projects.routes import ANY_ACCOUNT, Routes
 
@@ -15,12 +15,16 @@ routes = Routes("Projects")
 class ProjectSerializer(serializers.Serializer):
     slug = serializers.CharField(source="project.slug")
     name = serializers.CharField(source="project.name")
+    purpose = serializers.ChoiceField(Purpose.values, source="project.purpose")
     is_sample = serializers.BooleanField(source="project.is_sample")
     roles = serializers.ListField(child=serializers.ChoiceField(Role.values), help_text="Your own.")
 
 
 class NewProjectSerializer(serializers.Serializer):
     name = serializers.CharField(max_length=projects.MAX_NAME)
+    purpose = serializers.ChoiceField(
+        Purpose.values, default="dataset", help_text="It chooses only the menu and the Overview."
+    )
     schemes = serializers.ListField(
         child=serializers.CharField(max_length=50),
         required=False,
@@ -45,7 +49,7 @@ def create_project(user: User, body: dict[str, Any]) -> Member:
     You must be a site admin, or the admin of another project. You get every role in it.
     """
     check_may_create(user)
-    return projects.create_project(body["name"], user, schemes=body.get("schemes")).members.get()
+    return projects.create_project(creator=user, **body).members.get()
 
 
 @routes.get("", EVERYONE, reply=ProjectSerializer)

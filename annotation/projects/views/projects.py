@@ -21,7 +21,7 @@ from annotation.projects.actions.projects import (
     create_first_admin,
     create_project,
 )
-from annotation.projects.models import Project, Role
+from annotation.projects.models import Project, Purpose, Role
 from annotation.projects.queries import memberships
 
 # In place of a scheme. A project always has a question, so the first of its own replaces the usual.
@@ -30,6 +30,7 @@ OWN = "own"
 
 class ProjectForm(forms.Form):
     name = forms.CharField(label="Project name", max_length=MAX_NAME)
+    purpose = forms.ChoiceField(choices=Purpose.choices, required=False)
     # The template offers the choices, which a feature above this one knows.
     scheme = forms.CharField(required=False)
 
@@ -43,8 +44,10 @@ def projects(request: HttpRequest) -> HttpResponse:
     if form.is_valid():
         with refusals_on(form):
             name, scheme = form.cleaned_data["name"], form.cleaned_data["scheme"]
-            project = create_project(name, user, schemes=None if scheme in ("", OWN) else [scheme])
-            if scheme == OWN:
+            purpose = form.cleaned_data["purpose"] or Purpose.DATASET
+            schemes = None if scheme in ("", OWN) else [scheme]
+            project = create_project(name, user, purpose=purpose, schemes=schemes)
+            if scheme == OWN and not project.is_league:
                 return redirect(f"{reverse('types', args=[project.slug])}?replace=1#add")
             return redirect("project", project.slug)
     own = memberships(user)

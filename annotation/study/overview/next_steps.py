@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from annotation.analyses.queries.samples import last_draw, samples_of
 from annotation.labelling.scores.queries import why_unusable
 from annotation.labelling.votes.queries import needs_a_vote
-from annotation.projects.models import Project, Role
+from annotation.projects.models import Project, Purpose, Role
 from annotation.projects.queries import has_open_link
 from annotation.questions.queries import active_types
 from annotation.study.overview.queries import Stages, waiting_for_absent_people
@@ -29,7 +29,7 @@ class Step:
 
     @property
     def is_for_readers(self) -> bool:
-        return self.route in ("export", "estimates", "quality")
+        return self.route in ("export", "estimates", "quality", "analyses")
 
 
 def next_steps(project: Project, stages: Stages) -> Iterator[Step]:
@@ -40,7 +40,7 @@ def next_steps(project: Project, stages: Stages) -> Iterator[Step]:
     elif not stages.questions:
         steps.append(ADD_QUESTION)
     elif corpus.is_done:
-        steps.append(EXPORT)
+        steps += [SHARES, EXPORT] if project.purpose == Purpose.ESTIMATE else [EXPORT]
     elif is_estimating(project, stages):
         steps += _by_estimate(project, stages)
     elif not stages.is_split:
@@ -66,11 +66,14 @@ def next_steps(project: Project, stages: Stages) -> Iterator[Step]:
 
 
 def is_estimating(project: Project, stages: Stages) -> bool:
-    """A sample is drawn, and heldout has not been handed out."""
-    return not stages.is_routed and last_draw(project) > 0
+    """An estimate is the purpose, or a sample is drawn and heldout has not been handed out."""
+    return project.purpose == Purpose.ESTIMATE or (not stages.is_routed and last_draw(project) > 0)
 
 
 def _by_estimate(project: Project, stages: Stages) -> Iterator[Step]:
+    if not last_draw(project):
+        yield DRAW
+        return
     progress = [each.progress for each in samples_of(project) if each.waves]
     drawn, answered = sum(it.drawn for it in progress), sum(it.answered for it in progress)
     if stages.corpus.open and not stages.annotators:
@@ -174,6 +177,18 @@ ADD_QUESTION = Step(
     "Say what annotators are asked of each text. Take a ready-made scheme, or write your own.",
     "Add a question",
     "types",
+)
+DRAW = Step(
+    "Draw a sample",
+    "People label a small random sample, which gives each share with an interval.",
+    "Go to the sample",
+    "estimates-plan",
+)
+SHARES = Step(
+    "Read the shares",
+    "Every item has a label, so nothing is left to estimate.",
+    "See the analyses",
+    "analyses",
 )
 SPLIT = Step(
     "Split the corpus",

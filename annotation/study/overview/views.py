@@ -16,6 +16,19 @@ def overview(request: HttpRequest, member: Member) -> HttpResponse:
     project = member.project
     if not member.has_role(*READERS):
         return redirect("queues" if member.has_role(Role.ANNOTATOR) else "adjudicate", project.slug)
+    if project.is_league:
+        return redirect("skill-overview", project.slug)
+    return _study_overview(request, member)
+
+
+@project_page(*READERS)
+def stages(request: HttpRequest, member: Member) -> HttpResponse:
+    """The annotation's steps, whatever the project is for."""
+    return _study_overview(request, member)
+
+
+def _study_overview(request: HttpRequest, member: Member) -> HttpResponse:
+    project = member.project
     stages = stages_of(project)
     running = project.jobs.filter(status__in=Job.ACTIVE, parent=None).order_by("id")
     context = {

@@ -15,7 +15,7 @@ from annotation.labelling.audits.actions import wake_audits
 from annotation.labelling.models import State
 from annotation.labelling.queries.item_counts import items_in
 from annotation.projects.actions.projects import checked_name
-from annotation.projects.models import Project
+from annotation.projects.models import Project, Purpose
 from annotation.study.settings.queries import settings_state, showable_columns
 from annotation.study.splits.actions import MAX_OVERLAP
 
@@ -29,7 +29,7 @@ LIMITS: dict[str, tuple[float, float]] = {
     "recall_target": (0.5, 0.999),
     "lease_minutes": (1, 24 * 60),
 }
-SETTINGS = ("name", *LIMITS, "allow_self_adjudication", "shown_columns")
+SETTINGS = ("name", "purpose", *LIMITS, "allow_self_adjudication", "shown_columns")
 MOST_SHOWN_COLUMNS = 8
 # Shown unasked. A column such as `target` or `claim` is as often a label.
 TOPIC_HEADERS = ("topic", "motion", "debate_topic")
@@ -78,6 +78,8 @@ def _checked(project: Project, name: str, value: Any) -> Any:
         raise Refusal(f"There is no setting “{name}”.")
     if name == "name":
         return checked_name(value, project)
+    if name == "purpose" and value not in Purpose.values:
+        raise Refusal(f"A project's purpose is one of: {', '.join(Purpose.values)}.")
     if name == "shown_columns":
         return _checked_columns(project, list(dict.fromkeys(value)))
     if name in LIMITS:

@@ -6,6 +6,7 @@ from annotation.projects.models import Project
 def settings_state(project: Project) -> State:
     return {
         "the name": project.name,
+        "the purpose": project.purpose,
         "the lease": f"{project.lease_minutes} minutes",
         "the annotators per blind item": project.overlap,
         "heldout with the same overlap": f"{project.heldout_overlap_share * 100:g}%",

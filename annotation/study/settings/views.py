@@ -9,7 +9,7 @@ from django.shortcuts import redirect, render
 from annotation.common.pages.forms import PercentField, SeenForm, posted, refusals_on
 from annotation.projects.access import project_form
 from annotation.projects.actions.projects import MAX_NAME
-from annotation.projects.models import Member, Project, Role
+from annotation.projects.models import Member, Project, Purpose, Role
 from annotation.study.settings.actions import LIMITS, SETTINGS, change_settings
 from annotation.study.settings.queries import settings_state, showable_columns
 
@@ -24,6 +24,11 @@ class ProjectSettingsForm(SeenForm):
         max_length=MAX_NAME,
         widget=forms.TextInput({"dir": "auto"}),
         help_text="The project's address stays the same.",
+    )
+    purpose = forms.ChoiceField(
+        choices=Purpose.choices,
+        required=False,
+        help_text="It chooses the menu and the Overview. No data changes.",
     )
     lease_minutes = forms.IntegerField(
         label="Lease, in minutes",
@@ -79,11 +84,18 @@ class ProjectSettingsForm(SeenForm):
         columns.choices = [(name, name) for name in showable_columns(project)]
         for name in SETTINGS:
             self.fields[name].show_hidden_initial = True
+        # By what was sent, if anything was: the purpose may have changed since the page was drawn.
+        if not (project.annotates if data is None else "overlap" in data):
+            self.fields = {name: self.fields[name] for name in ("seen", "name", "purpose")}
+
+    def clean_purpose(self) -> str:
+        return self.cleaned_data["purpose"] or self.initial["purpose"]
 
     def follow(self, project: Project) -> None:
         """Renew the fields that the author left alone, so that sending again undoes nobody's."""
         present = cast(QueryDict, self.data).copy()
-        for field in (self[name] for name in SETTINGS if name not in self.changed_data):
+        untouched = self.fields.keys() - {*self.changed_data, "seen"}
+        for field in (self[name] for name in untouched):
             value = field.field.prepare_value(getattr(project, field.name))
             for key in (field.html_name, field.html_initial_name):
                 present.setlist(key, value if isinstance(value, list) else [str(value)])
@@ -91,7 +103,7 @@ class ProjectSettingsForm(SeenForm):
 
     def groups(self) -> dict[str, list[forms.BoundField]]:
         names = {
-            "Project": ["name", "lease_minutes"],
+            "Project": ["name", "purpose", "lease_minutes"],
             "What annotators see": ["shown_columns"],
             "Overlap and adjudication": [
                 "overlap",
@@ -105,7 +117,11 @@ class ProjectSettingsForm(SeenForm):
             ],
             "Checks": ["check_share"],
         }
-        return {title: [self[name] for name in group] for title, group in names.items()}
+        return {
+            title: fields
+            for title, group in names.items()
+            if (fields := [self[name] for name in group if name in self.fields])
+        }
 
 
 @project_form(Role.ADMIN)

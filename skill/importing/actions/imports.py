@@ -20,7 +20,7 @@ from annotation.importing.actions.planned_uploads import Approve
 from annotation.importing.summaries import fate_counts, listed_unread, row_as_json
 from annotation.jobs.attempt import Attempt
 from annotation.projects.actions.projects import checked_name, create_project
-from annotation.projects.models import Member, Project
+from annotation.projects.models import Member, Project, Purpose
 from annotation.projects.queries import find_project
 from skill.formats.files import digest_of
 from skill.formats.records import DebateRecord
@@ -93,7 +93,9 @@ def import_debates(
         texts.flush()
         planned = plan_files(found, files, options)
         with attempt.writing() if attempt else transaction.atomic():
-            league = lock_league(found or find_project(name) or create_project(name))
+            league = lock_league(
+                found or find_project(name) or create_project(name, purpose=Purpose.LEAGUE)
+            )
             if revision_of(league.project) != planned.league.revision:
                 planned = plan_files(league.project, files, options)
             approve(plan := planned.reported(report), report)
