@@ -39,6 +39,31 @@ class League(models.Model):
         return (self.run.revision if self.run else 0) == self.revision
 
 
+class Board(models.Model):
+    """What a league shows to anyone who has the address."""
+
+    class Names(models.TextChoices):
+        INITIALS = "initials", "Initials: A. L."
+        SHORT = "short", "First name and initial: Ada L. (a name of one word is shown whole)"
+        FULL = "full", "Full names: Ada Lovelace"
+
+    project = models.OneToOneField(Project, models.PROTECT, related_name="board")
+    is_public = models.BooleanField(default=False)
+    # The unguessable part of its address.
+    token = models.CharField(max_length=32, unique=True)
+    # Drawn anew with each change to the board, so that no cache can answer with what it was.
+    version = models.CharField(max_length=32)
+    title = models.CharField(max_length=100, blank=True)
+    names = models.CharField(max_length=8, choices=Names, default=Names.INITIALS)
+    least_debates = models.PositiveSmallIntegerField(default=5)
+    shows_schools = models.BooleanField(default=False)
+    shows_records = models.BooleanField(default=False)
+    shows_debates = models.BooleanField(default=False)
+
+    def __str__(self) -> str:
+        return f"Board of {self.project_id}"
+
+
 class Debater(models.Model):
     project = models.ForeignKey(Project, models.PROTECT, related_name="debaters", db_index=False)
     name = models.CharField(max_length=200)
@@ -46,6 +71,8 @@ class Debater(models.Model):
     institution = models.CharField(max_length=200, blank=True, db_default="")
     # Not a person: it only stands for several as a debate's instigator or contender.
     is_team = models.BooleanField(db_default=False)
+    # Kept off the public board. It covers all who are merged with this one. A split copies it.
+    is_hidden = models.BooleanField(db_default=False)
     # A merged spelling stays, so that later files which use it find the right debater.
     merged_into = models.ForeignKey("self", models.PROTECT, null=True, related_name="spellings")
     # What its merge moved, so that it can be undone: debates by side, and other spellings.
