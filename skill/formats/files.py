@@ -22,10 +22,13 @@ from annotation.common.files.limits import MEGABYTE
 from annotation.common.files.report import Report, Unread, location
 from annotation.common.files.sources import Source
 from annotation.common.files.tables import read_table
-from skill.formats.cells import NAMES, OTHER, Cells, row_cells
+from skill.formats.cells import NAMES, OTHER, ROOM, Cells, row_cells
 from skill.formats.debate_org import is_debate_org, read_debate_org
+from skill.formats.debate_xml import is_debate_xml, read_archive
 from skill.formats.records import BadDebate, DebateRecord, merge_opening, name_key, storable
-from skill.formats.results import KNOWN_HEADERS, SIDE_HEADERS, columns_of, read_result
+from skill.formats.results import KNOWN_HEADERS, SIDE_HEADERS, columns_of
+from skill.formats.room_columns import ROOM_HEADERS, SPEAKER_HEADERS, lacking, room_columns
+from skill.formats.room_rows import read_row
 
 MAX_CORPUS_BYTES = 2048 * MEGABYTE
 MAX_DEBATES = 300_000
@@ -36,6 +39,7 @@ LONE_SCORE = "Where only one side has a score, it is left out and the stated win
 MOST_OTHER_COLUMNS = 20
 # The cells that a table's column states, even where it is blank.
 CELLS = {"winner": ("winner", "forfeit"), "instigator_score": ("scores",), "id": (), "turns": ()}
+ARCHIVED = (*NAMES, *ROOM, "winner", "forfeit", "scores", "topic")
 
 
 class _Row(NamedTuple):
@@ -49,6 +53,8 @@ class _Row(NamedTuple):
     # The cells of the columns that are not stored.
     others: Mapping[str, str] = {}
     key: str | None = None
+    # From a reader that makes its own.
+    record: DebateRecord | None = None
 
 
 class ReadDebate(NamedTuple):
@@ -83,8 +89,10 @@ class DebateFile:
             try:
                 if row.problem:
                     raise BadDebate(row.problem)
-                if row.key is None:
-                    record = read_result(row.values, dates)
+                if row.record:
+                    record = row.record
+                elif row.key is None:
+                    record = read_row(row.values, dates)
                 else:
                     record = read_debate_org(row.key, row.values, site_dates)
             except (BadDebate, BadDate) as problem:
@@ -106,7 +114,13 @@ class DebateFile:
 
     def _rows(self) -> Iterator[_Row]:
         name = self.source.name
-        if self._is_corpus():
+        if is_debate_xml(self.source):
+            for line, read in read_archive(self.source):
+                if isinstance(read, str):
+                    yield _Row(name, line, {}, read)
+                else:
+                    yield _Row(name, line, {}, columns=ARCHIVED, record=read)
+        elif self._is_corpus():
             for line, key, debate in read_members(self.source, MAX_CORPUS_BYTES):
                 yield _Row(name, line, debate, key=key)
         elif looks_like_json(self.source) or name.lower().endswith((".json", ".jsonl")):
@@ -129,10 +143,12 @@ class DebateFile:
             yield self._row(self.source.name, line, values, columns, others)
 
     def _table(self) -> Iterator[_Row]:
-        table = read_table(self.source, KNOWN_HEADERS, SIDE_HEADERS)
+        teams = ROOM_HEADERS | SPEAKER_HEADERS
+        table = read_table(self.source, KNOWN_HEADERS | teams, SIDE_HEADERS | teams)
         columns, others = _columns(tuple(table.header))
         self._check_columns(columns, table.header, table.header_line)
         stated = {cell for name in columns for cell in CELLS.get(name, (name,))}
+        stated |= {ROOM[name.startswith("judge ")] for name in columns if " " in name}
         for line, cells, problem, file in table.rows:
             yield self._row(file, line, cells, columns, others, problem, stated)
 
@@ -151,19 +167,16 @@ class DebateFile:
             if name in self._evidence or len(self._evidence) < MOST_OTHER_COLUMNS:
                 self._evidence.add(name)
                 unstored[name] = "" if values[header] is None else str(values[header])
-            self.report.unread[_unread(header)] = 1
+            if header not in columns.values():
+                self.report.unread[_unread(header)] = 1
         given = {name: values[header] for name, header in columns.items()}
         return _Row(file, line, given, problem, stated, unstored)
 
     def _check_columns(self, columns: dict[str, str], header: list[str], line: int) -> None:
-        needed = {"instigator": "Aff or Pro", "contender": "Neg or Con"}
-        if "instigator_score" not in columns:
-            needed["winner"] = "Win"
-        for name, others in needed.items():
-            if name not in columns:
-                found = ", ".join(f"“{each[:40]}”" for each in header[:12]) or "nothing"
-                cause = f"no column is called “{name}” (or {others}). It has {found}."
-                raise self.source.refusal(cause, line)
+        if needed := lacking(columns):
+            found = ", ".join(f"“{each[:40]}”" for each in header[:12]) or "nothing"
+            cause = f"no column is called “{needed[0]}” (or {needed[1]}). It has {found}."
+            raise self.source.refusal(cause, line)
 
     def _dates(self) -> Iterator[str]:
         again = DebateFile(self.source)  # with a report of its own, so that nothing counts twice
@@ -176,8 +189,10 @@ _to_json = json.JSONEncoder(default=str, check_circular=False).encode
 @lru_cache(maxsize=64)
 def _columns(header: tuple[str, ...]) -> tuple[dict[str, str], dict[str, str]]:
     """The header of each field, and of each other column."""
-    columns = columns_of(header)
-    others = [name for name in header if name not in columns.values()]
+    columns = columns_of(header) | room_columns(header)
+    # Files that were imported before judges were stored know their rows by those cells too.
+    taken = {name for field, name in columns.items() if not field.startswith("judge ")}
+    others = [name for name in header if name not in taken]
     return columns, {OTHER + header_key(name)[:60]: name for name in others}
 
 

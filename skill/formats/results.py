@@ -161,14 +161,14 @@ def _either(debate: DebateRecord) -> str:
 
 def _give_scores(debate: DebateRecord, cells: Mapping[str, str]) -> None:
     both = cells["instigator_score"], cells["contender_score"]
-    given = [_number(cell) for cell in both if cell.lower() not in BLANKS]
+    given = [read_number(cell) for cell in both if cell.lower() not in BLANKS]
     if len(given) == 1 and cells["winner"].lower() in UNDECIDED:
         raise BadDebate(f"only one side has a score ({given[0]:g}). Give both, or the winner.")
     debate.scores = (given[0], given[1]) if len(given) == 2 else None
     debate.has_lone_score = len(given) == 1
 
 
-def _number(cell: str) -> float:
+def read_number(cell: str) -> float:
     text = unicodedata.normalize("NFKC", cell).replace("−", "-")
     if len(text) > 30 or not NUMBER.fullmatch(text):
         raise BadDebate(f"the score “{cell[:30]}” is not a number.")
