@@ -77,12 +77,30 @@ class Debater(models.Model):
     merged_into = models.ForeignKey("self", models.PROTECT, null=True, related_name="spellings")
     # What its merge moved, so that it can be undone: debates by side, and other spellings.
     moved = models.JSONField(null=True)
+    # Whose name they shared until a split, and which of its debates are theirs: see `Share`.
+    split_from = models.ForeignKey("self", models.PROTECT, null=True, related_name="splits")
+    share = models.JSONField(null=True)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["project", "key"], name="one_debater")]
 
     def __str__(self) -> str:
-        return self.name
+        return f"{self.name} ({self.institution})" if self.institution else self.name
+
+
+class DistinctPeople(models.Model):
+    """Two who were suggested as duplicates, and whom an admin knows to be two."""
+
+    project = models.ForeignKey(Project, models.PROTECT, related_name="distinct_people")
+    # The one with the lower id is the first.
+    first = models.ForeignKey(Debater, models.CASCADE, related_name="+", db_index=False)
+    second = models.ForeignKey(Debater, models.CASCADE, related_name="+")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["first", "second"], name="one_dismissal")]
+
+    def __str__(self) -> str:
+        return f"{self.first} and {self.second}"
 
 
 class DebateImport(models.Model):

@@ -18,8 +18,8 @@ from skill.debates.actions import debaters
 from skill.debates.actions import debates as actions
 from skill.debates.actions.following import MAX_SENT_DEBATES
 from skill.debates.actions.sentences import send_to_annotation
-from skill.debates.queries.debaters import debater_named, spelling_named
 from skill.debates.queries.debates import STATUSES, debate_state, find_debates, outcome_note
+from skill.debates.queries.names import debater_named, spelling_named
 from skill.formats.cells import NAMES
 from skill.formats.records import Turn
 from skill.league.queries import league_of

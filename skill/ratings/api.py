@@ -13,6 +13,7 @@ from annotation.projects.models import Member
 from annotation.projects.routes import ADMINS, Routes
 from skill.debates.queries import debaters
 from skill.debates.queries.debates import forecasts_in_order
+from skill.debates.queries.names import debater_named
 from skill.league.actions.changes import resume_rating, start_labelling
 from skill.league.actions.settings import change_settings
 from skill.league.queries import Funnel, evaluation_of, funnel, league_of, settings_state
@@ -120,7 +121,7 @@ def list_ratings(member: Member, query: dict[str, Any]) -> QuerySet[Rating]:
 def get_debater_profile(member: Member, query: dict[str, Any]) -> DebaterProfile:
     """Read a debater's linguistic profile and shares of the types."""
     league = league_of(member.project)
-    debater = debaters.debater_named(member.project, query["debater"])
+    debater = debater_named(member.project, query["debater"])
     profile = debaters.profile_of(league, debater)
     return DebaterProfile(
         debater.name,
@@ -147,9 +148,7 @@ def list_forecasts(member: Member, query: dict[str, Any]) -> QuerySet[Forecast]:
 @routes.get("head-to-head/", READERS, query=PairQuerySerializer, reply=debaters.HeadToHead)
 def forecast_head_to_head(member: Member, query: dict[str, Any]) -> debaters.HeadToHead:
     """Forecast a debate between any two rated debaters."""
-    sides = (
-        debaters.debater_named(member.project, query[key]) for key in ("instigator", "contender")
-    )
+    sides = (debater_named(member.project, query[key]) for key in ("instigator", "contender"))
     return debaters.head_to_head(league_of(member.project), *sides)
 
 

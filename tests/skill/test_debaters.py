@@ -5,7 +5,7 @@ import pytest
 from annotation.common.errors import Refusal
 from skill.debates.actions.debaters import merge_debaters, rename_debater, undo_merge
 from skill.debates.actions.debates import DebateDetails, correct_debate
-from skill.debates.queries.debaters import debater_named, spelling_named
+from skill.debates.queries.names import debater_named, spelling_named
 from tests.api.client import CheckedClient
 from tests.sending import hidden_fields
 from tests.skill.leagues import forecasts, load, played, ratings, url

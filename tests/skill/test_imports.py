@@ -10,7 +10,7 @@ from annotation.jobs.runner import run_to_end
 from annotation.projects.models import Project
 from skill.debates.actions.debaters import merge_debaters
 from skill.debates.actions.debates import DebateDetails, add_debate, correct_debate
-from skill.debates.queries.debaters import debater_named
+from skill.debates.queries.names import debater_named
 from skill.importing.actions import imports, texts
 from skill.importing.actions.imports import import_debates
 from skill.importing.actions.taking_back import take_back_import

@@ -13,7 +13,8 @@ from annotation.importing.models import Upload
 from annotation.jobs.control import cancel_job
 from annotation.jobs.runner import run_job
 from argumark.sample import add_sample_league
-from skill.debates.queries.debaters import debater_named, head_to_head
+from skill.debates.queries.debaters import head_to_head
+from skill.debates.queries.names import debater_named
 from skill.importing.actions.uploads import unpreviewed_uploads
 from skill.league.queries import evaluation_of, league_of
 from tests.accessibility import violations

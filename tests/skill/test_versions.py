@@ -16,7 +16,7 @@ from skill.debates.actions.debates import (
     delete_debate,
     details_of,
 )
-from skill.debates.queries.debaters import debater_named
+from skill.debates.queries.names import debater_named
 from skill.importing.actions.imports import import_debates
 from skill.importing.actions.taking_back import take_back_import
 from skill.importing.queries.imports import can_take_back

@@ -11,7 +11,7 @@ from skill.debates.actions.debates import (
     correct_debate,
     delete_debate,
 )
-from skill.debates.queries.debaters import debater_named
+from skill.debates.queries.names import debater_named
 from skill.league.actions.settings import change_settings, use_word_list
 from skill.league.queries import IMPORT_JOB, SEND_JOB, league_of
 from tests.api.client import CheckedClient

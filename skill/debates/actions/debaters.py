@@ -1,58 +1,69 @@
-"""Renaming a debater, merging two spellings, and undoing a merge."""
+"""Renaming a debater, merging two spellings or telling them apart, and undoing either."""
 
 from django.db import transaction
 from django.db.models import Q
 
-from annotation.common.batches import batches
 from annotation.common.errors import Refusal
 from annotation.common.seen import check_seen
 from annotation.projects.models import Member
-from skill.debates.actions.following import follow_debates
+from skill.debates.actions.moving import (
+    checked_name,
+    debate_ids,
+    move_debates,
+    note_people,
+    refuse_shared,
+)
 from skill.debates.actions.storing import refusing_bad_debates
-from skill.debates.queries.debaters import debater_state
+from skill.debates.queries.appearances import career_state, debater_state
 from skill.debates.queries.debates import debates_of
 from skill.formats.cells import NAMES
-from skill.formats.records import clean_name, name_key
-from skill.formats.results import BYE
-from skill.league.actions.changes import lock_league, note_change
-from skill.models import Debate, Debater, ImportedFile, League
+from skill.formats.records import name_key, person_key
+from skill.league.actions.changes import lock_league
+from skill.models import Debate, Debater, ImportedFile, Speaker
 
 
 @transaction.atomic
-def rename_debater(debater: Debater, name: str, by: Member | None = None, seen: str = "") -> None:
+def rename_debater(
+    debater: Debater,
+    name: str,
+    by: Member | None = None,
+    seen: str = "",
+    institution: str | None = None,
+) -> None:
     """The old name stays as a spelling, so that later files may go on using it."""
     league = lock_league(debater.project)
     debater.refresh_from_db()
     with refusing_bad_debates():
-        name = clean_name(name)
+        name, school = checked_name(
+            name, debater.institution if institution is None else institution
+        )
     if debater.merged_into:
         raise Refusal(f"“{debater}” has been merged into “{debater.merged_into}”.")
-    if name == debater.name:
+    if (name, school) == (debater.name, debater.institution):
         return
-    if not name or BYE.fullmatch(name_key(name)):
-        raise Refusal(f"“{name}” cannot be a debater’s name.")
     check_seen(seen, debater_state(debater))
-    old = {"name": debater.name, "key": debater.key}
-    if name_key(name) != debater.key:
+    old = {"name": debater.name, "institution": debater.institution, "key": debater.key}
+    if (key := person_key(name, school)) != debater.key:
         others = debater.project.debaters
-        spelling = others.filter(key=name_key(name)).first() or others.create(key=name_key(name))
+        spelling = others.filter(key=key).first() or others.create(key=key)
         _take_name_of(spelling, debater)
         others.filter(pk=spelling.pk).update(**old)
-    debater.name, debater.key = name, name_key(name)
+    debater.name, debater.institution, debater.key = name, school, key
     debater.save()
-    _note(league, debater, by)
+    note_people(league, by, debater)
 
 
 def _take_name_of(spelling: Debater, debater: Debater) -> None:
     """The two are about to change names, so the spelling stands for the other debates."""
     owner = spelling.merged_into or spelling
-    if owner != debater and (owner != spelling or debates_of(owner.pk) or owner.spellings.exists()):
+    is_in_use = debates_of(owner.pk).exists() or owner.spellings.exists() or owner.split_from_id
+    if owner != debater and (owner != spelling or is_in_use):
         raise Refusal(
             f"“{spelling}” is another debater’s name. If the two are one, merge them instead."
         )
     if moved := spelling.moved:
         spelling.moved = {
-            side: sorted(set(ids) - set(moved[side]) - {spelling.pk})
+            side: sorted(set(ids) - set(moved.get(side, ())) - {spelling.pk})
             for side, ids in _holdings(debater).items()
         }
     spelling.merged_into = debater
@@ -61,7 +72,9 @@ def _take_name_of(spelling: Debater, debater: Debater) -> None:
 
 
 @transaction.atomic
-def merge_debaters(spelling: Debater, kept: Debater, by: Member | None = None) -> None:
+def merge_debaters(
+    spelling: Debater, kept: Debater, by: Member | None = None, seen: str = ""
+) -> None:
     """Give one debater's debates to another. Later files may go on using either name."""
     league = lock_league(kept.project)
     both = [spelling, kept]
@@ -75,16 +88,13 @@ def merge_debaters(spelling: Debater, kept: Debater, by: Member | None = None) -
             f"“{merged}” has been merged into “{merged.merged_into}”. "
             "If you mean all of that debater’s debates, use that name."
         )
-    if meeting := Debate.objects.filter(instigator__in=both, contender__in=both).first():
-        raise Refusal(
-            f"“{spelling}” and “{kept}” met in the debate “{meeting}”, and nobody can "
-            "debate against themself. Correct that debate first."
-        )
+    check_seen(seen, career_state(spelling, kept))
+    moved = debate_ids(spelling)
+    refuse_shared(moved & debate_ids(kept), spelling, kept)
     Debater.objects.filter(pk=spelling.pk).update(moved=_holdings(spelling))
-    Debate.objects.filter(instigator=spelling).update(instigator=kept)
-    Debate.objects.filter(contender=spelling).update(contender=kept)
+    move_debates(moved, spelling, kept)
     Debater.objects.filter(Q(pk=spelling.pk) | Q(merged_into=spelling)).update(merged_into=kept)
-    _note(league, kept, by)
+    note_people(league, by, kept)
 
 
 @transaction.atomic
@@ -103,17 +113,29 @@ def undo_merge(spelling: Debater, by: Member | None = None) -> None:
     own = kept.spellings.filter(pk__in=moved["spellings"])
     keys = {spelling.key, *own.values_list("key", flat=True)}
     own.update(merged_into=spelling)
-    given = {*moved["instigator"], *moved["contender"]} | _imported_under(keys, spelling)
-    for ids in batches(given):
-        for side in NAMES:
-            Debate.objects.filter(pk__in=ids, **{side: kept}).update(**{side: spelling})
+    given = {*moved["instigator"], *moved["contender"], *moved.get("speaker", ())}
+    move_debates(given | _imported_under(keys, kept) | _spoken_under(keys, kept), kept, spelling)
     spelling.merged_into = spelling.moved = None
     spelling.save()
-    _note(league, spelling, by)
+    note_people(league, by, spelling)
+
+
+@transaction.atomic
+def tell_apart(one: Debater, other: Debater, are_two: bool = True) -> None:
+    """Dismiss the suggestion that they are one person, or take that back."""
+    if one == other:
+        raise Refusal(f"Both names are “{one}”.")
+    one.project.lock()
+    pair = {"first_id": min(one.pk, other.pk), "second_id": max(one.pk, other.pk)}
+    if are_two:
+        one.project.distinct_people.get_or_create(**pair)
+    else:
+        one.project.distinct_people.filter(**pair).delete()
 
 
 def _holdings(debater: Debater) -> dict[str, list[int]]:
     held = {side: Debate.objects.filter(**{side: debater}) for side in NAMES}
+    held["speaker"] = Debate.objects.filter(sides__speakers__person=debater)
     ids = {side: list(debates.values_list("pk", flat=True)) for side, debates in held.items()}
     return ids | {"spellings": list(debater.spellings.values_list("pk", flat=True))}
 
@@ -128,6 +150,8 @@ def _imported_under(keys: set[str], debater: Debater) -> set[int]:
     return {pk for pk, found in is_named.items() if found}
 
 
-def _note(league: League, debater: Debater, by: Member | None) -> None:
-    follow_debates(league.project, debates_of(debater.pk).values_list("pk", flat=True))
-    note_change(league, by)
+def _spoken_under(keys: set[str], debater: Debater) -> set[int]:
+    """The debates in which they are a speaker under one of these names."""
+    columns = ["side__debate", "side__name", "name", "institution"]
+    rows = Speaker.objects.filter(person=debater).values_list(*columns)
+    return {pk for pk, side, name, school in rows if person_key(name or side, school) in keys}

@@ -8,10 +8,11 @@ from typing import NamedTuple
 from django.db.models import QuerySet
 
 from annotation.common.batches import batches
-from annotation.common.files.limits import MAX_TEXT_CHARACTERS
+from annotation.common.files.limits import MAX_NAME_CHARACTERS, MAX_TEXT_CHARACTERS
 from annotation.corpus.formats.rows import id_from
 from annotation.corpus.models import Derivation, Proposition
 from annotation.projects.models import Project
+from skill.debates.queries.debates import side_names
 from skill.formats.cells import NAMES
 from skill.models import Debate, SentDebate
 from skill.stats.features import cut_as_before, sentences_of
@@ -51,6 +52,11 @@ def sentences_to_send(debate: Debate, stored: Mapping[str, int]) -> Iterator[Sen
         side, text = debate.transcript.turns[turn - 1]
         kept = cut_as_before(text, sorted(sent[turn]))
         yield from [Sentence(turn, number, side, words) for number, words in kept] or group
+
+
+def speaker_names(debate: Debate) -> list[str]:
+    """A turn is known only by its side, so a team's sentences have the team as their speaker."""
+    return [name[:MAX_NAME_CHARACTERS] for name in side_names(debate)]
 
 
 def sentence_id(sent_as: int, sentence: Sentence) -> str:
@@ -128,7 +134,7 @@ def _follow(debate: Debate, ids: list[int]) -> None:
         for each in sentences
         if (turn := turns.get(number := each.extra.get("turn"))) and each.text in turn.text
     }
-    speakers = {side: debater.name for side, debater in zip(NAMES, debate.debaters, strict=False)}
+    speakers = dict(zip(NAMES, speaker_names(debate), strict=False))
     changed = []
     for each in sentences:
         side = sides.get(each.extra.get("turn")) or each.extra.get("side")

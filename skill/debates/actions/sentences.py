@@ -27,6 +27,7 @@ from skill.debates.actions.following import (
     sentence_id,
     sentences_in,
     sentences_to_send,
+    speaker_names,
     stored_sentences,
 )
 from skill.debates.queries.debates import sending_state
@@ -115,10 +116,11 @@ def _tally(sentences: Sequence[Sentence], labels: Iterator[dict[str, float]]) ->
 
 
 def _records(debate: Debate, sent_as: int, stored: dict[int, dict[str, int]]) -> Iterator[Record]:
+    speakers = speaker_names(debate)
     for each in sentences_to_send(debate, stored.get(sent_as, {})):
         yield Record(
             id=sentence_id(sent_as, each),
             text=each.text,
-            speaker=debate.debaters[each.side].name,
+            speaker=speakers[each.side],
             extra={"debate": debate.external_id, "turn": str(each.turn), "side": NAMES[each.side]},
         )

@@ -7,22 +7,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from django.db.models import Exists, OuterRef
+from django.db.models import Q
 from scipy.special import expit
 
 from annotation.common.errors import Refusal
 from annotation.common.intervals import Interval, clopper_pearson
-from annotation.common.seen import State
-from annotation.projects.models import Project
 from skill.debates.queries.debates import Move, debates_of, forecasts_in_order
-from skill.formats.cells import NAMES
-from skill.formats.records import RESULTS, name_key
-from skill.models import Debate, Debater, League, Profile, Rating, SentDebate
+from skill.formats.records import RESULTS
+from skill.models import Debater, League, Profile, Rating, SentDebate
 from skill.stats.elo import win_probability
 from skill.stats.features import FEATURES
 from skill.stats.rating import uncertain_win_probability
 
-SUGGESTIONS = 8
 # A field of fewer debaters gives no percentiles, and fewer sentences no shares.
 LEAST_FIELD = 10
 LEAST_SENTENCES = 10
@@ -72,33 +68,6 @@ class TypeShares:
     shares: list[DebaterTypeShare]
 
 
-def debater_named(project: Project, name: str) -> Debater:
-    found = spelling_named(project, name)
-    return found.merged_into or found
-
-
-def spelling_named(project: Project, name: str) -> Debater:
-    """The row with this name, even if it was merged into another."""
-    found = project.debaters.select_related("merged_into").filter(key=name_key(name)).first()
-    if found is None:
-        similar = ", ".join(f"“{each}”" for each in suggest_names(project, name)[:3])
-        hint = f" Did you mean {similar}?" if similar else ""
-        raise Refusal(f"There is no debater called “{name}”.{hint}")
-    return found
-
-
-def debater_state(debater: Debater) -> State:
-    """What renaming them rests on."""
-    return {"the name": debater.name}
-
-
-def suggest_names(project: Project, part: str) -> list[str]:
-    debaters = project.debaters.filter(merged_into=None, key__contains=name_key(part))
-    plays = [Exists(Debate.objects.filter(**{side: OuterRef("pk")})) for side in NAMES]
-    debaters = debaters.filter(plays[0] | plays[1])
-    return list(debaters.order_by("key").values_list("name", flat=True)[:SUGGESTIONS])
-
-
 def rating_of(league: League, debater: Debater) -> Rating | None:
     ratings = Rating.objects.filter(run=league.run_id or 0, debater=debater)
     return next((rating for rating in ratings if not rating.category), None)
@@ -144,7 +113,8 @@ def profile_lines(league: League, profile: Profile) -> list[ProfileLine]:
 
 
 def type_shares(league: League, debater: Debater) -> TypeShares:
-    sent = SentDebate.objects.filter(debate__in=debates_of(debater.pk).values("pk"))
+    """Only from debates in which they stood alone: a team's turns do not say who spoke."""
+    sent = SentDebate.objects.filter(Q(debate__instigator=debater) | Q(debate__contender=debater))
     rows = list(sent.values_list("debate__contender", "sentences", "type_counts"))
     sentences, counts = 0, Counter[str]()
     read = [row for row in rows if row[1]]

@@ -6,10 +6,13 @@ from typing import NamedTuple
 
 from django.db.models import F, Q, QuerySet
 
+from annotation.common.search import containing
 from annotation.common.seen import State
 from annotation.corpus.models import Proposition
+from skill.debates.queries.names import people_of, team_name
+from skill.debates.queries.sides import line_ups
 from skill.formats.records import RESULTS, Outcome, Scores, Vote, name_key, outcome_of
-from skill.models import LATEST_FIRST, Debate, Debater, Forecast, League
+from skill.models import LATEST_FIRST, Debate, Debater, Forecast, League, Speaker
 from skill.stats.catalogue import DEFAULT_PREDICTOR
 from skill.stats.features import Piece, mark, top_terms
 from skill.stats.word_lists import word_lists
@@ -75,12 +78,16 @@ def find_debates(
     if debater:
         debates = debates.filter(pk__in=debates_of(debater).values("pk"))
     if search := search.strip():
-        named = project.debaters.filter(key__contains=name_key(search))
+        named = people_of(project).filter(key__contains=name_key(search))
+        speakers = Speaker.objects.filter(side__debate__project=project).filter(
+            Q(person__in=named) | containing("side__name", search)
+        )
         described = Q(topic__icontains=search) | Q(event__icontains=search) | Q(external_id=search)
-        debates = debates.filter(described | Q(instigator__in=named) | Q(contender__in=named))
+        alone = Q(instigator__in=named) | Q(contender__in=named)
+        debates = debates.filter(described | alone | Q(pk__in=speakers.values("side__debate")))
     if category:
         debates = debates.filter(category=category)
-    rated = Q(**{f"{league.rule}__in": RESULTS})
+    rated = Q(**{f"{league.rule}__in": [*RESULTS, Outcome.RANKED]})
     conditions = {
         "rated": rated,
         "dropped": ~rated,
@@ -117,7 +124,17 @@ def _by_outcome(debate: Debate) -> dict[str, Debater]:
 
 
 def debates_of(debater_id: int) -> QuerySet[Debate]:
-    return Debate.objects.filter(Q(instigator=debater_id) | Q(contender=debater_id))
+    spoken_in = Speaker.objects.filter(person=debater_id).values("side__debate")
+    alone = Q(instigator=debater_id) | Q(contender=debater_id)
+    return Debate.objects.filter(alone | Q(pk__in=spoken_in))
+
+
+def side_names(debate: Debate) -> list[str]:
+    """Each side by its people as they are called now, never by a code."""
+    if sides := line_ups([debate.pk]).get(debate.pk):
+        people = Debater.objects.in_bulk({pk for side in sides for pk in side.people})
+        return [team_name([people[pk] for pk in side.people]) for side in sides]
+    return [str(debater) for debater in debate.debaters]
 
 
 def forecasts_in_order(league: League) -> QuerySet[Forecast]:

@@ -20,7 +20,9 @@ from annotation.projects.access import (
 from annotation.projects.models import Member, Project, Role
 from skill.debates.actions.debaters import merge_debaters, rename_debater, undo_merge
 from skill.debates.queries import debaters as queries
+from skill.debates.queries.appearances import debater_state
 from skill.debates.queries.debates import debates_of, find_debates, views_of
+from skill.debates.queries.names import debater_named, spelling_named, suggest_names
 from skill.formats.records import storable
 from skill.league.queries import league_of
 from skill.league.views.pages import page_of, render_page
@@ -86,7 +88,7 @@ def debater(request: HttpRequest, member: Member, debater_id: int) -> HttpRespon
             for view in views_of(league, page)
         ],
         merge_form=merge_form,
-        name_state=queries.debater_state(shown),
+        name_state=debater_state(shown),
         spellings=shown.spellings.order_by("key"),
     )
 
@@ -94,7 +96,7 @@ def debater(request: HttpRequest, member: Member, debater_id: int) -> HttpRespon
 @project_button(Role.ADMIN)
 def merge(request: HttpRequest, member: Member, debater_id: int) -> HttpResponse:
     kept = get_object_or_404(member.project.debaters, pk=debater_id)
-    other = queries.spelling_named(member.project, request.POST.get("name", "")[:200])
+    other = spelling_named(member.project, request.POST.get("name", "")[:200])
     merge_debaters(other, kept, member)
     messages.success(request, f"“{other}” is now a spelling of “{kept}”.")
     return redirect("skill-debater", member.project.slug, kept.pk)
@@ -121,7 +123,7 @@ def rename(request: HttpRequest, member: Member, debater_id: int) -> HttpRespons
 def names(request: HttpRequest, member: Member) -> HttpResponse:
     """Whichever field asks, its text is the only parameter."""
     typed = storable(str(next(iter(request.GET.values()), ""))[:200])
-    found = queries.suggest_names(member.project, typed)
+    found = suggest_names(member.project, typed)
     return render(request, "skill/names.html", {"names": found})
 
 
@@ -140,7 +142,7 @@ def versus(request: HttpRequest, member: Member) -> HttpResponse:
 
 
 def _comparison(league: League, *typed: str) -> dict[str, Any]:
-    first, second = (queries.debater_named(league.project, name) for name in typed)
+    first, second = (debater_named(league.project, name) for name in typed)
     forecast = queries.head_to_head(league, first, second)
     meetings = (debates_of(first.pk) & debates_of(second.pk)).order_by(*LATEST_FIRST)
     chances = forecast.p_instigator, 1 - forecast.p_instigator

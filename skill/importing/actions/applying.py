@@ -11,6 +11,7 @@ from annotation.projects.models import Project
 from skill.debates.actions.following import adopt_sentences, follow_debates
 from skill.debates.actions.ordering import moment_of, settle_order
 from skill.debates.actions.sides import store_sides
+from skill.debates.actions.splitting import follow_splits
 from skill.debates.actions.storing import (
     category_speller,
     debaters_of,
@@ -59,6 +60,7 @@ def apply_plan(project: Project, plan: DebatePlan, stored: DebateImport, texts: 
         "names": plan.renamed,
         "order": list(dict.fromkeys(debate.pk for debate in plan.reordered)),
     }
+    follow_splits(project)
     return bool(new or changed or plan.renamed or plan.reordered)
 
 
@@ -104,7 +106,10 @@ def change_debates(
         for pk, (_, cells) in changes.items():
             yield pk, facts_of(record_of(cells | {"category": spell(cells["category"])}), debaters)
 
+    at_school = list(_held_with_school(project, changes))
     update_debates(facts())
+    for pk, side, person in at_school:
+        Debate.objects.filter(pk=pk).update(**{side: person})
     roomy = (pk for pk, both in changes.items() if any(c.get(f) for c in both for f in ROOM))
     store_sides({pk: record_of(changes[pk][1]) for pk in roomy}, debaters)
     retold = having_other("text")
@@ -115,9 +120,22 @@ def change_debates(
         SentDebate.objects.filter(debate=pk).delete()
     if having_other("date"):
         settle_order(project)
-    follow_debates(project, having_other(*NAMES))
+    follow_debates(project, having_other(*NAMES, "sides"))
     if retold:
         adopt_sentences(project, retold)
+
+
+def _held_with_school(
+    project: Project, changes: Mapping[int, tuple[Cells, Cells]]
+) -> Iterator[tuple[int, str, int]]:
+    """A plain row's cell holds no school, so by name alone it would lose a person who has one."""
+    for side in NAMES:
+        plain = project.debates.filter(sides=None, **{f"{side}__institution__gt": ""})
+        for pk, person in plain.values_list("pk", side):
+            old, new = changes.get(pk, ({}, {}))
+            for place in NAMES:
+                if old and not new.get("sides") and new[place] == old[side]:
+                    yield pk, place if new[side] != old[side] else side, person
 
 
 def rename_debaters(project: Project, renamed: Mapping[str, Sequence[str]]) -> None:
