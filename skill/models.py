@@ -1,3 +1,4 @@
+from collections.abc import Iterable
 from sys import intern
 
 from django.db import models
@@ -388,6 +389,41 @@ class Rating(models.Model):
         return self.debates - self.wins - self.ties
 
 
+class TeamRating(models.Model):
+    """People who debated together. Their skill and Elo are the means of their own."""
+
+    run = models.ForeignKey(RatingRun, models.PROTECT, related_name="teams", db_index=False)
+    key = models.TextField()  # see `team_key`
+    name = models.TextField()
+    rank = models.PositiveIntegerField()
+    skill = models.FloatField()
+    # With the covariance of its people: results tell more of a team than of its parts.
+    skill_sd = models.FloatField()
+    elo = models.FloatField()
+    debates = models.PositiveIntegerField()
+    wins = models.PositiveIntegerField()
+    ties = models.PositiveIntegerField()
+
+    class Meta:
+        indexes = [models.Index(fields=["run", "key"], name="rating_of_team")]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def debater_ids(self) -> list[int]:
+        return [int(pk) for pk in self.key.strip(",").split(",")]
+
+    @property
+    def losses(self) -> int:
+        return self.debates - self.wins - self.ties
+
+
+def team_key(debater_ids: Iterable[int]) -> str:
+    """With a comma on both sides of each id, so that a person's teams can be searched for."""
+    return f",{','.join(map(str, sorted(debater_ids)))},"
+
+
 class Profile(models.Model):
     """A debater's features after their last debate. Lists are in the order of FEATURES."""
 
@@ -418,16 +454,28 @@ class Forecast(models.Model):
     instigator_id = models.BigIntegerField(null=True)
     contender_id = models.BigIntegerField(null=True)
     result = models.FloatField(null=True)
-    # The instigator's chance, by predictor.
+    # The instigator's chance of ending above the contender, by predictor.
     chances = models.JSONField()
     # For each side: skill before, skill after, its deviation after, Elo before and Elo after.
     ratings = models.JSONField()
+    # Unless it is one against one: for each side, each person's id and then the same five figures.
+    people = models.JSONField(null=True)
+    # Of a room: its result as `ranks_of` gives it, and each side's chances of `first` and `top_two`.
+    ranks = models.JSONField(null=True)
+    places = models.JSONField(null=True)
 
     class Meta:
         indexes = [models.Index(fields=["run", "debate"], name="forecast_of_debate")]
 
     def __str__(self) -> str:
         return f"Forecast of {self.debate_id}"
+
+    def move_of(self, debater_id: int) -> list[float] | None:
+        """One person's five figures, if the run saw them in this debate."""
+        if self.people:
+            return next((row[1:] for side in self.people for row in side if row[0] == debater_id), None)
+        sides = zip((self.instigator_id, self.contender_id), self.ratings, strict=True)
+        return dict(sides).get(debater_id)
 
 
 class Evaluation(models.Model):

@@ -79,7 +79,7 @@ def _is_old_failure(job: Job) -> bool:
 
 
 def funnel(league: League) -> Funnel:
-    """What each filter drops. The last two steps apply only to the experiments."""
+    """What each filter drops. The steps from the ties on apply only to the experiments."""
     counts = league.project.debates.aggregate(
         debates=Count("id"),
         with_text=Count("id", filter=Q(has_text=True)),
@@ -94,6 +94,10 @@ def funnel(league: League) -> Funnel:
     if league.run and league.is_current:
         left -= counts[Outcome.TIE]
         kept = league.run.summary["in_experiments"]
+        steps.append(FunnelStep("Tied", rated - left, left))
+        # Runs from before there were teams do not say.
+        if (solo := league.run.summary.get("solo_decided", left)) < left:
+            steps.append(FunnelStep("Not one against one", left - solo, solo))
         short = f"A debater has fewer than {league.least_career} debates with a winner"
-        steps += [FunnelStep("Tied", rated - left, left), FunnelStep(short, left - kept, kept)]
+        steps.append(FunnelStep(short, solo - kept, kept))
     return Funnel(counts["debates"], steps, rated, counts["with_text"], counts["merged"])

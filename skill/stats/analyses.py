@@ -9,9 +9,9 @@ import numpy as np
 from skill.stats.experiment import Experiment
 from skill.stats.features import FEATURES
 from skill.stats.logistic import Design
-from skill.stats.matches import Floats, Indices, Mask, career_places
+from skill.stats.matches import Floats, Indices, Mask, career_places, seats_of
 from skill.stats.predictors import design_of
-from skill.stats.profiles import AGGREGATIONS, build_profiles
+from skill.stats.profiles import AGGREGATIONS
 from skill.stats.scores import (
     LEAST_DEBATES,
     Estimate,
@@ -118,8 +118,8 @@ def aggregations(experiment: Experiment) -> Breakdown:
     experiment.require_text()
     history, results, groups = experiment.history, experiment.results, []
     for name in AGGREGATIONS:
-        gaps = build_profiles(history.sides, history.features, name).gaps
-        designs = {"full": design_of(history.elo.gaps, gaps), "profile": design_of(gaps)}
+        gaps = history.profiles_of(history.features, name).gaps
+        designs = {"full": design_of(history.elo.round_gaps, gaps), "profile": design_of(gaps)}
         scores = {
             key: accuracy(experiment.fit_and_forecast(design), results)
             for key, design in designs.items()
@@ -152,14 +152,15 @@ def cut_histories(experiment: Experiment) -> Breakdown:
     history, results = experiment.history, experiment.results
     if (_histories(experiment).max(axis=1) > CUT_HISTORY).sum() < LEAST_DEBATES:
         raise TooThin(f"Too few test debates have a debater with over {CUT_HISTORY} earlier ones.")
-    earlier, _ = career_places(history.sides, history.rated)
+    earlier, _ = career_places(history.sides, history.solo)
     frozen = np.zeros(len(history.elo.final))
-    tenth = (earlier == CUT_HISTORY - 1) & history.rated[:, None]
-    frozen[history.sides[tenth]] = history.elo.after[tenth]
-    elo = np.where(earlier >= CUT_HISTORY, frozen[history.sides], history.elo.before)
+    tenth = (earlier == CUT_HISTORY - 1) & history.solo[:, None]
+    seats = seats_of(history.matches)[:-1, None] + np.arange(2)
+    frozen[history.sides[tenth]] = history.elo.after[seats[tenth]]
+    elo = np.where(earlier >= CUT_HISTORY, frozen[history.sides], history.elo.before[seats])
     designs = {"elo_fitted": design_of(elo[:, 0] - elo[:, 1])}
     if history.has_text:
-        profile = build_profiles(history.sides, history.features, first=CUT_HISTORY).gaps
+        profile = history.profiles_of(history.features, first=CUT_HISTORY).gaps
         designs |= {"full": design_of(elo[:, 0] - elo[:, 1], profile)}
     whole = {key: accuracy(experiment.forecasts(key), results) for key in designs}
     cut = {key: accuracy(experiment.fit_and_forecast(designs[key]), results) for key in designs}
@@ -196,7 +197,7 @@ def _by_quintile(means: Floats) -> dict[str, list[Estimate]]:
 
 
 def _histories(experiment: Experiment) -> Indices:
-    earlier, _ = career_places(experiment.history.sides, experiment.history.rated)
+    earlier, _ = career_places(experiment.history.sides, experiment.history.solo)
     return earlier[experiment.test]
 
 

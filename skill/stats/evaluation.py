@@ -51,6 +51,7 @@ def evaluate(
     `forecasts` are those that were made in the order of play.
     """
     experiment = Experiment(history, least_career)
+    solo = [match for match in history.matches if not match.teams]
     figures: dict[str, Callable[[], Any]] = {
         "running": lambda: running(history, forecasts),
         "calibration": lambda: calibrations(history, forecasts),
@@ -67,7 +68,7 @@ def evaluate(
         "cut_histories": lambda: analyses.cut_histories(experiment),
         "categories": lambda: analyses.by_category(experiment),
         "careers": lambda: analyses.careers(experiment),
-        "upsets": lambda: upset_test(history.matches, report=lambda done: report(0.5 + done / 2)),
+        "upsets": lambda: upset_test(solo, report=lambda done: report(0.5 + done / 2)),
     }
     evaluation = {}
     with threadpool_limits(1, "blas"):

@@ -34,7 +34,8 @@ class Experiment:
     def __init__(self, history: History, least_career: int = LEAST_CAREER) -> None:
         self.history = history
         self.least_career = least_career
-        self.rows = np.flatnonzero(in_experiments(history.sides, history.decided, least_career))
+        decided = history.decided & history.solo
+        self.rows = np.flatnonzero(in_experiments(history.sides, decided, least_career))
         years = self._by_year()
         self.is_by_year = bool(years)
         blocks = np.arange(len(self.rows)) * BLOCKS // max(len(self.rows), 1) + 1
@@ -42,6 +43,8 @@ class Experiment:
         self._forecasts: dict[str, Floats] = {}
 
     def require(self, count: int, least: int, what: str = "debates") -> None:
+        if not self.history.solo.any() and any(match.teams for match in self.history.matches):
+            raise TooThin("The paper’s experiments are one against one, and this league has teams.")
         require(count, least, f"{what} between debaters who each have {self.least_career} or more")
 
     def require_text(self) -> None:

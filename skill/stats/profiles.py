@@ -20,11 +20,16 @@ class Profiles:
 
 
 def build_profiles(
-    sides: Indices, values: Floats, aggregation: str = "growth", first: int | None = None
+    sides: Indices,
+    values: Floats,
+    aggregation: str = "growth",
+    first: int | None = None,
+    starts: Indices | None = None,
 ) -> Profiles:
     """`values[match, side]` holds the features, or NaN where they do not count.
 
-    A profile starts at 0. With `first`, only so many of each debater's debates enter it.
+    A profile starts at 0. With `first`, only so many of each debater's debates enter it. With
+    `starts` from `round_starts`, a debate enters it only once its round is over.
     """
     profiles = np.zeros((sides.max(initial=-1) + 1, values.shape[2]))
     debates = np.zeros(len(profiles), dtype=np.intp)
@@ -33,9 +38,13 @@ def build_profiles(
     counts = np.asarray(np.isfinite(values).any(axis=2))
     if not counts.any():
         return Profiles(gaps, both_known, profiles, debates)
+    starts = np.arange(len(sides)) if starts is None else starts
+    ends = starts.searchsorted(starts, "right")
     for position, (pair, counted) in enumerate(zip(sides.tolist(), counts.tolist(), strict=True)):
-        gaps[position] = profiles[pair[0]] - profiles[pair[1]]
-        both_known[position] = debates[pair[0]] and debates[pair[1]]
+        if starts[position] == position:
+            own = slice(position, ends[position])
+            gaps[own] = profiles[sides[own, 0]] - profiles[sides[own, 1]]
+            both_known[own] = debates[sides[own]].all(axis=1)
         for side, debater in enumerate(pair):
             if counted[side] and debates[debater] != first:
                 debates[debater] += 1

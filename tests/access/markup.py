@@ -25,6 +25,7 @@ WRITTEN_BY_PEOPLE = {
     "skill.DebateImport": ["file_name"],
     "skill.Debater": ["name"],
     "skill.Rating": ["name"],
+    "skill.TeamRating": ["name"],
 }
 # The content policy would block these, and the page would be broken for it.
 INLINE_OR_FOREIGN = re.compile(

@@ -5,8 +5,8 @@ from datetime import date
 import numpy as np
 import pytest
 
-from skill.stats import rating
-from skill.stats.beliefs import PENDING, Beliefs
+from skill.stats import candidates
+from skill.stats.beliefs import PENDING, Beliefs, Evidence
 from skill.stats.elo import POINTS_PER_LOGIT, rate_elo, win_probability
 from skill.stats.matches import Match, career_places, results_of
 from skill.stats.rating import rate_skill
@@ -20,7 +20,7 @@ def test_1900_against_2000_has_the_papers_chance():
 
 def test_the_winner_takes_32_times_the_chance_of_losing():
     ratings = rate_elo([Match(0, 1, 1.0), Match(1, 0, 1.0)])
-    assert ratings.after[0].tolist() == [1516, 1484]
+    assert ratings.after[:2].tolist() == [1516, 1484]
     assert ratings.final[1] == pytest.approx(1484 + 32 * (1 - 1 / (1 + 10 ** (32 / 400))))
 
 
@@ -33,8 +33,8 @@ def test_a_tie_counts_as_half_and_no_result_as_nothing():
     matches = [Match(0, 1, 1.0), Match(0, 1, None), Match(0, 1, 0.5)]
     elo, skill = rate_elo(matches), rate_skill(matches)
     assert elo.final[0] == pytest.approx(1516 + 32 * (0.5 - win_probability(32.0)))
-    assert skill.after[1] == pytest.approx(skill.after[0])
-    assert 1500 < skill.after[2, 0] < skill.after[1, 0]
+    assert skill.after[2:4] == pytest.approx(skill.after[:2])
+    assert 1500 < skill.after[4] < skill.after[2]
 
 
 def test_career_places_count_only_the_counted_matches():
@@ -60,8 +60,8 @@ def test_beliefs_match_a_plain_kalman_filter_across_batches():
             mean + gain * (seen - row @ mean),
             covariance - np.outer(gain, row @ covariance),
         )
-        expected, variance, with_all = beliefs.contrast(plus, minus, offset)
-        beliefs.learn(with_all, (seen - expected) / (variance + 1), 1 / (variance + 1))
+        joint, loadings = beliefs.joint(np.array([plus, minus, offset])), np.array([[1.0, -1, 1]])
+        beliefs.observe(joint, Evidence(loadings[None], seen - joint.of_sums(loadings)[0]))
     assert beliefs.mean[0] == pytest.approx(mean, abs=1e-4)
     assert beliefs.variance[0] == pytest.approx(np.diag(covariance), abs=1e-4)
 
@@ -79,7 +79,7 @@ def test_a_quantity_that_lost_its_slot_returns_as_it_left():
 
 @pytest.mark.parametrize("spread", [0.5, 2.2])
 def test_skill_learns_a_leagues_spread_and_side_and_its_bands_hold(spread, monkeypatch):
-    monkeypatch.setattr(rating, "CUTS", {1_000: 4, 1_500: 2})
+    monkeypatch.setattr(candidates, "CUTS", {1_000: 4, 1_500: 2})
     league = play_league(Plan(2_000, 200, talent_spread=spread, instigator_advantage=-0.5, years=1))
     skill = rate_skill(league.matches, capacity=120)
     assert skill.spread / POINTS_PER_LOGIT == pytest.approx(spread, rel=0.35)
@@ -104,7 +104,7 @@ def test_doubt_grows_with_time_away():
 def test_a_newcomer_starts_where_their_events_newcomers_turned_out():
     regulars = [Match(n % 6, (n + 1) % 6, float(n % 2), event="open") for n in range(30)]
     novices = [Match(n % 6, 6 + n, 1.0, event="novice") for n in range(20)]
-    assert rate_skill(regulars + novices).before[-1, 1] < 1350
+    assert rate_skill(regulars + novices).before[-1] < 1350
 
 
 def test_the_college_season_gives_the_known_elo_and_a_better_skill(shared_data):

@@ -51,7 +51,8 @@ def rate_in_background(attempt: Attempt) -> dict[str, Any]:
         return {"revision": league.revision}
     count_missing_features(attempt, league, steps.begin("Counting words", 0.7))
     played = load_played(league)
-    skill = rate_skill(played.matches, steps.begin("Rating", 0.3 if wants_evaluation else 0.6))
+    report = steps.begin("Rating", 0.3 if wants_evaluation else 0.6)
+    skill = rate_skill(played.matches, report, schools=played.schools)
     history = History(played.matches, skill.forecasts, played.features, played.type_shares)
     forecasts = forecast_all(history)
     if not league.is_current:
@@ -97,7 +98,7 @@ def _sweep(attempt: Attempt, league: League) -> None:
     # One query, so that another job cannot show its run and end between two looks.
     shown = Q(pk__in=League.objects.exclude(run=None).values("run")) | Q(pk=league.run_id or 0)
     for run in RatingRun.objects.filter(project=league.project).exclude(shown | being_written):
-        for table in (run.ratings, run.profiles, run.forecasts):
+        for table in (run.ratings, run.teams, run.profiles, run.forecasts):
             delete_in_batches(table.all(), BATCH_ROWS)
         run.delete()
     sweep_transcripts(league.project)

@@ -1,10 +1,15 @@
 """A league's debates in the order of play, as the statistics take them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from sys import intern
+from typing import Any
 
 import numpy as np
 
-from skill.formats.records import RESULTS
+from skill.debates.queries.sides import LineUp, judge_records, line_ups
+from skill.formats.records import RESULTS, Outcome, name_key
+from skill.formats.sides import JudgeRecord
 from skill.models import ORDER_OF_PLAY, FeatureCounts, League, SentDebate
 from skill.stats.features import FEATURES
 from skill.stats.matches import Floats, Match
@@ -16,32 +21,89 @@ class Played:
     # The rows behind each match, and behind each debater's number.
     debate_ids: list[int]
     debater_ids: list[int]
+    # Each debate's instigator and contender, which for a team is not a person.
+    stand_ins: list[tuple[int, int]]
+    # By debater's number, where it is known.
+    schools: dict[int, str]
     features: Floats | None
     type_keys: list[str]
     type_shares: Floats | None
 
 
 def load_played(league: League) -> Played:
-    columns = ["id", "instigator", "contender", league.rule, "event", "date", "category"]
+    columns = ["id", "instigator", "contender", "event", "tournament", "round", "date", "category"]
     columns += ["instigator_score", "contender_score", "instigator_points", "contender_points"]
-    rows = league.project.debates.exclude(contender=None).order_by(*ORDER_OF_PLAY)
+    debates = league.project.debates.exclude(contender=None)
+    rows = debates.order_by(*ORDER_OF_PLAY).values_list(*columns, league.rule, named=True)
+    all_sides, all_judges = line_ups(debates), judge_records(debates)
     numbers: dict[int, int] = {}
     positions: dict[int, int] = {}
-    matches: list[Match] = []
-    for pk, first, second, outcome, event, day, category, *tallies in rows.values_list(
-        *columns
-    ).iterator(5_000):
-        sides = [numbers.setdefault(debater, len(numbers)) for debater in (first, second)]
-        result = RESULTS.get(outcome)
-        by_points = league.rule == League.Rule.POINTS and tallies[2] is not None
-        one, other = tallies[2:] if by_points else tallies[:2]
-        # A win without scores counts as 1 to 0.
-        margin = float(result != 0.5) if one is None else abs(one - other)
-        positions[pk] = len(matches)
-        matches.append(Match(sides[0], sides[1], result, margin, event.casefold(), day, category))
-    features = _features(league, positions)
+    stand_ins, matches = [], list[Match]()
+    for row in rows.iterator(5_000):
+        sides = all_sides.pop(row.id, [])
+        people = [side.people for side in sides] or [(row.instigator,), (row.contender,)]
+        everyone = [pk for side in people for pk in side]
+        # Only a debate that changed between these queries, whose next run is then on its way.
+        if len(people) < 2 or len(set(everyone)) < len(everyone):
+            continue
+        teams = [[numbers.setdefault(pk, len(numbers)) for pk in side] for side in people]
+        positions[row.id] = len(matches)
+        stand_ins.append((row.instigator, row.contender))
+        matches.append(_match(league, row, teams, sides, all_judges.pop(row.id, ())))
+    schools = league.project.debaters.exclude(institution="").values_list("id", "institution")
     return Played(
-        matches, list(positions), list(numbers), features, *_type_shares(league, positions)
+        matches,
+        list(positions),
+        list(numbers),
+        stand_ins,
+        {numbers[pk]: name_key(school) for pk, school in schools if pk in numbers},
+        _features(league, positions),
+        *_type_shares(league, positions),
+    )
+
+
+def ranks_of(sides: Sequence[LineUp]) -> tuple[int, ...]:
+    """Sides without a rank come after the others, and those who advance before those who do not."""
+    if given := [side.rank for side in sides if side.rank]:
+        return tuple(side.rank or max(given) + 1 for side in sides)
+    return tuple(1 if side.advances else 2 for side in sides)
+
+
+def _match(
+    league: League,
+    row: Any,
+    teams: list[list[int]],
+    sides: Sequence[LineUp],
+    judges: Sequence[JudgeRecord],
+) -> Match:
+    outcome = getattr(row, league.rule)
+    result = RESULTS.get(outcome)
+    one, other = row.instigator_score, row.contender_score
+    if league.rule == League.Rule.POINTS and row.instigator_points is not None:
+        one, other = row.instigator_points, row.contender_points
+    # Two tournaments may have the same name.
+    event = f"{row.tournament}\t{row.event}" if row.tournament else row.event
+    votes = [judge.vote for judge in judges]
+    # A team is the same in whichever order its people are written.
+    points = [
+        tuple(given for _, given in sorted(zip(team, side.points, strict=True)))
+        for team, side in zip(teams, sides, strict=False)
+    ]
+    return Match(
+        teams[0][0],
+        teams[1][0],
+        result,
+        # A win without scores counts as 1 to 0.
+        margin=float(result != 0.5) if one is None else abs(one - other),
+        event=intern(event.casefold()),
+        day=row.date,
+        category=intern(row.category),
+        round=intern(row.round.casefold()),
+        teams=tuple(tuple(sorted(team)) for team in teams) if sum(map(len, teams)) > 2 else (),
+        ranks=ranks_of(sides) if outcome == Outcome.RANKED else (),
+        points=tuple(points),
+        judges=tuple(intern(name_key(judge.name)) for judge in judges if judge.name),
+        votes=(votes.count(0), votes.count(1)) if judges else None,
     )
 
 
