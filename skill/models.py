@@ -362,6 +362,7 @@ class Rating(models.Model):
     category = models.CharField(max_length=200, blank=True)
     debater = models.ForeignKey(Debater, models.PROTECT, related_name="+", db_index=False)
     name = models.CharField(max_length=200)
+    institution = models.CharField(max_length=200, blank=True, db_default="")
     key = models.TextField()
     rank = models.PositiveIntegerField()
     skill = models.FloatField()
@@ -382,7 +383,7 @@ class Rating(models.Model):
         ]
 
     def __str__(self) -> str:
-        return self.name
+        return f"{self.name} ({self.institution})" if self.institution else self.name
 
     @property
     def losses(self) -> int:
@@ -460,7 +461,7 @@ class Forecast(models.Model):
     ratings = models.JSONField()
     # Unless it is one against one: for each side, each person's id and then the same five figures.
     people = models.JSONField(null=True)
-    # Of a room: its result as `ranks_of` gives it, and each side's chances of `first` and `top_two`.
+    # Of a room: its result by `ranks_of`, and each side's chances of `first` and `top_two`.
     ranks = models.JSONField(null=True)
     places = models.JSONField(null=True)
 
@@ -473,7 +474,9 @@ class Forecast(models.Model):
     def move_of(self, debater_id: int) -> list[float] | None:
         """One person's five figures, if the run saw them in this debate."""
         if self.people:
-            return next((row[1:] for side in self.people for row in side if row[0] == debater_id), None)
+            return next(
+                (row[1:] for side in self.people for row in side if row[0] == debater_id), None
+            )
         sides = zip((self.instigator_id, self.contender_id), self.ratings, strict=True)
         return dict(sides).get(debater_id)
 

@@ -1,8 +1,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import F, QuerySet
-from django.db.models.fields.json import KeyTextTransform
+from django.db.models import QuerySet, Value
 from rest_framework import serializers
 
 from annotation.common.api.fields import Seen
@@ -12,12 +11,12 @@ from annotation.projects.access import READERS
 from annotation.projects.models import Member
 from annotation.projects.routes import ADMINS, Routes
 from skill.debates.queries import debaters
-from skill.debates.queries.debates import forecasts_in_order
 from skill.debates.queries.names import debater_named
 from skill.league.actions.changes import resume_rating, start_labelling
 from skill.league.actions.settings import change_settings
 from skill.league.queries import Funnel, evaluation_of, funnel, league_of, settings_state
-from skill.models import Forecast, League, Rating
+from skill.models import League, Rating
+from skill.ratings.queries.forecasts import forecast_line, forecast_rows
 from skill.ratings.queries.leaderboard import SORTS, leaderboard
 from skill.stats.catalogue import DEFAULT_PREDICTOR, PREDICTORS
 
@@ -70,8 +69,20 @@ class ForecastQuerySerializer(serializers.Serializer):
 
 
 class ForecastSerializer(serializers.Serializer):
-    id = serializers.CharField(source="external_id")
-    p_instigator = serializers.FloatField()
+    id = serializers.CharField()
+    p_instigator = serializers.FloatField(help_text="The chance of ending above the contender.")
+    event = serializers.CharField()
+    round = serializers.CharField()
+    instigator = serializers.CharField()
+    contender = serializers.CharField()
+    sides = serializers.ListField(
+        child=serializers.CharField(), required=False, help_text="Only in a room."
+    )
+    p_first = serializers.ListField(child=serializers.FloatField(), required=False)
+    p_top_two = serializers.ListField(child=serializers.FloatField(), required=False)
+
+    def to_representation(self, row: dict[str, Any]) -> dict[str, Any]:
+        return forecast_line(row, row["model"])
 
 
 class DebaterQuerySerializer(serializers.Serializer):
@@ -134,15 +145,12 @@ def get_debater_profile(member: Member, query: dict[str, Any]) -> DebaterProfile
 @routes.get(
     "forecasts/", READERS, query=ForecastQuerySerializer, reply=ForecastSerializer, paged=True
 )
-def list_forecasts(member: Member, query: dict[str, Any]) -> QuerySet[Forecast]:
+def list_forecasts(member: Member, query: dict[str, Any]) -> QuerySet[Any]:
     """List each debate's forecast, in the order of play.
 
-    All but the oracles `final_elo` and `current_text` use earlier debates only.
+    All but the oracles `final_elo` and `current_text` use earlier rounds only.
     """
-    return forecasts_in_order(league_of(member.project)).annotate(
-        external_id=F("debate__external_id"),
-        p_instigator=KeyTextTransform(query["model"], "chances"),
-    )
+    return forecast_rows(league_of(member.project)).annotate(model=Value(query["model"]))
 
 
 @routes.get("head-to-head/", READERS, query=PairQuerySerializer, reply=debaters.HeadToHead)

@@ -4,8 +4,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 
-import numpy as np
-
 from skill.stats.candidates import Candidates
 from skill.stats.matches import Floats, Match, Team
 

@@ -102,7 +102,9 @@ class History:
                 return design_of(self.margin_elo.round_gaps, profile)
             case "full_types":
                 # A debater whose sentences were not sent has unknown shares, not shares of 0.
-                return design_of(self.elo.round_gaps, profile, types.gaps * types.both_known[:, None])
+                return design_of(
+                    self.elo.round_gaps, profile, types.gaps * types.both_known[:, None]
+                )
             case "profile":
                 return design_of(profile)
             case "elo_fitted":

@@ -221,10 +221,10 @@ def test_a_change_during_a_run_is_rated_by_the_next(project, monkeypatch):
     load(project)
     rate_skill = rating.rate_skill
 
-    def rate_and_be_outdated(*arguments):
+    def rate_and_be_outdated(*arguments, **options):
         monkeypatch.undo()
         add_debate(project, DebateDetails("Eve", "Ada", "Eve"))
-        return rate_skill(*arguments)
+        return rate_skill(*arguments, **options)
 
     monkeypatch.setattr(rating, "rate_skill", rate_and_be_outdated)
     work_off(project)

@@ -77,8 +77,8 @@ class RunRows:
         }
 
     def tables(self) -> list[tuple[type[Model], list[str], Iterator[Values]]]:
-        rating = ["category", "debater_id", "name", "key", "rank", "debates", "wins", "ties"]
-        rating += ["skill", "skill_sd", "elo", "margin_elo", "trend", "change"]
+        rating = ["category", "debater_id", "name", "institution", "key", "rank", "debates", "wins"]
+        rating += ["ties", "skill", "skill_sd", "elo", "margin_elo", "trend", "change"]
         forecast = ["debate_id", "instigator_id", "contender_id", "result", "chances", "ratings"]
         team = ["key", "name", "rank", "skill", "skill_sd", "elo", "debates", "wins", "ties"]
         return [
@@ -122,7 +122,7 @@ class RunRows:
             for category in {"", match.category if match.category in self.categories else ""}:
                 for person in team:
                     _add(records[category].setdefault(person, [0, 0, 0]), record)
-        debaters = self.league.project.debaters.values_list("id", "name", "key")
+        debaters = self.league.project.debaters.values_list("id", "name", "institution", "key")
         names = {row[0]: row for row in debaters.iterator(5_000)}
         history, skill, trends = self.history, self.skill, self._trends()
         columns = [skill.final, skill.final_sd, history.elo.final, history.margin_elo.final]

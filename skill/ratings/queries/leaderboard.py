@@ -1,5 +1,6 @@
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from operator import attrgetter
+from typing import Any
 
 from django.db.models import QuerySet
 
@@ -43,8 +44,13 @@ def leaderboard(
 
 
 def leaderboard_csv(ratings: QuerySet[Rating]) -> Iterator[str]:
-    rows = map(attrgetter("rank", "name", *CSV_COLUMNS), ratings.defer("trend").iterator(2_000))
-    rounded = (
-        [round(cell, 2) if isinstance(cell, float) else cell for cell in row] for row in rows
+    return ratings_csv(ratings.defer("trend"), "debater", CSV_COLUMNS)
+
+
+def ratings_csv(ratings: QuerySet[Any], who: str, columns: Sequence[str]) -> Iterator[str]:
+    figures = attrgetter(*columns)
+    rows = (
+        [each.rank, str(each), *(round(cell, 2) for cell in figures(each))]
+        for each in ratings.iterator(2_000)
     )
-    return csv_chunks(["rank", "debater", *CSV_COLUMNS], rounded)
+    return csv_chunks(["rank", who, *columns], rows)

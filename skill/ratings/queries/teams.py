@@ -1,9 +1,8 @@
 """The ratings of teams, and the chance of any line-up against any other."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import combinations
 from statistics import fmean
 
 from django.db.models import QuerySet
@@ -11,7 +10,7 @@ from django.db.models import QuerySet
 from annotation.common.errors import Refusal
 from skill.debates.queries.names import team_name
 from skill.models import Debater, League, Rating, TeamRating, team_key
-from skill.ratings.queries.leaderboard import MOST_DEBATES
+from skill.ratings.queries.leaderboard import MOST_DEBATES, ratings_csv
 from skill.stats.rating import uncertain_win_probability
 
 
@@ -33,6 +32,12 @@ def team_board(league: League, search: str = "", min_debates: int = 1) -> QueryS
     teams = TeamRating.objects.filter(run=league.run_id or 0)
     teams = teams.filter(debates__gte=min(min_debates, MOST_DEBATES))
     return teams.filter(name__icontains=search.strip()).order_by("rank", "id")
+
+
+def team_board_csv(teams: QuerySet[TeamRating]) -> Iterator[str]:
+    return ratings_csv(
+        teams, "team", ["skill", "skill_sd", "elo", "debates", "wins", "ties", "losses"]
+    )
 
 
 def teams_of(league: League, debater_id: int) -> QuerySet[TeamRating]:
