@@ -17,6 +17,7 @@ urlpatterns = [
     path("", include("mlworker.urls")),
     path("", include("mlworker.llm.urls")),
     path("", include("skill.urls")),
+    path("", include("skill.board.urls")),
     path("api/docs/", reference, name="api-docs"),
     path("api/v1/", include("argumark.api.urls")),
 ]

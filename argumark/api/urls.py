@@ -38,6 +38,7 @@ MODULES = [
     "skill.debates.api",
     "skill.importing.api",
     "skill.ratings.api",
+    "skill.board.api",
     "annotation.jobs.api",
 ]
 # Modules whose routes share an address share their section.

@@ -27,6 +27,7 @@ PAGES = _by_route(
         ANYONE: """
             sign-in sign-on sign-on-callback first-admin invitation reset-password healthz
             api-schema study study-declined study-resume study-leave
+            board board-pairs board-person board-head-to-head
         """,
         ANY_ACCOUNT: """
             projects sign-out password connection disconnect tokens token-revoke api-docs
@@ -79,6 +80,8 @@ PAGES = _by_route(
             skill-rename skill-unmerge skill-upload skill-upload-discard
             skill-merge skill-add-debate skill-send skill-correct-debate skill-delete-debate
             skill-import skill-upload-piece skill-take-back skill-settings skill-word-list
+            skill-board skill-board-switch skill-board-renew skill-board-hide
+            board-preview board-preview-pairs board-preview-person board-preview-head-to-head
         """,
     }
 )
@@ -127,6 +130,7 @@ OPERATIONS = _by_route(
             list_planned_rows list_imports get_import take_back_import hide_machine remove_machine
             add_debate correct_debate delete_debate import_debates send_debates_to_annotation
             merge_debaters undo_merge_of_debaters rename_debater change_league
+            get_board change_board renew_board_address list_board_people hide_from_board
             upload_debates get_debate_upload list_planned_debates set_debate_upload_options
             discard_debate_upload confirm_debate_upload list_debate_imports take_back_debate_import
         """,

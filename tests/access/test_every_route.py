@@ -20,6 +20,7 @@ from annotation.projects.actions.projects import add_member
 from annotation.projects.models import Role
 from annotation.questions.queries import active_types
 from mlworker.llm.models import WrittenExample
+from skill.board.actions import change_board
 from skill.importing.actions.uploads import debate_uploads
 from tests.access.markup import INLINE_OR_FOREIGN, add_markup
 from tests.access.routes import ANYONE, OPERATIONS, PAGES
@@ -79,6 +80,7 @@ def _records(owner, annotator):
         "invitation_id": project.invitations.earliest("id").pk,
         "debate_id": project.debates.earliest("id").pk,
         "debater_id": project.debaters.earliest("id").pk,
+        "board_token": change_board(project, is_public=True, least_debates=1).token,
         "debate_import_id": project.debate_imports.earliest("id").pk,
         "debate_upload_id": debate_uploads.receive(owner, [results]).pk,
         "group_id": project.groups.create(name="A group").pk,

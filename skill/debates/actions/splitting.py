@@ -71,7 +71,7 @@ def split_debater(
     if len(moved) == len(appearances):
         raise Refusal(f"That would leave “{debater}” no debate. Rename them instead.")
     other.name, other.institution, other.split_from = name, school, debater
-    other.is_hidden = debater.is_hidden or debater.spellings.filter(is_hidden=True).exists()
+    other.is_hidden |= debater.is_hidden or debater.spellings.filter(is_hidden=True).exists()
     other.share = {
         "tournaments": [each for each in share.tournaments if each],
         "partners": list(share.partners),
