@@ -201,8 +201,9 @@ class Tournament(models.Model):
     name = models.CharField(max_length=200)
     starts = models.DateField(null=True)
     ends = models.DateField(null=True)
-    # Its place in the order in which the tournaments were played.
+    # Those that are placed are played whole and by position, as far as dates allow.
     position = models.PositiveIntegerField()
+    is_placed = models.BooleanField(db_default=False)
 
     def __str__(self) -> str:
         return self.name

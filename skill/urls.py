@@ -5,6 +5,7 @@ from skill.importing import views as imports
 from skill.league.views import settings
 from skill.overview import views as overview
 from skill.ratings.views import evaluation, leaderboard
+from skill.tournaments import views as tournaments
 
 pages = [
     path("", leaderboard.standings, name="skill"),
@@ -23,6 +24,9 @@ pages = [
     path("debates/<int:debate_id>/correct/", debates.correct, name="skill-correct-debate"),
     path("debates/<int:debate_id>/delete/", debates.delete, name="skill-delete-debate"),
     path("turn-of/<int:proposition_id>/", debates.turn, name="skill-turn"),
+    path("tournaments/", tournaments.tournaments, name="skill-tournaments"),
+    path("tournaments/order/", tournaments.arrange, name="skill-tournament-order"),
+    path("tournaments/<int:tournament_id>/", tournaments.tournament, name="skill-tournament"),
     path("evaluation/", evaluation.evaluation, name="skill-evaluation"),
     path("import/", imports.imports, name="skill-import"),
     path("import/uploads/<int:debate_upload_id>/", imports.upload, name="skill-upload"),

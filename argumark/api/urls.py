@@ -39,6 +39,7 @@ MODULES = [
     "skill.importing.api",
     "skill.ratings.api",
     "skill.board.api",
+    "skill.tournaments.api",
     "annotation.jobs.api",
 ]
 # Modules whose routes share an address share their section.

@@ -54,7 +54,7 @@ PAGES = _by_route(
             analyses-builder group-add group-change estimates estimates-plan finish
             export export-download releases release release-download machine-audit
             skill skill-csv skill-names skill-debater skill-head-to-head skill-debates skill-debate
-            skill-turn skill-evaluation
+            skill-turn skill-evaluation skill-tournaments skill-tournament
             stages skill-overview
         """,
         # A researcher may also stop and restart the jobs that they started; this one is not.
@@ -77,7 +77,7 @@ PAGES = _by_route(
             machine-run machine-at-k machine-apply machine-score machine-prune machine-take-back
             llm llm-agree llm-withdraw llm-start llm-examples llm-write llm-remove-examples
             machine-others machine-measure machine-finish
-            skill-rename skill-unmerge skill-upload skill-upload-discard
+            skill-rename skill-unmerge skill-upload skill-upload-discard skill-tournament-order
             skill-merge skill-add-debate skill-send skill-correct-debate skill-delete-debate
             skill-import skill-upload-piece skill-take-back skill-settings skill-word-list
             skill-board skill-board-switch skill-board-renew skill-board-hide
@@ -104,6 +104,7 @@ OPERATIONS = _by_route(
             list_pairs_of_cell list_columns list_column_values get_estimates get_sample
             list_groups add_to_group leave_group_out delete_group
             export list_releases make_release get_release download_release
+            list_tournaments get_tournament
             list_debates get_debate get_league list_ratings get_debater_profile list_forecasts
             forecast_head_to_head get_evaluation
         """,
@@ -128,6 +129,7 @@ OPERATIONS = _by_route(
             get_writing_plan write_examples list_written_examples remove_written_example
             list_uploads upload_corpus get_upload set_upload_options discard_upload confirm_upload
             list_planned_rows list_imports get_import take_back_import hide_machine remove_machine
+            arrange_tournament
             add_debate correct_debate delete_debate import_debates send_debates_to_annotation
             merge_debaters undo_merge_of_debaters rename_debater change_league
             get_board change_board renew_board_address list_board_people hide_from_board

@@ -57,6 +57,8 @@ def _records(owner, annotator):
     assignment = claim(annotator, Queue.ANNOTATE, types)[0]
     record_judgment(annotator, assignment.pk, Submission.of("no"))
     final = project.items.filter(state="final").earliest("id")
+    tournament = project.tournaments.create(name="Open", position=1)
+    project.debates.update(event="Open", tournament=tournament)
     results = ContentFile(b"aff,neg,winner\nAda,Ben,Ada\n", "results.csv")
     return {
         "slug": project.slug,
@@ -81,6 +83,7 @@ def _records(owner, annotator):
         "debate_id": project.debates.earliest("id").pk,
         "debater_id": project.debaters.earliest("id").pk,
         "board_token": change_board(project, is_public=True, least_debates=1).token,
+        "tournament_id": tournament.pk,
         "debate_import_id": project.debate_imports.earliest("id").pk,
         "debate_upload_id": debate_uploads.receive(owner, [results]).pk,
         "group_id": project.groups.create(name="A group").pk,

@@ -21,6 +21,7 @@ from skill.debates.actions.storing import (
     refusing_bad_debates,
     transcript_of,
 )
+from skill.debates.actions.tournaments import settle_tournaments
 from skill.debates.queries.debates import debate_state
 from skill.formats.records import DebateRecord, Outcome, Turn, name_key
 from skill.formats.results import make_bye, state_winner
@@ -87,6 +88,7 @@ def add_debate(
     )
     if record.turns:
         adopt_sentences(project, [debate.pk])
+    settle_tournaments(league.project)
     note_change(league, by)
     debate.refresh_from_db()
     return debate
@@ -123,6 +125,7 @@ def correct_debate(
     if record.date != debate.date:
         settle_order(debate.project)
     follow_debates(debate.project, [debate.pk])
+    settle_tournaments(league.project)
     note_change(league, by)
     debate.refresh_from_db()
     return debate
@@ -137,6 +140,7 @@ def delete_debate(debate: Debate, by: Member | None = None, seen: str = "") -> N
     Transcript.objects.filter(pk=debate.transcript_id or 0).delete()
     if debate.date:
         settle_order(league.project)
+    settle_tournaments(league.project)
     note_change(league, by)
 
 

@@ -18,6 +18,7 @@ from skill.debates.actions.storing import (
     facts_of,
     update_debates,
 )
+from skill.debates.actions.tournaments import settle_tournaments
 from skill.debates.queries.debates import debates_of
 from skill.formats.cells import NAMES, ROOM, Cells, record_of
 from skill.importing.actions.planning import DebatePlan
@@ -60,6 +61,7 @@ def apply_plan(project: Project, plan: DebatePlan, stored: DebateImport, texts: 
         "names": plan.renamed,
         "order": list(dict.fromkeys(debate.pk for debate in plan.reordered)),
     }
+    settle_tournaments(project)
     follow_splits(project)
     return bool(new or changed or plan.renamed or plan.reordered)
 

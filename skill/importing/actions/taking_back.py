@@ -16,6 +16,7 @@ from annotation.common.errors import Refusal
 from annotation.common.seen import check_seen
 from annotation.projects.models import Member
 from skill.debates.actions.ordering import settle_order
+from skill.debates.actions.tournaments import settle_tournaments
 from skill.formats.cells import NAMES, Cells
 from skill.importing.actions.applying import change_debates, rename_debaters
 from skill.importing.actions.changes import BY_SIDE, is_same
@@ -55,6 +56,7 @@ def take_back_import(stored: DebateImport, by: Member | None = None, seen: str =
     for ids in batches(added):
         Debate.objects.filter(pk__in=ids).only("pk").delete()
     settle_order(project, stored.undo.get("order", []))
+    settle_tournaments(project)
     stored.files.all().delete()
     stored.taken_back_at, stored.undo = timezone.now(), {}
     stored.save(update_fields=["taken_back_at", "undo"])
