@@ -1,6 +1,6 @@
 """The settings that run side by side, weighed by how well each has forecast the outcomes."""
 
-from itertools import product
+from itertools import chain, product
 
 import numpy as np
 
@@ -8,12 +8,14 @@ from skill.stats.beliefs import Beliefs
 from skill.stats.matches import Floats, Indices
 
 # How far newcomers differ (a deviation), and the variance that a debate adds to a strength.
-SPREADS = (0.5, 1.0, 1.6, 2.4)
+SPREADS = (0.5, 0.9, 1.3, 1.8, 2.5)
 DRIFTS = (0.001, 0.008, 0.04)
 # How much speaker points count. The first leaves them out.
-TRUSTS = (0.0, 0.3, 1.0)
+TRUSTS = (0.0, 0.3, 0.5, 0.7)
 # After so many rated debates only so many candidates go on, which bounds the time.
-CUTS = {2_000: 12, 5_000: 4, 20_000: 2}
+CUTS = {1_000: 24, 2_500: 12, 5_000: 4, 20_000: 2}
+# So few can keep a choice of drifts alone.
+FEW = 4
 # Old evidence fades, so that the weights can follow a league that changes.
 MEMORY = 0.9998
 
@@ -43,10 +45,12 @@ class Candidates:
         self._reweigh()
 
     def _cut(self, count: int) -> None:
-        """Drift shows only in long careers, so the best candidate of each drift goes first."""
+        """The best of each value goes first: drift, for one, shows only in long careers."""
         ranked = np.argsort(-self._evidence, kind="stable")
-        leaders = np.sort(np.unique(self.drifts[ranked], return_index=True)[1])
-        self._keep(np.concatenate([ranked[leaders], np.delete(ranked, leaders)])[:count])
+        settings = (self.drifts, self.trusts, self.spreads)[: 3 if count > FEW else 1]
+        leaders = [np.sort(np.unique(each[ranked], return_index=True)[1]) for each in settings]
+        order = dict.fromkeys(chain(*leaders, range(len(ranked))))
+        self._keep(ranked[list(order)[:count]])
 
     def _keep(self, rows: Indices) -> None:
         self.beliefs.keep(rows)

@@ -16,7 +16,6 @@ TEAM_SHARE = 0.7
 # A fortnight away adds as much doubt as one debate.
 DAYS_PER_DRIFT = 14
 MOST_DRIFTS = 100
-EVENT_DRIFTS = 0
 
 
 @dataclass
@@ -97,7 +96,6 @@ class Entrants:
         if match.day and last_day:
             drifts += (match.day - last_day).days / DAYS_PER_DRIFT
         if match.event and match.event != last_event:
-            drifts += EVENT_DRIFTS
             self._arrivals.append(float(self._candidates.weights @ self._beliefs.mean[:, slot]))
         self._beliefs.loosen(slot, self._candidates.drifts * min(max(drifts, 0), MOST_DRIFTS))
 

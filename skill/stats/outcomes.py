@@ -63,11 +63,11 @@ class Duels:
 
 
 def _ballots(match: Match) -> Sequence[float]:
-    if match.result is None or not match.votes or sum(match.votes) < 2:
+    votes = match.votes or (0, 0)
+    # Votes count only where they bear the result out. It may have been corrected since.
+    if match.result is None or sum(votes) < 2 or (votes[0] - votes[1]) * (match.result - 0.5) <= 0:
         return match.shares or (0, 0)
-    if (match.votes[0] - match.votes[1]) * (match.result - 0.5) <= 0:  # the result was corrected
-        return match.shares
-    return [PANEL_BALLOTS * votes / sum(match.votes) for votes in match.votes]
+    return [PANEL_BALLOTS * own / sum(votes) for own in votes]
 
 
 class Places(NamedTuple):

@@ -16,8 +16,9 @@ from skill.stats.matches import Floats, Indices, Match
 from skill.stats.point_scales import Scale
 
 LEVEL, MARGIN, PARTNERS = range(3)
-# For each of the three: the deviations of points that one spread of strength is worth.
-SLOPES = (0.7, 0.5, 0.5)
+# For each of the three: the deviations of points that one spread of strength is worth, at a trust
+# of 1. Trust also weighs each ballot, since a speaker's ballots share what is only their manner.
+SLOPES = (1.0, 0.7, 0.7)
 # The variance of their noise at first. It is then learnt, and these count as so many ballots.
 FIRST_NOISE = (0.3, 0.3, 0.2)
 FIRST_BALLOTS = 10
@@ -71,7 +72,7 @@ class Points:
     ) -> Evidence:
         """`people` and `others` hold each reading's weights for the quantities of `joint`."""
         candidates, kinds = self._candidates, np.array([each.kind for each in readings])
-        slopes = np.array(SLOPES)[kinds] / candidates.spreads[:, None]
+        slopes = np.outer(candidates.trusts / candidates.spreads, np.array(SLOPES)[kinds])
         loadings = slopes[..., None] * people + others
         expected = (loadings @ joint.mean[..., None])[..., 0]
         residuals = np.array([each.value for each in readings]) - expected
