@@ -1,0 +1,1 @@
+"""Tournaments as Tabroom gives them: a file for each round, and an entry list."""
