@@ -19,7 +19,7 @@ Who = Callable[[str], str]
 Key = TypeVar("Key")
 
 # The parts in which two rows can differ are their fields, but for these.
-RESULT_PART, OTHER_PART, SIDES_PART = "result", "other", "sides"
+RESULT_PART, OTHER_PART, SIDES_PART = "result", "other", "swap"
 OCCASION = frozenset({"date", "event", "round"})
 # Unrelated rows seldom agree in one of these.
 TELLING = frozenset({"id", "date", "round", "topic", "text", OTHER_PART})

@@ -34,6 +34,12 @@ class DebateOptionsSerializer(PlanOptionsSerializer):
     date_order = serializers.ChoiceField(
         [order.value for order in DateOrder], required=False, allow_blank=True
     )
+    tournament = serializers.CharField(
+        required=False,
+        allow_blank=True,
+        max_length=200,
+        help_text="For the rounds of one tournament: its name, in place of its folder's.",
+    )
     replace = serializers.BooleanField(
         required=False, help_text="Where the file and the site differ, take the file's."
     )

@@ -4,6 +4,7 @@ from typing import Any
 
 from django import forms
 from django.contrib import messages
+from django.core.files import File
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
@@ -39,6 +40,12 @@ class DebateOptionsForm(PlanForm):
             DateOrder.MONTH_FIRST.value: "2 January",
         },
     )
+    tournament = forms.CharField(
+        label="The tournament’s name",
+        help_text="For the rounds of one tournament. Without it, the folder’s name.",
+        required=False,
+        max_length=200,
+    )
     replace = forms.BooleanField(
         label="Replace: where the file and the site differ, take the file’s", required=False
     )
@@ -51,7 +58,7 @@ class DebateOptionsForm(PlanForm):
             del self.fields["replace"]
 
     def own_fields(self) -> list[forms.BoundField]:
-        return [self["date_order"]]
+        return [self["tournament"], self["date_order"]]
 
 
 class PieceForm(forms.Form):
@@ -59,6 +66,13 @@ class PieceForm(forms.Form):
     number = forms.IntegerField(min_value=0)
     offset = forms.IntegerField(min_value=0)
     piece = forms.FileField(allow_empty_file=True)
+    # Within the folder that was chosen. It is only ever a name.
+    path = forms.CharField(required=False, max_length=1000)
+
+    def clean(self) -> None:
+        cleaned = self.cleaned_data
+        if (path := cleaned.pop("path", "")) and "piece" in cleaned:
+            cleaned["piece"] = File(cleaned["piece"], path)
 
 
 @project_form(Role.ADMIN)

@@ -17,6 +17,7 @@ async function sendFile(file, number, token, onSent) {
     body.set("token", token);
     body.set("offset", offset);
     body.set("number", number);
+    body.set("path", file.webkitRelativePath);
     body.set("piece", piece, file.name);
     const reply = await fetch(form.dataset.pieces, { method: "POST", body })
       .then((response) => response.json())
@@ -28,9 +29,17 @@ async function sendFile(file, number, token, onSent) {
   return token;
 }
 
+// Only this script can send a folder, since a plain form loses the files' paths.
+const folder = document.getElementById("folder");
+folder.closest(".field").hidden = false;
+folder.addEventListener("change", () => (form.elements.files.required = !folder.files.length));
+
 form.addEventListener("submit", async (event) => {
   event.preventDefault();
-  const files = [...form.elements.files.files];
+  const files = [
+    ...[...folder.files].filter((file) => !/\/(\.|__MACOSX\/)/.test(file.webkitRelativePath)),
+    ...form.elements.files.files,
+  ];
   Object.assign(bar, { max: files.reduce((sum, file) => sum + file.size, 1), value: 0 });
   [bar.hidden, button.disabled, problem.hidden] = [false, true, true];
   try {

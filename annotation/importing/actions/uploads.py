@@ -38,6 +38,7 @@ class Uploads:
     default_options: Json = field(default_factory=dict)
     # Of a file that arrives in pieces, which can be larger than a request.
     most_bytes: int = limits.MAX_FILE_BYTES
+    most_files: int = limits.MAX_FILES
 
     def preview(self, upload: Upload) -> Json:
         """What importing would do. With a `problem`, the upload cannot be confirmed."""
@@ -89,8 +90,8 @@ class Uploads:
         """Write into the file of this number; give the token. Without one, an upload starts."""
         if offset + piece.size > self.most_bytes:
             raise Refusal(f"A file can be at most {self.most_bytes // limits.MEGABYTE:,} MB.")
-        if number >= limits.MAX_FILES:
-            raise Refusal(f"Import at most {limits.MAX_FILES} files at a time.")
+        if number >= self.most_files:
+            raise Refusal(f"Import at most {self.most_files:,} files at a time.")
         upload = self.find(member.project, token) if token else self._new(member)
         path = folder_of(upload) / str(number)
         if not token:

@@ -81,6 +81,8 @@ class Entries:
                 next((p.name for p in known if _is_of(each, p.name)), _surname(each))
                 for each in seen
             ]
+            for name in names:  # a code such as "North Lee & Park"
+                institution = institution.partition(f" {name}")[0] if "&" in code else institution
             return _people(names, known[0].institution if known else institution)
         return _people([name.strip() for name in rest.split("&") if name.strip()], institution)
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
-from tempfile import TemporaryDirectory, mkstemp
+from tempfile import TemporaryDirectory
 
 from annotation.common.errors import Refusal
 from annotation.common.files import workbooks
@@ -16,6 +16,7 @@ from annotation.common.files.report import Report, Unread
 from annotation.common.files.sources import Source
 from skill.formats.records import storable
 from skill.formats.results import columns_of
+from skill.formats.room_columns import names_side, room_columns
 from skill.formats.tabroom.entries import is_entry_list
 from skill.formats.tabroom.order import in_order_of_play, is_round_name, natural
 from skill.formats.tabroom.rounds import JUDGES, header_among, open_table
@@ -94,9 +95,9 @@ class _Finder:
         kinds = {path: {kind for _, kind in own} for path, own in folders.items()}
         for path in kinds:  # the rounds may lie in a folder beside their list
             above = kinds.get(path.parent, set())
-            if ENTRIES in above - kinds[path] and ROUND not in above and path.parent in folders:
-                if sum(other.parent == path.parent for other in kinds) == 1:
-                    folders[path.parent] += folders.pop(path)
+            is_listed = ENTRIES in above - kinds[path] and ROUND not in above
+            if is_listed and sum(other.parent == path.parent for other in kinds) == 1:
+                folders[path.parent] += folders.pop(path)
         found = [it for p, own in folders.items() for it in self._tournament(stem_of(p.name), own)]
         if not found:
             top = sources[0].name.partition("/")[0]
@@ -146,11 +147,11 @@ class _Finder:
                 if name.lower().endswith(".zip"):
                     raise source.refusal(f"it holds another zip, {parts[-1]}. Unzip it first.")
                 self._count_one(source)
-                handle, path = mkstemp(dir=self._scratch)
-                with open(handle, "wb") as copy, archive.open(member) as packed:
+                path = self._scratch / str(self._count)
+                with path.open("wb") as copy, archive.open(member) as packed:
                     if name.lower().endswith(TABLES + DOCUMENTS):
                         shutil.copyfileobj(packed, copy)
-                yield replace(source, path=Path(path), name=name)
+                yield replace(source, path=path, name=name)
 
     def _count_one(self, source: Source) -> None:
         self._count += 1
@@ -182,6 +183,12 @@ def _loose_kind(source: Source) -> str:
 def _table_kind(header: list[str]) -> str:
     columns = columns_of(header)
     if columns.keys() & {"instigator", "contender"}:
-        is_round = columns.keys() >= {"instigator", "contender"} and "event" not in columns
-        return ROUND if is_round else ALONE
-    return ENTRIES if is_entry_list(header) else NO_USE
+        is_round = columns.keys() >= {"instigator", "contender"} and not columns.keys() & {
+            "event",
+            "id",
+        }
+        names_people = any("speaker" in field for field in room_columns(header))
+        return ROUND if is_round and not names_people else ALONE
+    if is_entry_list(header):
+        return ENTRIES
+    return ALONE if names_side(room_columns(header), 0) else NO_USE

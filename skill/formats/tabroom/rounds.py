@@ -95,8 +95,12 @@ def _debate(
         winner = "forfeit"
     # Two entries may have one code. Only their people can show whether they are the same.
     shares_code = bool(first) and name_key(first) == name_key(second)
-    record = read_result({**values, "winner": winner, "contender": second + "′" * shares_code}, dates)
-    names = [name for name in map(str.strip, APART.split(judges)) if name_key(name) not in ("", "bye")]
+    record = read_result(
+        {**values, "winner": winner, "contender": second + "′" * shares_code}, dates
+    )
+    names = [
+        name for name in map(str.strip, APART.split(judges)) if name_key(name) not in ("", "bye")
+    ]
     if len(names) == 1 and not record.is_panel:
         ballots = [{Outcome.INSTIGATOR: 0, Outcome.CONTENDER: 1}.get(record.stated or Outcome.TIE)]
     if len(ballots) != len(names):

@@ -23,6 +23,7 @@ from skill.debates.queries.debates import debates_of
 from skill.formats.cells import NAMES, ROOM, Cells, record_of
 from skill.importing.actions.planning import DebatePlan
 from skill.importing.actions.texts import Texts
+from skill.importing.actions.tournaments import follow_events, store_tournaments
 from skill.importing.queries.known import Known
 from skill.models import Debate, DebateImport, ImportedFile, SentDebate, Transcript
 
@@ -35,6 +36,7 @@ def apply_plan(project: Project, plan: DebatePlan, stored: DebateImport, texts: 
     _add(project, new, stored, texts)
     change_debates(project, changed, texts)
     rename_debaters(project, plan.renamed)
+    store_tournaments(project, plan.files)
     if not plan.is_appended:
         settle_order(project, [debate.pk or 0 for debate in order])
     adopt_sentences(project, [d.pk for d in new if d.pk and d.now.get("text")])
@@ -114,6 +116,7 @@ def change_debates(
         Debate.objects.filter(pk=pk).update(**{side: person})
     roomy = (pk for pk, both in changes.items() if any(c.get(f) for c in both for f in ROOM))
     store_sides({pk: record_of(changes[pk][1]) for pk in roomy}, debaters)
+    follow_events(changes)
     retold = having_other("text")
     for pk in retold:
         columns = texts.columns(changes[pk][1]["text"], pk)

@@ -4,9 +4,10 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from annotation.common.files.plan import Change
-from skill.formats.cells import NAMES, RESULT, ROOM, STORED, Cells
+from skill.formats.cells import NAMES, RESULT, ROOM, STORED, Cells, cells_of, record_of
 from skill.formats.matching import Who
 from skill.formats.records import name_key
+from skill.formats.sides import SideRecord
 from skill.importing.queries.known import Known
 
 # What belongs to a side, and so means something else once the sides are swapped.
@@ -74,8 +75,17 @@ def difference(debate: Known, row: Cells, before: Cells, who: Who) -> Difference
 def _turned(now: Cells, fields: Iterable[str]) -> Cells:
     """These cells as they read with the sides swapped. A text cannot be turned."""
     winners = dict(zip(NAMES, reversed(NAMES), strict=True))
+    record = record_of(now)
+    record.sides = record.sides[1::-1] + record.sides[2:]
+    record.judges = tuple(
+        j._replace(vote={0: 1, 1: 0}.get(j.vote, j.vote)) if j.vote is not None else j
+        for j in record.judges
+    )
+    room = cells_of(record)
     return {
-        field: winners.get(now[field]) or " to ".join(reversed(now[field].split(" to ")))
+        field: room[field]
+        if field in ROOM
+        else winners.get(now[field]) or " to ".join(reversed(now[field].split(" to ")))
         for field in fields
     }
 
@@ -102,4 +112,18 @@ def _cell(cells: Cells, field: str, text: str) -> str:
     cell = cells[field]
     if field == "winner" and cell in NAMES:
         return cells[cell]
+    if field == "sides":
+        return " v ".join(map(_side, record_of(cells).sides))
+    if field == "judges":
+        record = record_of(cells)
+        votes = {n: f" (for {side.name})" for n, side in enumerate(record.every_side)}
+        return ", ".join(name + votes.get(-1 if v is None else v, "") for name, v in record.judges)
     return text if field == "text" and cell else cell
+
+
+def _side(side: SideRecord) -> str:
+    people = [*((name, points) for name, _, points in side.speakers), *side.loose_points]
+    names = " & ".join(name if p is None else f"{name} {p:g}".strip() for name, p in people)
+    place = f"rank {side.rank}" if side.rank else "advances" if side.advances else ""
+    facts = filter(None, (side.speakers[0].institution if side.speakers else "", place))
+    return ", ".join([names if side.speakers else f"{side.name} {names}".strip(), *facts])

@@ -40,17 +40,17 @@ def completed(file: ReadFile, earlier: Earlier, league: KnownLeague, notes: Repo
         notes.warn(NO_LIST, name)
     sides = [record_of(row.cells).every_side for row in rows]
     seen, done = _names_beside_points(sides), []
-    entered: dict[str, People] = {}
+    found: list[tuple[str, People]] = []
     for row, own in zip(rows, sides, strict=True):
         cells = row.cells | {"event": name}
         if entries.institutions:
             people = [entries.people_of(s.name, points_of(s), seen[s.name]) for s in own]
-            for side, each in zip(own, people, strict=True):
-                _note(side, each, entries, entered, notes, name)
+            found += zip((side.name for side in own), people, strict=True)
             record = record_of(cells)
             record.sides = tuple(map(with_people, own, _told_apart(people)))
             cells["sides"] = cells_of(record)["sides"]
         done.append(row._replace(cells=cells, id=_id_of(cells)))
+    _note(found, entries, notes, name)
     return replace(file, name=name, rows=done)
 
 
@@ -87,18 +87,16 @@ def _told_apart(people: list[People]) -> list[People]:
 
 
 def _note(
-    side: SideRecord,
-    people: People,
-    entries: Entries,
-    entered: dict[str, People],
-    notes: Report,
-    tournament: str,
+    found: Iterable[tuple[str, People]], entries: Entries, notes: Report, tournament: str
 ) -> None:
-    if people not in entries.listed(side.name):
-        notes.warn(FROM_ROUNDS if people else UNLISTED, f"“{side.name}” in {tournament}")
-    for name, institution, _ in people:
-        if entered.setdefault(person_key(name, institution), people) != people:
-            notes.warn(NAMESAKES, f"{name} of {institution}")
+    """Of each code with its people."""
+    entered: dict[str, People] = {}
+    for code, people in dict.fromkeys(found):
+        if people not in entries.listed(code):
+            notes.warn(FROM_ROUNDS if people else UNLISTED, f"“{code}” in {tournament}")
+        for name, institution, _ in people:
+            if entered.setdefault(person_key(name, institution), people) != people:
+                notes.warn(NAMESAKES, f"{name} of {institution} in {tournament}")
 
 
 def _id_of(cells: Cells) -> str:

@@ -3,7 +3,7 @@
 The files are read and planned outside the lock. One transaction then stores the plan.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from datetime import timedelta
 
@@ -22,18 +22,16 @@ from annotation.jobs.attempt import Attempt
 from annotation.projects.actions.projects import checked_name, create_project
 from annotation.projects.models import Member, Project, Purpose
 from annotation.projects.queries import find_project
-from skill.formats.files import digest_of
-from skill.formats.records import DebateRecord
 from skill.importing.actions.applying import apply_plan
 from skill.importing.actions.options import DebateOptions
-from skill.importing.actions.planning import DebatePlan, ReadFile, ReadRow
+from skill.importing.actions.planning import DebatePlan
+from skill.importing.actions.reading import ReadFile, read_sources
 from skill.importing.actions.texts import Texts
 from skill.importing.queries.known import KnownLeague, revision_of
 from skill.league.actions.changes import lock_league, note_change
 from skill.league.queries import league_of
-from skill.models import Debate, DebateImport, League, Transcript
+from skill.models import DebateImport, League, Transcript
 
-READING_SHARE = 0.9
 ABANDONED_AFTER = timedelta(days=1)
 
 
@@ -63,7 +61,7 @@ def plan_debates(
     attempt: Attempt | None = None,
 ) -> Plan:
     """What importing the files would do. Nothing is stored."""
-    files = _read(project, sources, options, report, attempt)
+    files = read_sources(project, sources, options, report, attempt)
     return plan_files(project, files, options).reported(report)
 
 
@@ -83,13 +81,13 @@ def import_debates(
     found = project if isinstance(project, Project) else find_project(name)
     if found is None:
         checked_name(name)
-    names = ", ".join(source.name for source in sources)[:255]
+    names = ", ".join(dict.fromkeys(each.name.partition("/")[0] for each in sources))[:255]
     stored = DebateImport.objects.create(
         file_name=names, created_by=by, job=attempt.job if attempt else None
     )
     try:
         options, texts, report = options or DebateOptions(), Texts(found, stored), Report()
-        files = _read(found, sources, options, report, attempt, texts.stage)
+        files = read_sources(found, sources, options, report, attempt, texts.stage)
         texts.flush()
         planned = plan_files(found, files, options)
         with attempt.writing() if attempt else transaction.atomic():
@@ -112,32 +110,6 @@ def import_debates(
         _discard(DebateImport.objects.filter(pk=stored.pk, project=None))
         raise
     return result
-
-
-def _read(
-    project: Project | None,
-    sources: Sequence[Source],
-    options: DebateOptions,
-    report: Report,
-    attempt: Attempt | None,
-    keep_text: Callable[[DebateRecord, str], None] = lambda record, digest: None,
-) -> list[ReadFile]:
-    corrected = Debate.objects.filter(project=project or 0).exclude(digest="")
-    with_digest, files = set(corrected.values_list("external_id", flat=True)), []
-    for number, source in enumerate(sources):
-        reader, file = options.reader(source, report), ReadFile(source.name)
-        rejected = len(report.rejected)
-        for name, line, record, cells in reader:
-            digest = digest_of(record) if record.id in with_digest else ""
-            file.rows.append(ReadRow(name, line, record.id, cells, digest))
-            if "text" in cells:
-                keep_text(record, cells["text"])
-            if attempt:
-                done = (number + reader.share_read) / len(sources)
-                attempt.report(READING_SHARE * done, "Reading")
-        file.rejected = report.rejected[rejected:]
-        files.append(file)
-    return files
 
 
 def plan_files(

@@ -22,8 +22,18 @@ class DebateOptions:
     header_row: int | None = None
     separator: str = ""
     encoding: str = ""
+    # In place of a folder's name, or for files that have no folder.
+    tournament: str = ""
+
+    @property
+    def order_of_dates(self) -> DateOrder | None:
+        return DateOrder(self.date_order) if self.date_order else None
+
+    def applied(self, source: Source, report: Report) -> Source:
+        table = TableOptions(self.sheet, self.header_row, self.separator)
+        return replace(
+            source, encoding=self.encoding or source.encoding, table=table, report=report
+        )
 
     def reader(self, source: Source, report: Report) -> DebateFile:
-        table = TableOptions(self.sheet, self.header_row, self.separator)
-        source = replace(source, encoding=self.encoding or source.encoding, table=table)
-        return DebateFile(source, DateOrder(self.date_order) if self.date_order else None, report)
+        return DebateFile(self.applied(source, report), self.order_of_dates, report)

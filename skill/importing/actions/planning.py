@@ -1,21 +1,25 @@
 """What importing files of debates would do. Each file is planned after the one before."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from heapq import merge
 from itertools import count
 from typing import NamedTuple
 
 from annotation.common.files.limits import MAX_NAME_CHARACTERS
 from annotation.common.files.plan import Change, Fate, Plan, PlannedRow, Relation
-from annotation.common.files.report import Rejection, Report, location
+from annotation.common.files.report import Report, location
 from skill.formats.cells import NAMES, STORED, Cells, record_of
 from skill.formats.files import digest_of
 from skill.formats.records import DROPPED, name_key, usual_spellings
 from skill.importing.actions.changes import HOW_TO_APPLY, difference, edited, misfit, shown
+from skill.importing.actions.folder_rows import completed, in_order
 from skill.importing.actions.options import DebateOptions
+from skill.importing.actions.placing import placed
+from skill.importing.actions.reading import ReadFile, ReadRow
 from skill.importing.actions.relating import Related, Said, named_import, relate_file
+from skill.importing.actions.relating_folders import Earlier, relate_folder
 from skill.importing.queries.known import Known, KnownFile, KnownLeague
 
 DELETED = "it was deleted on the site, and does not come back."
@@ -25,23 +29,6 @@ DELETED_NOTE = (
 )
 NOT_THE_SAME = "Give it an id of its own, or say that the file is a new version."
 OTHER_ID = "Another debate has this id, so the new one is stored with a number after it."
-
-
-class ReadRow(NamedTuple):
-    file: str
-    line: int
-    # The file's id for it, or one made from its cells.
-    id: str
-    cells: Cells
-    # Only if it may be the row of a debate with a `Debate.digest`.
-    digest: str = ""
-
-
-@dataclass
-class ReadFile:
-    name: str
-    rows: list[ReadRow] = field(default_factory=list)
-    rejected: list[Rejection] = field(default_factory=list)
 
 
 class _Verdict(NamedTuple):
@@ -59,7 +46,7 @@ class DebatePlan:
     def __init__(
         self, league: KnownLeague, read: Sequence[ReadFile], options: DebateOptions, rule: str
     ) -> None:
-        self.league, self.options, self._read = league, options, read
+        self.league, self.options, self._read = league, options, list(read)
         self.notes = Report()
         self.files: list[KnownFile] = []
         # By key, the old and the new spelling of debaters whose letter case is corrected.
@@ -72,8 +59,14 @@ class DebatePlan:
         self._relations: list[Relation] = []
         self._missing = 0
         version_of = named_import(league, options.as_new, options.as_version_of)
-        for file in read:
-            self._plan(file, Said(options.as_new, version_of, len(read) == 1))
+        said = Said(options.as_new, version_of, len(read) == 1)
+        for number, file in enumerate(read):
+            if file.entries is None:
+                self._plan(file, said)
+            else:
+                related, earlier = relate_folder(league, file, said)
+                self._read[number] = completed(file, earlier, league, self.notes)
+                self._plan(self._read[number], said, related, earlier)
         self._note_outcomes(rule)
 
     def reported(self, report: Report) -> Plan:
@@ -109,15 +102,22 @@ class DebatePlan:
             )
             yield from merge(read, rejected, key=lambda row: row.line)
 
-    def _plan(self, file: ReadFile, said: Said) -> None:
+    def _plan(
+        self,
+        file: ReadFile,
+        said: Said,
+        related: Related | None = None,
+        folder: Earlier | None = None,
+    ) -> None:
+        """A folder comes with its relation, and with what is known of its tournament."""
         repeats = _repeated_ids(file.rows)
         rows = [row for number, row in enumerate(file.rows) if number not in repeats]
         self.league.recognise(
             (self.league.by_id[r.id], r.cells, r.digest) for r in rows if r.digest
         )
-        related = Related(Relation())
-        if rows:
+        if related is None and rows:
             related = relate_file(self.league, file.name, [row.cells for row in rows], said)
+        related = related or Related(Relation())
         moved = ((debate, rows[n].cells) for n, debate in related.debates.items() if debate.digest)
         self.league.recognise((debate, row, _digest(debate, row)) for debate, row in moved)
         relation = related.relation
@@ -128,6 +128,8 @@ class DebatePlan:
         differing = (d for n, d in related.debates.items() if self._differs(rows[n], d, related))
         self.league.read_stored(differing)
         kept = KnownFile(file.name, [], [], is_partial=related.is_partial)
+        if file.is_tournament:
+            kept.tournament = (related.earlier and related.earlier.tournament) or object()
         judged = (self._judge(row, number, related, kept) for number, row in enumerate(rows))
         verdicts, debates = [], []
         for number, row in enumerate(file.rows):
@@ -139,7 +141,7 @@ class DebatePlan:
         self._missing += related.missing_rows
         self._verdicts.append(verdicts)
         self._debates.append(debates)
-        self._place(kept, set(related.debates.values()), related.is_partial)
+        self._place(kept, related, folder)
         earlier = related.earlier if related.earlier and not related.earlier.is_rebuilt else None
         is_repeat = earlier and (earlier.name, earlier.debates, earlier.rows) == (
             kept.name,
@@ -152,7 +154,8 @@ class DebatePlan:
 
     def _correct_spellings(self, rows: Sequence[ReadRow], related: Related) -> None:
         """A debater follows their file's letter case, unless they were renamed on the site."""
-        names, written = self.league.names, [row.cells[side] for row in rows for side in NAMES]
+        names = self.league.names
+        written = [row.cells[side] for row in rows if not row.cells.get("sides") for side in NAMES]
         usual = usual_spellings(written)
         if related.earlier and not related.is_partial:
             before = usual_spellings(row[side] for row in related.earlier.rows for side in NAMES)
@@ -224,7 +227,10 @@ class DebatePlan:
         if debate.pk is None:
             debate.planned = dict.fromkeys(STORED, "") | debate.now
         cells, doubt = difference(debate, row.cells, before, self.league.who)
-        cells |= {s: names.get(self.league.who(cells[s]), cells[s]) for s in NAMES if s in cells}
+        if not (debate.now | cells)["sides"]:
+            cells |= {
+                s: names.get(self.league.who(cells[s]), cells[s]) for s in NAMES if s in cells
+            }
         changes = respelt + shown(debate.now, cells)
         if is_stranger:
             reason = f"its id is that of “{_about(debate.now)}”. {NOT_THE_SAME}"
@@ -239,38 +245,25 @@ class DebatePlan:
         return _Verdict(Fate.CHANGED, changes) if changes or cells else SAME
 
     def _self_debate(self, cells: Cells) -> str:
+        if cells.get("sides"):
+            return self.league.twice_in(record_of(cells))
         first, second = cells["instigator"], cells["contender"]
         if not second or self.league.who(first) != self.league.who(second):
             return ""
         return f"“{first}” and “{second}” were merged, and nobody can debate against themself."
 
-    def _place(self, file: KnownFile, known: set[Known], is_partial: bool) -> None:
-        """A version's debates share out their places in its order. Its last new rows come last."""
-        order, own = self.league.order, [each for each in file.debates if not each.is_deleted]
-        if is_partial or not known:
-            order += [debate for debate in own if debate not in known]
-            return
-        before: dict[Known, list[Known]] = defaultdict(list)
-        waiting: list[Known] = []
-        for debate in own:
-            if debate in known:
-                before[debate], waiting = waiting, []
-            else:
-                waiting.append(debate)
-        present = [debate for debate in order if debate in before]
-        if present != list(before):
-            self.reordered += present
+    def _place(self, file: KnownFile, related: Related, earlier: Earlier | None) -> None:
+        own, known = file.debates, set(related.debates.values())
+        if earlier and earlier.files:
+            own = in_order(dict(zip(own, file.rows, strict=True)), earlier, self.league)
+            known |= earlier.rows.keys()
+        own = [d for d in own if not d.is_deleted and not (related.is_partial and d in known)]
+        order, moved = placed(self.league.order, own, known, file.tournament is not None)
+        if order is not None:
+            self.league.order, self.is_appended = order, False
+        if moved:
+            self.reordered += moved
             self.notes.warn("The order of the rows has changed, and the order of play follows it.")
-        elif not any(before.values()):
-            order += waiting
-            return
-        wanted, placed = iter(before), []
-        for debate in order:
-            if debate in before:
-                debate = next(wanted)
-                placed += before[debate]
-            placed.append(debate)
-        self.league.order, self.is_appended = placed + waiting, False
 
     def _note_outcomes(self, rule: str) -> None:
         planned = (debate.planned for debate in self.league.order if debate.planned)

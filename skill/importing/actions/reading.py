@@ -11,6 +11,7 @@ from annotation.jobs.attempt import Attempt
 from annotation.projects.models import Project
 from skill.debates.actions.storing import refusing_bad_debates
 from skill.formats.cells import Cells
+from skill.formats.debate_xml import is_debate_xml
 from skill.formats.files import MAX_DEBATES, digest_of
 from skill.formats.records import DebateRecord, clean_name
 from skill.formats.tabroom.entries import Entries
@@ -75,7 +76,7 @@ def read_sources(
                     if "text" in cells:
                         keep_text(record, cells["text"])
                     advance(reader.share_read)
-                file.is_tournament = reader.is_tournament
+                file.is_tournament = is_debate_xml(each)
             file.rejected = report.rejected[rejected:]
             files.append(file)
     return files

@@ -41,7 +41,8 @@ class Earlier:
 
     @property
     def name(self) -> str:
-        return self.files[-1].name
+        events = (file.rows[0].get("event") for file in reversed(self.files))
+        return next(filter(None, events), self.files[-1].name)
 
     def has_import(self, number: int | None) -> bool:
         return any(number in {file.import_id, *file.earlier_imports} for file in self.files)

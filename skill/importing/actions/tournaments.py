@@ -36,7 +36,3 @@ def follow_events(changes: Mapping[int, tuple[Cells, Cells]]) -> None:
                 Tournament.objects.filter(debates__in=ids, name=old).update(name=new)
             else:
                 Debate.objects.filter(pk__in=ids).update(tournament=None)
-
-
-def drop_empty_tournaments(project: Project) -> None:
-    project.tournaments.filter(debates=None).delete()

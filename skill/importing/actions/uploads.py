@@ -13,6 +13,7 @@ from annotation.importing.models import Upload
 from annotation.jobs.attempt import Attempt
 from annotation.projects.models import Project
 from skill.formats.files import MAX_CORPUS_BYTES
+from skill.formats.tabroom.folders import MAX_FILES
 from skill.importing.actions.imports import import_debates, plan_debates
 from skill.importing.actions.options import DebateOptions
 from skill.importing.queries.known import revision_of
@@ -35,7 +36,7 @@ class DebateUploads(PlannedUploads):
             list(islice(DebateOptions(**upload.options).reader(source, found.report), START_ROWS))
 
 
-debate_uploads = DebateUploads(IMPORT_JOB, asdict(DebateOptions()), MAX_CORPUS_BYTES)
+debate_uploads = DebateUploads(IMPORT_JOB, asdict(DebateOptions()), MAX_CORPUS_BYTES, MAX_FILES)
 # For scripts that import at once. The job stops where a preview would have asked.
 unpreviewed_uploads = Uploads(IMPORT_JOB, asdict(DebateOptions()))
 

@@ -3,14 +3,15 @@
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, cached_property
 
 from annotation.common.batches import batches
 from annotation.projects.models import Project
 from skill.debates.queries.sides import judge_records, side_records
 from skill.formats.cells import NAMES, Cells, cells_of
-from skill.formats.records import DebateRecord, Outcome, name_key
+from skill.formats.records import DebateRecord, Outcome, name_key, person_key
 from skill.formats.results import BYE
+from skill.formats.tabroom.marks import mark_of
 from skill.models import Debate, ImportedFile, League, pair
 
 FILES_SEARCHED = 5
@@ -57,6 +58,12 @@ class KnownFile:
     is_rebuilt: bool = False
     # The imports of the versions that it has wholly taken the place of.
     earlier_imports: set[int] = field(default_factory=set)
+    # The id of the tournament that all its debates are in, or any other key for a new one.
+    tournament: Hashable = None
+
+    @cached_property
+    def marks(self) -> set[Hashable]:
+        return set(map(mark_of, self.rows))
 
 
 class KnownLeague:
@@ -81,6 +88,16 @@ class KnownLeague:
         key = name_key(name)
         return "" if BYE.fullmatch(key) else self._merged.get(key, key)
 
+    def twice_in(self, record: DebateRecord) -> str:
+        """Why it cannot be stored, if one person is on two of its sides."""
+        sides: dict[str, int] = {}
+        for position, side in enumerate(record.sides):
+            for name, institution in [s[:2] for s in side.speakers] or [(side.name, "")]:
+                key = person_key(name, institution)
+                if sides.setdefault(self._merged.get(key, key), position) != position:
+                    return f"“{name}” is on both sides, and nobody can debate against themself."
+        return ""
+
     def _load(self, project: Project) -> None:
         for key, name, kept in project.debaters.values_list("key", "name", "merged_into__key"):
             (self._merged if kept else self.names)[key] = kept or name
@@ -89,11 +106,14 @@ class KnownLeague:
         self.order = list(debates.values())
         standing = project.debate_imports.filter(taken_back_at=None)
         self.imports = dict(standing.values_list("id", "file_name"))
+        held = dict(project.debates.exclude(tournament=None).values_list("id", "tournament"))
         for pk, earlier in _latest_versions(project).items():
             file = ImportedFile.objects.get(pk=pk)
             own = [debates.get(n) or debates.setdefault(n, Known(n)) for n in file.debate_ids]
             flags = file.is_partial, file.is_rebuilt
             self.add(KnownFile(file.name, own, file.cells, file.debate_import_id, *flags, earlier))
+            if len(tournaments := {held.get(d.pk) for d in own if not d.is_deleted}) == 1:
+                self.files[-1].tournament = tournaments.pop()
 
     def add(self, file: KnownFile) -> None:
         for debate, row in zip(file.debates, file.rows, strict=True):

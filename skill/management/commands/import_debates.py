@@ -1,5 +1,6 @@
 from argparse import ArgumentParser
 from dataclasses import fields
+from pathlib import Path
 from typing import Any
 
 from annotation.common.errors import Refusal
@@ -21,19 +22,20 @@ REPLACE_FLAG = "Where a row differs from what is stored, --replace takes the fil
 
 class Command(ImportCommand):
     help = (
-        "Add debates from results tables, JSON Lines or the Debate.org corpus. "
-        "The project is created if it is new."
+        "Add debates from Tabroom tournaments (folders or zips, in the order of play), DebateXML, "
+        "results tables, JSON Lines or the Debate.org corpus. The project is created if it is new."
     )
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         super().add_arguments(parser)
         add, orders = parser.add_argument, [order.value for order in DateOrder]
         add("--date-order", choices=orders, default="", help="how 1/2/2024 reads")
+        add("--tournament", default="", metavar="NAME", help="in place of its folder's name")
         add("--replace", action="store_true", help="where file and site differ, take the file's")
 
     def handle(self, project: str, files: list[str], **given: Any) -> None:
         options = DebateOptions(**{each.name: given[each.name] for each in fields(DebateOptions)})
-        sources = list(map(Source.of, files))
+        sources = [Source.of(p.resolve() if p.name in ("", "..") else p) for p in map(Path, files)]
         if given["dry_run"]:
             plan = plan_debates(find_project(project.strip()), sources, options, report := Report())
             if plan.counts[Fate.IN_DOUBT] and not options.replace:
