@@ -13,7 +13,7 @@ from annotation.projects.models import Member, Project
 from skill.debates.actions.ordering import settle_order
 from skill.league.actions.changes import lock_league, note_change
 from skill.models import Tournament
-from skill.tournaments.queries.order import Listed, order_state, tournaments_in_order
+from skill.tournaments.queries.order import ListedTournament, order_state, tournaments_in_order
 
 
 @transaction.atomic
@@ -39,7 +39,7 @@ def arrange_tournaments(
     note_change(league, by)
 
 
-def _date(project: Project, wanted: Listed) -> None:
+def _date(project: Project, wanted: ListedTournament) -> None:
     if wanted.is_dated_by_debates:
         raise Refusal(
             f"The debates of “{wanted.name}” have dates of their own. "
@@ -50,7 +50,7 @@ def _date(project: Project, wanted: Listed) -> None:
     project.tournaments.filter(pk=wanted.id).update(starts=wanted.starts, ends=wanted.ends)
 
 
-def _move(project: Project, moved: list[Listed]) -> None:
+def _move(project: Project, moved: list[ListedTournament]) -> None:
     """The others keep their order around these."""
     listed = tournaments_in_order(project)
     if len({each.place for each in moved}) < len(moved):

@@ -12,18 +12,18 @@ from annotation.projects.routes import ADMINS, Routes
 from skill.league.queries import league_of
 from skill.tournaments.actions import arrange_tournaments
 from skill.tournaments.queries import results
-from skill.tournaments.queries.advantage import Advantage, advantages_in
-from skill.tournaments.queries.order import Listed, order_state, tournaments_in_order
+from skill.tournaments.queries.advantage import SideAdvantage, advantages_in
+from skill.tournaments.queries.order import ListedTournament, order_state, tournaments_in_order
 
 routes = Routes("Tournaments")
 
 
 @dataclass(frozen=True)
-class WholeTournament(Listed):
-    rounds: list[results.Round]
+class WholeTournament(ListedTournament):
+    rounds: list[results.TournamentRound]
     teams: list[results.TeamRecord]
     forecasts: results.ForecastsDid
-    side_advantage: list[Advantage]
+    side_advantage: list[SideAdvantage]
     seen: str
 
 
@@ -34,8 +34,8 @@ class TournamentChangesSerializer(serializers.Serializer):
     seen = Seen()
 
 
-@routes.get("tournaments/", READERS, reply=Listed, paged=True)
-def list_tournaments(member: Member) -> list[Listed]:
+@routes.get("tournaments/", READERS, reply=ListedTournament, paged=True)
+def list_tournaments(member: Member) -> list[ListedTournament]:
     """List the tournaments in the order of play."""
     return tournaments_in_order(member.project)
 

@@ -19,7 +19,7 @@ from skill.models import Debater
 from skill.tournaments.actions import arrange_tournaments
 from skill.tournaments.queries import results
 from skill.tournaments.queries.advantage import advantages_in
-from skill.tournaments.queries.order import Listed, order_state, tournaments_in_order
+from skill.tournaments.queries.order import ListedTournament, order_state, tournaments_in_order
 
 ROWS = 200
 LABELS = {"place": "Place", "starts": "First day", "ends": "Last day"}
@@ -28,7 +28,7 @@ LABELS = {"place": "Place", "starts": "First day", "ends": "Last day"}
 class OrderForm(SeenForm):
     """Only what was typed over counts, so a stale page never undoes what it did not show."""
 
-    def __init__(self, *arguments: Any, shown: list[Listed], **options: Any) -> None:
+    def __init__(self, *arguments: Any, shown: list[ListedTournament], **options: Any) -> None:
         super().__init__(*arguments, **options)
         for each in shown:
             for name in ("place",) if each.is_dated_by_debates else LABELS:
@@ -44,7 +44,7 @@ class OrderForm(SeenForm):
                 self.fields[f"{name}-{each.id}"] = field
         self.shown = shown
 
-    def rows(self) -> list[tuple[Listed, dict[str, forms.BoundField]]]:
+    def rows(self) -> list[tuple[ListedTournament, dict[str, forms.BoundField]]]:
         return [
             (each, {n: self[key] for n in LABELS if (key := f"{n}-{each.id}") in self.fields})
             for each in self.shown

@@ -12,6 +12,7 @@ from skill.importing.actions.taking_back import take_back_import
 from skill.stats.sides import position_shares
 from skill.tournaments.actions import arrange_tournaments
 from skill.tournaments.queries.order import order_state, tournaments_in_order
+from tests.api.client import CheckedClient
 from tests.skill.leagues import load, played, ratings, url, work_off
 
 SEASON = """event,round,aff,neg,winner
@@ -99,13 +100,15 @@ def test_the_form_changes_only_what_was_typed_over(project, client):
     assert project.tournaments.get(pk=winter.id).starts == MARCH
 
 
-def test_a_tournament_of_rooms_on_its_page_and_in_the_api(project, client):
+def test_a_tournament_of_rooms_on_its_page_and_in_the_api(project, admin, client):
     rng = np.random.default_rng(1)
     rows = [f"Cup,{n},{','.join(rng.permutation(list('ABCD')))},2,1,4,3" for n in range(12)]
     load(project, "\n".join(["event,round,OG,OO,CG,CO,OG rank,OO rank,CG rank,CO rank", *rows]))
     work_off(project)
     pk = project.tournaments.get().pk
-    whole = client.get(f"/api/v1/projects/study/tournaments/{pk}/").json()
+    api = CheckedClient(admin)
+    whole = api.patch(f"tournaments/{pk}/", starts="2024-03-01")
+    assert (whole["starts"], whole["forecasts"]["rooms"]["n"]) == ("2024-03-01", 12)
     assert sum(team["team_points"] for team in whole["teams"]) == 12 * 6
     assert [each["counted"] for each in whole["side_advantage"]] == [2 / 3, 1, 0, 1 / 3]
     assert whole["side_advantage"][1]["share"]["low"] > 0.5

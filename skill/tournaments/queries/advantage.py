@@ -15,7 +15,7 @@ SHOWN = {2: ("Instigator",), 4: POSITIONS}
 
 
 @dataclass(frozen=True)
-class Advantage:
+class SideAdvantage:
     """`share` is how many of its opponents a team in this position would beat, were all equal."""
 
     position: str
@@ -32,7 +32,7 @@ class Advantage:
         return "ahead" if self.share.value > 0.5 else "behind"
 
 
-def advantages_in(league: League, tournament_id: int) -> list[Advantage]:
+def advantages_in(league: League, tournament_id: int) -> list[SideAdvantage]:
     key = f"sides:{league.project_id}:{league.revision}:{tournament_id}"
     found = caches["process"].get(key)
     if found is None:
@@ -41,7 +41,7 @@ def advantages_in(league: League, tournament_id: int) -> list[Advantage]:
     return found
 
 
-def _advantages(played: list[Played]) -> list[Advantage]:
+def _advantages(played: list[Played]) -> list[SideAdvantage]:
     found = []
     for width, positions in SHOWN.items():
         rooms = [
@@ -56,6 +56,6 @@ def _advantages(played: list[Played]) -> list[Advantage]:
         for number, position in enumerate(positions if rooms else ()):
             counted = sum(width - row[number] for row in ranks) / (len(rooms) * (width - 1))
             found.append(
-                Advantage(position, len(rooms), counted, shares[number] if shares else None)
+                SideAdvantage(position, len(rooms), counted, shares[number] if shares else None)
             )
     return found

@@ -11,7 +11,7 @@ from skill.models import ORDER_OF_PLAY, Debate
 
 
 @dataclass(frozen=True)
-class Listed:
+class ListedTournament:
     id: int
     name: str
     # From 1, in the order of their first debates.
@@ -23,7 +23,7 @@ class Listed:
     debates: int
 
 
-def tournaments_in_order(project: Project) -> list[Listed]:
+def tournaments_in_order(project: Project) -> list[ListedTournament]:
     first = Debate.objects.filter(tournament=OuterRef("pk")).order_by(*ORDER_OF_PLAY)
     rows = project.tournaments.annotate(row=Subquery(first.values("position")[:1]))
     totals = project.debates.exclude(tournament=None).order_by().values_list("tournament")
@@ -34,11 +34,13 @@ def tournaments_in_order(project: Project) -> list[Listed]:
     for place, each in enumerate(played, 1):
         _, debates, dated, earliest, latest = by_id[each.pk]
         starts, ends = (earliest, latest) if dated == debates else (each.starts, each.ends)
-        listed.append(Listed(each.pk, each.name, place, starts, ends, dated == debates, debates))
+        listed.append(
+            ListedTournament(each.pk, each.name, place, starts, ends, dated == debates, debates)
+        )
     return listed
 
 
-def order_state(listed: list[Listed]) -> State:
+def order_state(listed: list[ListedTournament]) -> State:
     return {
         "which tournaments there are, or their order": [each.id for each in listed],
         "a tournament’s dates": sorted([each.id, each.starts, each.ends] for each in listed),

@@ -61,7 +61,7 @@ class TeamRecord:
 
 
 @dataclass(frozen=True)
-class Round:
+class TournamentRound:
     name: str
     debates: list[int] = field(default_factory=list)
 
@@ -100,10 +100,10 @@ def _seat(side: LineUp, position: int, outcome: Outcome) -> Seat:
     return Seat(side.name, side.people, result, rank, side.points)
 
 
-def rounds_of(played: list[Played]) -> list[Round]:
-    rounds: dict[str, Round] = {}
+def rounds_of(played: list[Played]) -> list[TournamentRound]:
+    rounds: dict[str, TournamentRound] = {}
     for debate in played:
-        rounds.setdefault(debate.round, Round(debate.round)).debates.append(debate.id)
+        rounds.setdefault(debate.round, TournamentRound(debate.round)).debates.append(debate.id)
     return list(rounds.values())
 
 
