@@ -6,9 +6,8 @@ from django.core.cache import caches
 
 from skill.formats.room_columns import POSITIONS
 from skill.models import League
-from skill.stats.scores import Estimate
 from skill.stats.sides import LEAST_RANKINGS, position_shares
-from skill.tournaments.queries.results import Played, played_in
+from skill.tournaments.queries.results import Played, TournamentFigure, played_in
 
 # By the number of teams. The contender's figure is the rest of the instigator's.
 SHOWN = {2: ("Instigator",), 4: POSITIONS}
@@ -23,7 +22,7 @@ class SideAdvantage:
     # The same share, as counted.
     counted: float
     # Null with too few debates.
-    share: Estimate | None
+    share: TournamentFigure | None
 
     @property
     def verdict(self) -> str:
@@ -33,7 +32,7 @@ class SideAdvantage:
 
 
 def advantages_in(league: League, tournament_id: int) -> list[SideAdvantage]:
-    key = f"sides:{league.project_id}:{league.revision}:{tournament_id}"
+    key = f"sides:{league.project.created_at.timestamp()}:{league.revision}:{tournament_id}"
     found = caches["process"].get(key)
     if found is None:
         found = _advantages(played_in(league, tournament_id))
@@ -55,7 +54,6 @@ def _advantages(played: list[Played]) -> list[SideAdvantage]:
         shares = position_shares(teams, ranks) if len(rooms) >= LEAST_RANKINGS[width] else None
         for number, position in enumerate(positions if rooms else ()):
             counted = sum(width - row[number] for row in ranks) / (len(rooms) * (width - 1))
-            found.append(
-                SideAdvantage(position, len(rooms), counted, shares[number] if shares else None)
-            )
+            share = TournamentFigure.of(shares[number]) if shares else None
+            found.append(SideAdvantage(position, len(rooms), counted, share))
     return found

@@ -11,7 +11,7 @@ from skill.debates.queries.sides import LineUp, line_ups
 from skill.formats.records import DROPPED, RESULTS, Outcome
 from skill.models import ORDER_OF_PLAY, Debate, League
 from skill.stats.catalogue import DEFAULT_PREDICTOR
-from skill.stats.scores import Estimate, ForecastScore, score, share_estimate
+from skill.stats.scores import Estimate, score, share_estimate
 
 PLACES = {1: "1st", 2: "2nd", 3: "3rd", 4: "4th"}
 LEAST_FORECASTS = 10
@@ -67,12 +67,23 @@ class TournamentRound:
 
 
 @dataclass(frozen=True)
+class TournamentFigure(Estimate):
+    """With its 95% interval."""
+
+    @classmethod
+    def of(cls, estimate: Estimate) -> "TournamentFigure":
+        return cls(**vars(estimate))
+
+
+@dataclass(frozen=True)
 class ForecastsDid:
     """Null where fewer than ten results had a forecast."""
 
-    two_teams: ForecastScore | None
+    # Of debates between two teams.
+    accuracy: TournamentFigure | None = None
+    log_loss: TournamentFigure | None = None
     # How often the favourite of a ranked room came first.
-    rooms: Estimate | None
+    rooms: TournamentFigure | None = None
 
 
 def played_in(league: League, tournament_id: int) -> list[Played]:
@@ -159,7 +170,9 @@ def forecasts_did(played: list[Played], chances: dict[int, list[float]]) -> Fore
             duels.append((own[0], ranks[0] == 1))
         else:  # equal favourites share the credit
             rooms.append((own[ranks.index(1)] == max(own)) / own.count(max(own)))
-    return ForecastsDid(
-        score(*np.array(duels, float).T) if len(duels) >= LEAST_FORECASTS else None,
-        share_estimate(np.array(rooms)) if len(rooms) >= LEAST_FORECASTS else None,
-    )
+    figures = {}
+    if len(duels) >= LEAST_FORECASTS:
+        figures |= vars(score(*np.array(duels, float).T))
+    if len(rooms) >= LEAST_FORECASTS:
+        figures["rooms"] = share_estimate(np.array(rooms))
+    return ForecastsDid(**{name: TournamentFigure.of(each) for name, each in figures.items()})
