@@ -80,7 +80,7 @@ def read_result(values: Mapping[str, Any], dates: DateReader) -> DebateRecord:
         contender=cells["contender"],
         id=WHOLE_WITH_POINT.sub(r"\1", cells["id"]),
         event=cells["event"],
-        round=cells["round"],
+        round=WHOLE_WITH_POINT.sub(r"\1", cells["round"]),
         category=cells["category"],
         topic=cells["topic"],
     )

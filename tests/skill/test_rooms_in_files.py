@@ -95,6 +95,8 @@ def test_a_corrected_room_changes_and_is_taken_back(project):
     assert (project.debates.count(), ranks()) == (2, [1, 2, 4, 3])
     take_back_import(project.debate_imports.latest("id"))
     assert ranks() == [1, 2, 3, 4]
+    load(project, table.replace("1,2,3,4", ",,,"))  # in doubt, since it would erase a result
+    assert ranks() == [1, 2, 3, 4]
 
 
 def archive(*debates):

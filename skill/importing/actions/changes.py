@@ -66,10 +66,15 @@ def difference(debate: Known, row: Cells, before: Cells, who: Who) -> Difference
             return Difference(cells | _turned(now, unsaid), "the sides are the other way round.")
     if both := [f for f in cells if not is_as_said(f) and not (is_swapped and f in NAMES)]:
         return Difference(cells, f"the file and the site differ in the {', '.join(both)}.")
-    had_result, has_result = (any(c.get(f) for f in RESULT) for c in (now, now | cells))
+    had_result, has_result = map(_has_result, (now, now | cells))
     if had_result and not has_result and (now | cells)["contender"]:
         return Difference(cells, "it has no result, but the stored debate has one.")
     return Difference(cells)
+
+
+def _has_result(cells: Cells) -> bool:
+    sides = record_of(cells).sides if cells.get("sides") else ()
+    return any(map(cells.get, RESULT)) or any(side.rank or side.advances for side in sides)
 
 
 def _turned(now: Cells, fields: Iterable[str]) -> Cells:
