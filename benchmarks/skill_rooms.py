@@ -12,10 +12,12 @@ from typing import NamedTuple
 
 import numpy as np
 from openskill.models import BradleyTerryFull, PlackettLuce, ThurstoneMostellerFull
+from scipy.special import logit
 
 from benchmarks.skill_seasons import Season, Simulation
 from skill.stats.logistic import log_losses
 from skill.stats.matches import Floats
+from skill.stats.predictors import design_of
 from skill.stats.rating import rate_skill
 
 CIRCUIT = Season(tournaments=10, size=60, team_size=2, rounds=5, sides=4, scales=())
@@ -37,8 +39,8 @@ class Scores(NamedTuple):
     # Of which of two sides in a room ends above the other, and of who comes first.
     pair_loss: float
     first_loss: float
-    # The mean gap between forecast and outcome, over tenths of the forecasts of pairs.
-    miscalibration: float
+    # What the log-odds of pairs would have to be multiplied by. At 1 they are calibrated.
+    slope: float
 
 
 def scores(league: Simulation, ratings: Floats, above: Floats, first: Floats) -> Scores:
@@ -46,12 +48,12 @@ def scores(league: Simulation, ratings: Floats, above: Floats, first: Floats) ->
     gaps = np.column_stack([ranks[:, b] - ranks[:, a] for a, b in PAIRS])
     chances, outcomes = above[gaps != 0], gaps[gaps != 0] > 0
     is_ranked = (ranks == 1).sum(axis=1) == 1
-    tenths = np.array_split((chances - outcomes)[np.argsort(chances)], 10)
+    design = design_of(logit(chances.clip(1e-9, 1 - 1e-9)))
     return Scores(
         np.corrcoef(ratings, league.skills)[0, 1],
         log_losses(chances, outcomes).mean(),
         -np.log(first[is_ranked][ranks[is_ranked] == 1]).mean(),
-        np.mean([abs(tenth.mean()) for tenth in tenths]),
+        design.fit(outcomes.astype(float), np.arange(len(chances)), penalty=1e-6)[0],
     )
 
 
@@ -89,10 +91,17 @@ def main() -> None:
             np.mean([by_openskill(league, *settings) for league in leagues], axis=0)
             for settings in product(kinds, (1, 2, 4))
         ]
+        correlations, pair_losses, first_losses, slopes = np.transpose(tried)
+        slope = min(slopes, key=lambda each: abs(np.log(each)))
         rows = {
             "skill": np.mean([by_skill(league) for league in leagues], axis=0),
             "openskill": tried[0],
-            "openskill, best of each": [np.max(tried, axis=0)[0], *np.min(tried, axis=0)[1:]],
+            "openskill, best of each": [
+                max(correlations),
+                min(pair_losses),
+                min(first_losses),
+                slope,
+            ],
         }
         for label, row in rows.items():
             print(f"  {label:26}", *(f"{value:10.3f}" for value in row))

@@ -10,16 +10,21 @@ from threadpoolctl import threadpool_limits
 from skill.stats import analyses
 from skill.stats.catalogue import PREDICTORS
 from skill.stats.experiment import LEAST_CAREER, Experiment
+from skill.stats.logistic import log_losses
 from skill.stats.matches import Floats
+from skill.stats.outcomes import Places
 from skill.stats.predictors import History
 from skill.stats.scores import (
     LEAST_DEBATES,
     CalibrationBin,
+    Estimate,
     ForecastScore,
     Gain,
     TooThin,
     calibration,
     gain,
+    hits,
+    mean_estimate,
     require,
     score,
 )
@@ -45,15 +50,17 @@ def evaluate(
     forecasts: Mapping[str, Floats],
     least_career: int = LEAST_CAREER,
     report: Callable[[float], None] = lambda done: None,
+    places: Mapping[int, Places] | None = None,
 ) -> dict[str, Any]:
     """Each figure by its name. One that the data cannot bear is `{"too_thin": the reason}`.
 
-    `forecasts` are those that were made in the order of play.
+    `forecasts` are those that were made in the order of play, and `places` those of rooms.
     """
     experiment = Experiment(history, least_career)
     solo = [match for match in history.matches if not match.teams]
     figures: dict[str, Callable[[], Any]] = {
         "running": lambda: running(history, forecasts),
+        "rooms": lambda: rooms(history, places or {}),
         "calibration": lambda: calibrations(history, forecasts),
         "skill_gain": lambda: skill_gain(history, forecasts),
         "types_gain": lambda: types_gain(history, forecasts),
@@ -86,6 +93,21 @@ def running(history: History, forecasts: Mapping[str, Floats]) -> Comparison:
     keys = [key for key in history.informative if not PREDICTORS[key].is_oracle]
     scores = {key: score(forecasts[key][history.decided], results) for key in keys}
     return Comparison(len(results), scores)
+
+
+def rooms(history: History, places: Mapping[int, Places]) -> dict[str, Estimate] | None:
+    """Of which of two sides ends above the other. A room counts once, with its pairs' mean."""
+    scores = []
+    for position, room in places.items():
+        ranks = np.array(history.matches[position].ranks)
+        if len(set(ranks)) > 1:
+            chances = room.above[ranks[:, None] < ranks]
+            won = np.ones(len(chances))
+            scores.append((hits(chances.round(9), won).mean(), log_losses(chances, won).mean()))
+    if not scores:
+        return None
+    require(len(scores), LEAST_DEBATES, "rooms with a result")
+    return dict(zip(("accuracy", "log_loss"), map(mean_estimate, np.array(scores).T), strict=True))
 
 
 def calibrations(
@@ -128,7 +150,8 @@ def periods(experiment: Experiment) -> Periods:
 
 
 def _decided_results(history: History, least: int) -> Floats:
-    require(int(history.decided.sum()), least, "debates with a winner")
+    has_rooms = any(match.is_room for match in history.matches)
+    require(int(history.decided.sum()), least, "two-sided " * has_rooms + "debates with a winner")
     return history.results[history.decided]
 
 

@@ -9,7 +9,7 @@ from itertools import pairwise, permutations, product
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, softmax
 
 from skill.stats.beliefs import Evidence, Joint
 from skill.stats.matches import Floats, Match
@@ -17,6 +17,7 @@ from skill.stats.matches import Floats, Match
 # A panel's votes count as this many single ballots, shared out as they were cast.
 PANEL_BALLOTS = 1.5
 ROOM_NODES = 7
+SHARES_FROM_TOP = np.array([0.25, 0.5, 0.75, 1])
 
 
 @cache
@@ -78,12 +79,31 @@ class Places(NamedTuple):
     above: Floats
 
 
-class Room:
-    """Plackett-Luce: first place is drawn by strength, then second among the rest, and so on."""
+class Drawing:
+    """Plackett-Luce draws first place by strength, then second among the rest, and so on.
 
-    def __init__(self, joint: Joint, sides: Floats) -> None:
+    That makes a last place say less than a first. Drawing from the bottom does the opposite, and
+    gives each pair the same chances. A league's rooms tell what share is drawn from the top.
+    """
+
+    def __init__(self) -> None:
+        self._evidence = np.zeros(len(SHARES_FROM_TOP))
+        self.from_top = float(SHARES_FROM_TOP.mean())
+
+    def learn(self, chances: Floats) -> None:
+        """From a room's chance of its ranks, drawn from the top and from the bottom."""
+        top, bottom = chances
+        self._evidence += np.log(SHARES_FROM_TOP * top + (1 - SHARES_FROM_TOP) * bottom)
+        self.from_top = float(softmax(self._evidence) @ SHARES_FROM_TOP)
+
+
+class Room:
+    """Each row of `sides` sums up one side's strength."""
+
+    def __init__(self, joint: Joint, sides: Floats, from_top: float) -> None:
         gaps = sides[1:] - sides[0]
         self._nodes, self._weights = _grid(ROOM_NODES, len(gaps))
+        self._ways = np.array([from_top, 1 - from_top])
         root = np.linalg.cholesky(gaps @ joint.covariance @ gaps.T)
         self._directions = np.linalg.solve(root, gaps)
         ahead = (joint.mean @ gaps.T)[:, :, None] + root @ self._nodes.T
@@ -92,27 +112,41 @@ class Room:
         self._worth[1:] = np.exp(ahead.clip(-15, 15)).transpose(1, 0, 2)
 
     def places(self, candidates: Floats) -> Places:
-        worth, weights = self._worth, np.outer(candidates, self._weights).ravel()
-        worth = worth.reshape(len(worth), -1)
-        total = worth.sum(axis=0)
-        first, rest = worth / total, total - worth
-        second = worth * ((first / rest).sum(axis=0) - first / rest)
-        above = worth[:, None] / (worth[:, None] + worth)
-        return Places(first @ weights, (first + second) @ weights, above @ weights)
+        weights = np.outer(candidates, self._weights).ravel()
+        worth = self._worth.reshape(len(self._worth), -1)
+        above = (worth[:, None] / (worth[:, None] + worth)) @ weights
+        top = _turns(worth, weights, above)
+        bottom = _turns(1 / worth, weights, above.T)[::-1]
+        first, second, *_ = self._ways[0] * top + self._ways[1] * bottom
+        return Places(first, first + second, above)
 
-    def evidence(self, ranks: tuple[int, ...]) -> tuple[Evidence, Floats]:
-        """With the chance that each candidate gave these ranks."""
-        mass = np.zeros(self._worth.shape[1:])
+    def evidence(self, ranks: tuple[int, ...]) -> tuple[Evidence, Floats, Floats]:
+        """With the chance of these ranks: by candidate, and by way of drawing and candidate."""
+        ways = np.zeros((2, *self._worth.shape[1:]))
         for order in _orders(ranks):
-            from_last = self._worth[list(order[::-1])]
-            mass += (from_last / from_last.cumsum(axis=0)).prod(axis=0) * self._weights
+            worth = self._worth[list(order)]
+            for way, last_drawn_first in zip(ways, (worth[::-1], 1 / worth), strict=True):
+                way += (last_drawn_first / last_drawn_first.cumsum(axis=0)).prod(axis=0)
+        mass = (ways.T @ self._ways).T * self._weights
         chance = mass.sum(axis=1)
         mass /= chance[:, None]
         shift = mass @ self._nodes
         centred = self._nodes - shift[:, None]
         variance, axes = np.linalg.eigh(centred.mT * mass[:, None] @ centred)
         along = (shift[:, None] @ axes)[:, 0]
-        return _matching(axes.mT @ self._directions, along, variance), chance
+        evidence = _matching(axes.mT @ self._directions, along, variance)
+        return evidence, chance, ways @ self._weights
+
+
+def _turns(worth: Floats, weights: Floats, before: Floats) -> Floats:
+    """By turn and side, the chance of being drawn then. `before` has the chances of each pair."""
+    total = worth.sum(axis=0)
+    first = worth / total
+    after = first / (total - worth)
+    turns = [first @ weights, (worth * (after.sum(axis=0) - after)) @ weights]
+    if len(worth) == 4:  # of the three others, the first outdoes 3, the second 2 and the third 1
+        turns.append(before.sum(axis=1) - 0.5 - 3 * turns[0] - 2 * turns[1])
+    return np.array([*turns, 1 - sum(turns)]).clip(0, 1)
 
 
 @cache

@@ -9,7 +9,7 @@ from skill.stats.beliefs import Evidence
 from skill.stats.candidates import Candidates
 from skill.stats.entrants import Entrants
 from skill.stats.matches import Floats, Match, Team
-from skill.stats.outcomes import Duels, Places, Room
+from skill.stats.outcomes import Drawing, Duels, Places, Room
 from skill.stats.point_scales import Scale, Scales
 from skill.stats.points import Points, Reading
 
@@ -42,6 +42,7 @@ class RunningRatings:
         self.beliefs = self.candidates.beliefs
         self.side = self.beliefs.add_permanent(0, SIDE_SPREAD**2)
         self.positions: list[int] = []
+        self.drawing = Drawing()
         self.entrants = Entrants(self.candidates, schools)
         self._scales = Scales()
         self._points: Points | None = None
@@ -102,7 +103,8 @@ class RunningRatings:
                     log_chances += np.log(chances if match.result else 1 - chances)
         for match, room in draw.rooms:
             if match.ranks:
-                seen, chances = room.evidence(match.ranks)
+                seen, chances, by_way = room.evidence(match.ranks)
+                self.drawing.learn(by_way @ self.candidates.weights)
                 evidence.append(seen)
                 log_chances += np.log(chances)
         if draw.readings and self._points:
@@ -157,7 +159,7 @@ class _Draw:
             if match.is_room:
                 placed = zip(match.sides, league.positions, strict=False)
                 sides = self.matrix([{**self._mean(team), slot: 1} for team, slot in placed])
-                self.rooms.append((match, Room(self.joint, sides)))
+                self.rooms.append((match, Room(self.joint, sides, league.drawing.from_top)))
 
     def by_slot(self, people: Mapping[int, float]) -> dict[int, float]:
         return {self._slots[person]: weight for person, weight in people.items()}

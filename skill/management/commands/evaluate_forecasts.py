@@ -8,9 +8,13 @@ from skill.management.base import RatedCommand
 from skill.stats.catalogue import PREDICTORS
 
 COMPARISONS = {
-    "running": "Every debate with a winner, forecast from the earlier ones",
+    "running": "Every debate with a winner, forecast from earlier rounds",
     "tested": "The paper's experiment: the test half of each year or block",
 }
+ROOMS = (
+    "{accuracy[n]:,} rooms: skill is right {accuracy[value]:.1%} of the time "
+    "({accuracy[low]:.1%} to {accuracy[high]:.1%}), with log loss {log_loss[value]:.4f}"
+)
 
 
 class Command(RatedCommand):
@@ -30,6 +34,9 @@ class Command(RatedCommand):
             return
         for name, title in COMPARISONS.items():
             self.stdout.write(f"{title}\n{_table(evaluation.figures[name])}\n\n")
+        if rooms := evaluation.figures.get("rooms"):
+            line = rooms.get("too_thin") or ROOMS.format(**rooms)
+            self.stdout.write(f"Rooms: which of two sides ends above the other\n  {line}\n")
 
 
 def _table(comparison: dict[str, Any]) -> str:

@@ -62,7 +62,8 @@ def rate_in_background(attempt: Attempt) -> dict[str, Any]:
     # After a further change, the job that it queued evaluates instead.
     if wants_evaluation and league_of(league.project).revision == league.revision:
         chances = {key: each.p_instigator for key, each in forecasts.items()}
-        figures = evaluate(history, chances, league.least_career, steps.begin("Evaluating", 1))
+        report = steps.begin("Evaluating", 1)
+        figures = evaluate(history, chances, league.least_career, report, skill.places)
         with attempt.writing():
             if lock_league(league.project).revision == league.revision:
                 values = {"revision": league.revision, "figures": figures}

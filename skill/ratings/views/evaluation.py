@@ -56,6 +56,7 @@ def _comparisons(data: Data) -> dict[str, Any]:
     return {
         "gains": [(*words, data[name]) for name, words in GAINS.items()],
         "running": _scores(data["running"]),
+        "rooms": data.get("rooms"),
         "tested": _scores(data["tested"], data["periods"]),
         "calibration": figure("Calibration", data["calibration"], draw.calibration),
         "periods": figure(
