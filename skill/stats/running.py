@@ -14,7 +14,6 @@ from skill.stats.point_scales import Scale, Scales
 from skill.stats.points import Points, Reading
 
 SIDE_SPREAD = 0.3
-POSITION_SPREAD = 0.2
 MOST_SIDES = 4
 # A round is worked through in parts of about so many people, or fewer where slots are scarce.
 PART_PEOPLE = 48
@@ -53,7 +52,7 @@ class RunningRatings:
         self.entrants.enter(matches)
         if not self.positions and any(match.is_room for match in matches):
             add = self.beliefs.add_permanent
-            self.positions = [add(0, POSITION_SPREAD**2) for _ in range(MOST_SIDES)]
+            self.positions = [add(0, SIDE_SPREAD**2) for _ in range(MOST_SIDES)]
         parts, outlooks = list(self._divide(matches)), list[Outlook]()
         for part in parts:
             draw = _Draw(self, part)

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from benchmarks.skill_rooms import ONE_LEAGUE, by_openskill, by_skill
+from benchmarks.skill_rooms import CIRCUIT, by_openskill, by_skill
 from benchmarks.skill_seasons import Season, Simulation
 from skill.stats.catalogue import PREDICTORS
 from skill.stats.elo import POINTS_PER_LOGIT, rate_elo, win_probability
@@ -83,13 +83,13 @@ def test_a_rooms_chances_add_up(sides):
 
 
 def test_rooms_recover_skills_and_positions_at_least_as_well_as_openskill():
-    league = Simulation(replace(ONE_LEAGUE, size=60, positions=(-0.6, 0, 0.6, 0)))
+    league = Simulation(replace(CIRCUIT, tournaments=5, positions=(-0.4, 0, 0.4, 0)))
     ours, theirs = by_skill(league), by_openskill(league)
     assert ours.correlation > theirs.correlation
     assert ours.pair_loss < theirs.pair_loss
     assert ours.slope == pytest.approx(1, abs=0.25)
     positions = np.array(rate_skill(league.matches).position_advantages) / POINTS_PER_LOGIT
-    assert positions == pytest.approx([-0.6, 0, 0.6, 0], abs=0.25)
+    assert positions == pytest.approx([-0.4, 0, 0.4, 0], abs=0.2)
 
 
 def test_points_help_where_they_follow_skill_and_do_no_harm_where_they_do_not():
