@@ -24,6 +24,7 @@ WRITTEN_BY_PEOPLE = {
     "skill.Debate": ["external_id", "event", "topic"],
     "skill.DebateImport": ["file_name"],
     "skill.Debater": ["name"],
+    "skill.Tournament": ["name"],
     "skill.Rating": ["name"],
     "skill.TeamRating": ["name"],
 }

@@ -61,6 +61,14 @@ def test_dates_give_the_order_and_no_place_overrules_them(project):
     assert names(project) == ["Spring Open", "Winter", "Fall"]
 
 
+def test_one_corrected_event_moves_only_its_debate(project):
+    load(project, SEASON)
+    arrange(project, Fall={"starts": MARCH})
+    load(project, SEASON.replace("Fall,2", "Winter,2"))
+    found = [(each.name, each.starts, each.debates) for each in tournaments_in_order(project)]
+    assert found == [("Fall", MARCH, 1), ("Winter", None, 2), ("Spring", None, 1)]
+
+
 def test_a_stale_change_is_refused_and_a_repeated_one_is_harmless(project):
     load(project, SEASON)
     seen = fingerprint(order_state(tournaments_in_order(project)))

@@ -23,7 +23,7 @@ from skill.debates.queries.debates import debates_of
 from skill.formats.cells import NAMES, ROOM, Cells, record_of
 from skill.importing.actions.planning import DebatePlan
 from skill.importing.actions.texts import Texts
-from skill.importing.actions.tournaments import follow_events, store_tournaments
+from skill.importing.actions.tournaments import store_tournaments
 from skill.importing.queries.known import Known
 from skill.models import Debate, DebateImport, ImportedFile, SentDebate, Transcript
 
@@ -116,7 +116,6 @@ def change_debates(
         Debate.objects.filter(pk=pk).update(**{side: person})
     roomy = (pk for pk, both in changes.items() if any(c.get(f) for c in both for f in ROOM))
     store_sides({pk: record_of(changes[pk][1]) for pk in roomy}, debaters)
-    follow_events(changes)
     retold = having_other("text")
     for pk in retold:
         columns = texts.columns(changes[pk][1]["text"], pk)

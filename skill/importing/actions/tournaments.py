@@ -1,14 +1,12 @@
 """The tournaments of an import. The caller holds the league's lock."""
 
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable
 
 from django.db.models import Max
 
 from annotation.common.batches import batches
 from annotation.projects.models import Project
-from skill.formats.cells import Cells
 from skill.importing.queries.known import KnownFile
-from skill.models import Debate, Tournament
 
 
 def store_tournaments(project: Project, files: Iterable[KnownFile]) -> None:
@@ -25,14 +23,3 @@ def store_tournaments(project: Project, files: Iterable[KnownFile]) -> None:
             project.debates.filter(pk__in=some, tournament=None).update(
                 tournament=ids.get(key, key)
             )
-
-
-def follow_events(changes: Mapping[int, tuple[Cells, Cells]]) -> None:
-    """A tournament has the name that its files give it. Without one, its debates are in none."""
-    events = {pk: (old["event"], new["event"]) for pk, (old, new) in changes.items()}
-    for old, new in set(events.values()):
-        for ids in batches(pk for pk, both in events.items() if old != new and both == (old, new)):
-            if new:
-                Tournament.objects.filter(debates__in=ids, name=old).update(name=new)
-            else:
-                Debate.objects.filter(pk__in=ids).update(tournament=None)
