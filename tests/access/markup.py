@@ -21,6 +21,7 @@ WRITTEN_BY_PEOPLE = {
     "annotation.Release": ["notes"],
     "annotation.Token": ["name"],
     "annotation.User": ["username"],
+    "skill.Board": ["title"],
     "skill.Debate": ["external_id", "event", "topic"],
     "skill.DebateImport": ["file_name"],
     "skill.Debater": ["name"],

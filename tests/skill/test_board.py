@@ -10,7 +10,9 @@ from skill.board.actions import change_board, renew_address, set_hidden
 from skill.board.queries.boards import board_of, board_state
 from skill.board.queries.shown import shown_name
 from skill.debates.actions.debaters import merge_debaters, rename_debater, undo_merge
+from skill.debates.actions.splitting import Share, split_debater
 from skill.importing.actions.taking_back import take_back_import
+from tests.accessibility import violations
 from tests.skill.leagues import load, url, work_off
 
 SEASON = """id,event,round,aff,neg,winner,aff speaker 1,aff speaker 2,neg speaker 1,neg speaker 2,judge
@@ -102,6 +104,8 @@ def test_a_hidden_person_stays_hidden_through_every_change(season):
     merge_debaters(zora, person(season, "Dee Dunn"))
     check("Dunn")
     undo_merge(zora)
+    split_debater(zora, Share(debates=[season.debates.get(external_id="1").pk]), "Twin")
+    check("Twin")
     take_back_import(season.debate_imports.get())
     load(season, SEASON)
     load(season, "aff,neg,winner\nNorth LZ,Zora Quill & Eve,aff\n", "no-entries.csv")
@@ -148,6 +152,18 @@ def test_an_old_page_cannot_publish_what_it_did_not_show(project):
     change_board(project, names="full")
     with pytest.raises(Stale, match="how names are shown"):
         change_board(project, is_public=True, seen=seen)
+
+
+def test_on_a_phone_a_long_name_pushes_nothing_aside(season, admin, page_of):
+    ada, ben = person(season, "Ada Lovelace"), person(season, "Ben Bolt")
+    rename_debater(ada, "Ada" + "a" * 150)
+    home = f"/b/{change_board(season, **EVERYTHING).token}/"
+    page = page_of(admin, viewport={"width": 390, "height": 800})
+    for address in ("pairs/", f"people/{ada.pk}/", f"head-to-head/?a={ada.pk}&b={ben.pk}"):
+        page.goto(home + address)
+        too_wide = "each => each.filter(box => box.scrollWidth > box.clientWidth).length"
+        assert page.locator("html, .table").evaluate_all(too_wide) == 0, address
+    assert violations(page) == []
 
 
 def test_by_api(rated, admin):
