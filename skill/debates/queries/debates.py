@@ -10,6 +10,7 @@ from annotation.common.search import containing
 from annotation.common.seen import State
 from annotation.corpus.models import Proposition
 from skill.debates.queries.names import people_of, team_name
+from skill.debates.queries.rooms import judges_of, sides_of
 from skill.debates.queries.sides import line_ups
 from skill.formats.records import RESULTS, Outcome, Scores, Vote, name_key, outcome_of
 from skill.models import LATEST_FIRST, Debate, Debater, Forecast, League, Speaker
@@ -17,6 +18,12 @@ from skill.stats.catalogue import DEFAULT_PREDICTOR
 from skill.stats.features import Piece, mark, top_terms
 from skill.stats.word_lists import word_lists
 
+ROOM_ROLES = (
+    "Opening Government",
+    "Opening Opposition",
+    "Closing Government",
+    "Closing Opposition",
+)
 STATUSES = {
     "rated": "Rated",
     "dropped": "Not rated",
@@ -101,9 +108,13 @@ def find_debates(
 def debate_state(debate: Debate) -> State:
     """What correcting or deleting it rests on."""
     winner = _by_outcome(debate).get(debate.stated, debate.stated)
+    instigator, contender, *_ = *side_names(debate), "nobody"
     return {
-        "the instigator": debate.instigator.name,
-        "the contender": str(debate.contender or "nobody"),
+        "the instigator": instigator,
+        "the contender": contender,
+        "the speakers, their points or the ranks": [sides_of(debate)],
+        "the judges or their votes": [judges_of(debate)],
+        "the round": debate.round or "none",
         "the winner": str(winner) or "not stated",
         "the date": str(debate.date or "none"),
         "the scores": " to ".join(f"{score:.12g}" for score in debate.scores or ()) or "none",
@@ -119,14 +130,18 @@ def sending_state(debate_ids: Iterable[int]) -> State:
     return {"which debates these filters find": sorted(debate_ids)}
 
 
-def _by_outcome(debate: Debate) -> dict[str, Debater]:
-    return dict(zip((Outcome.INSTIGATOR, Outcome.CONTENDER), debate.debaters, strict=False))
+def _by_outcome(debate: Debate) -> dict[str, str]:
+    return dict(zip((Outcome.INSTIGATOR, Outcome.CONTENDER), side_names(debate), strict=False))
 
 
 def debates_of(debater_id: int) -> QuerySet[Debate]:
     spoken_in = Speaker.objects.filter(person=debater_id).values("side__debate")
     alone = Q(instigator=debater_id) | Q(contender=debater_id)
     return Debate.objects.filter(alone | Q(pk__in=spoken_in))
+
+
+def roles_of(sides: int) -> tuple[str, ...]:
+    return ROOM_ROLES[:sides] if sides > 2 else ("Instigator", "Contender")
 
 
 def side_names(debate: Debate) -> list[str]:

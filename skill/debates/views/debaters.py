@@ -7,7 +7,6 @@ from django import forms
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.urls import reverse
 from django.views.decorators.http import require_safe
 
 from annotation.common.charts import Chart, Series, bar_chart, line_chart
@@ -17,12 +16,13 @@ from annotation.projects.access import (
     project_button,
     project_view,
 )
-from annotation.projects.models import Member, Project, Role
+from annotation.projects.models import Member, Role
 from skill.debates.actions.debaters import merge_debaters, rename_debater, undo_merge
 from skill.debates.queries import debaters as queries
 from skill.debates.queries.appearances import debater_state
 from skill.debates.queries.debates import debates_of, find_debates, views_of
 from skill.debates.queries.names import debater_named, spelling_named, suggest_names
+from skill.debates.views.forms import suggest_debaters
 from skill.formats.records import storable
 from skill.league.queries import league_of
 from skill.league.views.pages import page_of, render_page
@@ -31,19 +31,6 @@ from skill.models import LATEST_FIRST, League
 MOST_POINTS = 200
 MEETINGS_SHOWN = 20
 DEBATES_SHOWN = 25
-
-
-def suggest_debaters(form: forms.Form, project: Project, *fields: str) -> None:
-    """Fill the page's list of names as the person types."""
-    for name in fields:
-        form.fields[name].widget.attrs |= {
-            "dir": "auto",
-            "list": "debater-names",
-            "autocomplete": "off",
-            "hx-get": reverse("skill-names", args=[project.slug]),
-            "hx-trigger": "input changed delay:150ms",
-            "hx-target": "#debater-names",
-        }
 
 
 class MergeForm(forms.Form):

@@ -1,6 +1,5 @@
 """The list of debates, one debate's page, and the forms that change one."""
 
-from dataclasses import asdict
 from typing import Any
 
 from django import forms
@@ -12,7 +11,7 @@ from django.urls import reverse
 from django.views.decorators.http import require_safe
 
 from annotation.common.errors import Refusal
-from annotation.common.pages.forms import SeenForm, posted, refusals_on
+from annotation.common.pages.forms import posted, refusals_on
 from annotation.common.pages.returning import back
 from annotation.projects.access import (
     READERS,
@@ -34,7 +33,8 @@ from skill.debates.queries.debates import (
     turn_of_proposition,
     views_of,
 )
-from skill.debates.views.debaters import suggest_debaters
+from skill.debates.views.forms import CorrectionForm, DebateForm, SpeechesForm, suggest_debaters
+from skill.formats.cells import NAMES
 from skill.formats.records import Turn
 from skill.league.queries import league_of
 from skill.league.views.pages import chosen_in, offer_categories, page_of, render_page
@@ -51,35 +51,6 @@ class FilterForm(forms.Form):
     category = forms.CharField(required=False, widget=forms.HiddenInput)
     status = forms.ChoiceField(label="Show", required=False, choices={"": "All", **STATUSES})
     debater = forms.IntegerField(required=False, max_value=2**62, widget=forms.HiddenInput)
-
-
-class DebateForm(forms.Form):
-    instigator = forms.CharField(help_text="Speaks first: Aff, in tournament terms.")
-    contender = forms.CharField(help_text="A name that is new becomes a new debater.")
-    winner = forms.CharField(
-        required=False, help_text="A name, a side or “tie”. If empty, the higher score wins."
-    )
-    date = forms.DateField(
-        required=False,
-        input_formats=["%Y-%m-%d"],
-        widget=forms.DateInput({"type": "date"}, "%Y-%m-%d"),
-        help_text="Without one, a new debate comes after all the others.",
-    )
-    instigator_score = forms.FloatField(label="Instigator’s score", required=False)
-    contender_score = forms.FloatField(label="Contender’s score", required=False)
-    event = forms.CharField(required=False)
-    category = forms.CharField(required=False)
-    topic = forms.CharField(required=False)
-    is_forfeit = forms.BooleanField(label="Forfeited, so leave it unrated", required=False)
-
-
-class CorrectionForm(SeenForm, DebateForm):
-    pass
-
-
-class SpeechesForm(forms.Form):
-    first = forms.CharField(label="What the instigator said", required=False, widget=forms.Textarea)
-    second = forms.CharField(label="What the contender said", required=False, widget=forms.Textarea)
 
 
 @require_safe
@@ -148,12 +119,11 @@ def correct(request: HttpRequest, member: Member, debate_id: int) -> HttpRespons
     if request.method == "POST" and not member.project.debates.filter(pk=debate_id).exists():
         return _offer_to_enter(request, member)
     stored = get_object_or_404(member.project.debates, pk=debate_id)
-    initial, last_corrected = asdict(actions.details_of(stored)), stored.corrected_at
-    form = CorrectionForm(posted(request), initial=initial, state=debate_state(stored))
+    details, last_corrected = actions.details_of(stored), stored.corrected_at
+    form = CorrectionForm(posted(request), stored=details, state=debate_state(stored))
     if form.is_valid():
         with refusals_on(form):
-            seen = form.cleaned_data.pop("seen")
-            actions.correct_debate(stored, actions.DebateDetails(**form.cleaned_data), member, seen)
+            actions.correct_debate(stored, form.details(), member, form.cleaned_data["seen"])
             if stored.corrected_at == last_corrected:
                 messages.info(request, "The debate already has these details, so nothing changed.")
             else:
@@ -212,7 +182,8 @@ def _offer_to_enter(request: HttpRequest, member: Member) -> HttpResponse:
 
 
 def _form_page(request: HttpRequest, member: Member, form: DebateForm, **more: Any) -> HttpResponse:
-    suggest_debaters(form, member.project, "instigator", "contender", "winner")
+    named = (name for name in form.fields if name.startswith((*NAMES, "winner", "person_")))
+    suggest_debaters(form, member.project, *(name for name in named if "score" not in name))
     # The form shows no rating, so it has no job to wait for.
     league = league_of(member.project)
     return render_page(request, league, "debate_form", form=form, jobs=[], **more)
