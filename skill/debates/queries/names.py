@@ -12,6 +12,8 @@ from skill.formats.records import MAX_SPEAKERS, name_key, person_key
 from skill.models import Debate, Debater, Side, Speaker
 
 SUGGESTIONS = 8
+# A name and its school, with their brackets.
+MOST_TYPED = 403
 WITH_SCHOOL = re.compile(r"(.+?) \((.+)\)")
 # Not the one in “Lee (Texas A & M)”.
 AND = re.compile(r" & (?![^(]*\))")
