@@ -1,10 +1,10 @@
 from django.urls import include, path
 
-from skill.debates.views import debaters, debates
+from skill.debates.views import debates, people
 from skill.importing import views as imports
 from skill.league.views import settings
 from skill.overview import views as overview
-from skill.ratings.views import evaluation, leaderboard
+from skill.ratings.views import debaters, evaluation, head_to_head, leaderboard
 from skill.tournaments import views as tournaments
 
 pages = [
@@ -13,10 +13,17 @@ pages = [
     path("leaderboard.csv", leaderboard.download, name="skill-csv"),
     path("debaters/names/", debaters.names, name="skill-names"),
     path("debaters/<int:debater_id>/", debaters.debater, name="skill-debater"),
-    path("debaters/<int:debater_id>/merge/", debaters.merge, name="skill-merge"),
-    path("debaters/<int:debater_id>/unmerge/", debaters.unmerge, name="skill-unmerge"),
-    path("debaters/<int:debater_id>/rename/", debaters.rename, name="skill-rename"),
-    path("head-to-head/", debaters.versus, name="skill-head-to-head"),
+    path("debaters/<int:debater_id>/merge/", people.merge, name="skill-merge"),
+    path("debaters/<int:debater_id>/unmerge/", people.unmerge, name="skill-unmerge"),
+    path("debaters/<int:debater_id>/rename/", people.rename, name="skill-rename"),
+    path("debaters/<int:debater_id>/split/", people.split, name="skill-split"),
+    path("debaters/<int:debater_id>/unsplit/", people.unsplit, name="skill-unsplit"),
+    path("debaters/<int:debater_id>/dismiss/", people.dismiss, name="skill-dismiss"),
+    path("debaters/duplicates/", people.duplicates, name="skill-duplicates"),
+    path("teams/", leaderboard.teams, name="skill-teams"),
+    path("teams.csv", leaderboard.download_teams, name="skill-teams-csv"),
+    path("teams/<slug:people>/", debaters.team, name="skill-team"),
+    path("head-to-head/", head_to_head.versus, name="skill-head-to-head"),
     path("debates/", debates.debates, name="skill-debates"),
     path("debates/new/", debates.add, name="skill-add-debate"),
     path("debates/send/", debates.send, name="skill-send"),

@@ -11,12 +11,13 @@ from annotation.projects.access import READERS
 from annotation.projects.models import Member
 from annotation.projects.routes import ADMINS, Routes
 from skill.debates.queries import debaters
-from skill.debates.queries.names import debater_named
+from skill.debates.queries.names import debater_named, line_up_named
 from skill.league.actions.changes import resume_rating, start_labelling
 from skill.league.actions.settings import change_settings
 from skill.league.queries import Funnel, evaluation_of, funnel, league_of, settings_state
 from skill.models import League, Rating
 from skill.ratings.queries.forecasts import forecast_line, forecast_rows
+from skill.ratings.queries.head_to_head import HeadToHead, head_to_head
 from skill.ratings.queries.leaderboard import SORTS, leaderboard
 from skill.stats.catalogue import DEFAULT_PREDICTOR, PREDICTORS
 
@@ -153,11 +154,14 @@ def list_forecasts(member: Member, query: dict[str, Any]) -> QuerySet[Any]:
     return forecast_rows(league_of(member.project)).annotate(model=Value(query["model"]))
 
 
-@routes.get("head-to-head/", READERS, query=PairQuerySerializer, reply=debaters.HeadToHead)
-def forecast_head_to_head(member: Member, query: dict[str, Any]) -> debaters.HeadToHead:
-    """Forecast a debate between any two rated debaters."""
-    sides = (debater_named(member.project, query[key]) for key in ("instigator", "contender"))
-    return debaters.head_to_head(league_of(member.project), *sides)
+@routes.get("head-to-head/", READERS, query=PairQuerySerializer, reply=HeadToHead)
+def forecast_head_to_head(member: Member, query: dict[str, Any]) -> HeadToHead:
+    """Forecast a debate between any two people or teams.
+
+    A team is a code, or people joined by ` & `, who need never have debated together.
+    """
+    sides = (line_up_named(member.project, query[key]) for key in ("instigator", "contender"))
+    return head_to_head(league_of(member.project), *sides)
 
 
 @routes.get("evaluation/", READERS, reply=EvaluationSerializer)

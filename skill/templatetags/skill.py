@@ -1,11 +1,14 @@
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from django import template
-from django.utils.html import escape
+from django.urls import reverse
+from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString, mark_safe
 
 from annotation.common.charts.chart import show
-from skill.models import Debate, Debater
+from skill.debates.queries.names import team_name
+from skill.debates.queries.outcomes import DebateView
+from skill.models import Debater
 from skill.stats.features import Piece
 
 register = template.Library()
@@ -18,8 +21,22 @@ def shown(value: float | None, spec: str) -> str:
 
 
 @register.filter
-def debater_in(side: int | None, debate: Debate) -> Debater | None:
-    return None if side is None else debate.debaters[side]
+def side_in(side: int | None, view: DebateView) -> str:
+    return "" if side is None or side >= len(view.sides) else view.sides[side].name
+
+
+@register.filter
+def team_slug(ids: Iterable[int]) -> str:
+    return "-".join(map(str, sorted(ids)))
+
+
+@register.simple_tag(takes_context=True)
+def people_link(context: template.Context, people: Debater | Sequence[Debater]) -> SafeString:
+    """To the page of one person, or of the team that several make."""
+    people, slug = [people] if isinstance(people, Debater) else people, context["project"].slug
+    route = "skill-team" if len(people) > 1 else "skill-debater"
+    address = reverse(route, args=[slug, team_slug(person.pk for person in people)])
+    return format_html('<a dir="auto" href="{}">{}</a>', address, team_name(people))
 
 
 @register.filter

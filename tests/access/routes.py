@@ -54,6 +54,7 @@ PAGES = _by_route(
             analyses-builder group-add group-change estimates estimates-plan finish
             export export-download releases release release-download machine-audit
             skill skill-csv skill-names skill-debater skill-head-to-head skill-debates skill-debate
+            skill-teams skill-teams-csv skill-team
             skill-turn skill-evaluation skill-tournaments skill-tournament
             stages skill-overview
         """,
@@ -77,6 +78,7 @@ PAGES = _by_route(
             machine-run machine-at-k machine-apply machine-score machine-prune machine-take-back
             llm llm-agree llm-withdraw llm-start llm-examples llm-write llm-remove-examples
             machine-others machine-measure machine-finish
+            skill-split skill-unsplit skill-dismiss skill-duplicates
             skill-rename skill-unmerge skill-upload skill-upload-discard skill-tournament-order
             skill-merge skill-add-debate skill-send skill-correct-debate skill-delete-debate
             skill-import skill-upload-piece skill-take-back skill-settings skill-word-list
@@ -105,6 +107,7 @@ OPERATIONS = _by_route(
             list_groups add_to_group leave_group_out delete_group
             export list_releases make_release get_release download_release
             list_tournaments get_tournament
+            get_debater list_team_ratings
             list_debates get_debate get_league list_ratings get_debater_profile list_forecasts
             forecast_head_to_head get_evaluation
         """,
@@ -131,6 +134,7 @@ OPERATIONS = _by_route(
             list_planned_rows list_imports get_import take_back_import hide_machine remove_machine
             arrange_tournament
             add_debate correct_debate delete_debate import_debates send_debates_to_annotation
+            list_duplicates dismiss_duplicate split_debater undo_split_of_debater
             merge_debaters undo_merge_of_debaters rename_debater change_league
             get_board change_board renew_board_address list_board_people hide_from_board
             upload_debates get_debate_upload list_planned_debates set_debate_upload_options

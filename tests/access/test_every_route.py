@@ -81,6 +81,7 @@ def _records(owner, annotator):
         "release_id": project.releases.earliest("id").pk,
         "invitation_id": project.invitations.earliest("id").pk,
         "debate_id": project.debates.earliest("id").pk,
+        "people": "-".join(str(each.pk) for each in project.debaters.order_by("id")[:2]),
         "debater_id": project.debaters.earliest("id").pk,
         "board_token": change_board(project, is_public=True, least_debates=1).token,
         "tournament_id": tournament.pk,

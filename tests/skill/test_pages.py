@@ -13,10 +13,10 @@ from annotation.importing.models import Upload
 from annotation.jobs.control import cancel_job
 from annotation.jobs.runner import run_job
 from argumark.sample import add_sample_league
-from skill.debates.queries.debaters import head_to_head
 from skill.debates.queries.names import debater_named
 from skill.importing.actions.uploads import unpreviewed_uploads
 from skill.league.queries import evaluation_of, league_of
+from skill.ratings.queries.head_to_head import head_to_head
 from tests.accessibility import violations
 from tests.skill.leagues import (
     RESULTS,
@@ -78,7 +78,7 @@ def test_a_debates_page_shows_its_marks_forecast_and_rating_change(project, clie
 
 
 def test_head_to_head_agrees_with_the_next_debates_forecast(rated, client):
-    league, sides = league_of(rated), [debater_named(rated, name) for name in ("Ada", "Dee")]
+    league, sides = league_of(rated), [[debater_named(rated, name)] for name in ("Ada", "Dee")]
     forecast = head_to_head(league, *sides)
     assert 0.5 + sum(step.effect for step in forecast.steps) == pytest.approx(forecast.p_instigator)
     page = client.get(url("skill-head-to-head"), {"instigator": "ada", "contender": "Dee"})
@@ -189,7 +189,7 @@ def test_the_sample_league_is_marked_synthetic_and_fills_every_figure(project, c
     assert page.count("Show as a table") == 12
     league = league_of(project)
     first, second = (each.debater for each in league.run.ratings.filter(category="")[:2])
-    forecast = head_to_head(league, first, second)
+    forecast = head_to_head(league, [first], [second])
     load(project, f"id,instigator,contender,winner\nnext,{first},{second},\n")
     assert forecasts(project, "--model", "full")["next"] == pytest.approx(forecast.p_full, abs=1e-3)
 

@@ -1,23 +1,18 @@
-"""A debater's rating over time, profile and shares of the types, and two debaters head to head."""
+"""A debater's rating over time, speaker points, profile and shares of the types."""
 
 import datetime as dt
-import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
-from django.db.models import Q
-from scipy.special import expit
+from django.db.models import Avg, Count, F, Q
 
-from annotation.common.errors import Refusal
 from annotation.common.intervals import Interval, clopper_pearson
-from skill.debates.queries.debates import Move, debates_of, forecasts_in_order
-from skill.formats.records import RESULTS
-from skill.models import Debater, League, Profile, Rating, SentDebate
-from skill.stats.elo import win_probability
+from skill.debates.queries.debates import debates_of, forecasts_in_order
+from skill.debates.queries.outcomes import Move
+from skill.formats.records import RESULTS, Outcome
+from skill.models import Debater, League, Profile, Rating, SentDebate, Speaker
 from skill.stats.features import FEATURES
-from skill.stats.rating import uncertain_win_probability
 
 # A field of fewer debaters gives no percentiles, and fewer sentences no shares.
 LEAST_FIELD = 10
@@ -80,14 +75,22 @@ def profile_of(league: League, debater: Debater) -> Profile | None:
 def career_of(league: League, debater: Debater) -> list[CareerPoint]:
     """Their rated debates, less any that has changed since the ratings were made."""
     forecasts = forecasts_in_order(league).filter(debate__in=debates_of(debater.pk).values("pk"))
-    columns = ["id", "result", f"debate__{league.rule}", "debate__date", "contender_id", "ratings"]
-    # Sorted here, or the database would walk the whole run in order.
-    rows = sorted(forecasts.order_by().values_list(*columns))
+    rows = forecasts.annotate(outcome=F(f"debate__{league.rule}"), date=F("debate__date"))
     points: list[CareerPoint] = []
-    for _, result, outcome, date, contender, sides in rows:
-        if result is not None and result == RESULTS.get(outcome):
-            points.append(CareerPoint(len(points) + 1, date, Move(*sides[contender == debater.pk])))
+    # Sorted here, or the database would walk the whole run in order.
+    for row in sorted(rows.order_by().defer("chances"), key=lambda row: row.pk):
+        is_rated = row.result is not None and row.result == RESULTS.get(row.outcome)
+        is_ranked = row.ranks and row.outcome == Outcome.RANKED
+        if (is_rated or is_ranked) and (move := row.move_of(debater.pk)):
+            points.append(CareerPoint(len(points) + 1, row.date, Move(*move)))
     return points
+
+
+def speaker_points(debater: Debater) -> dict[str, float]:
+    """Their `mean`, and the `count` of debates that gave them any."""
+    return Speaker.objects.filter(person=debater).aggregate(
+        mean=Avg("points"), count=Count("points")
+    )
 
 
 def skill_parts(rating: Rating, career: Sequence[CareerPoint]) -> SkillParts:
@@ -130,67 +133,3 @@ def type_shares(league: League, debater: Debater) -> TypeShares:
         if sentences >= LEAST_SENTENCES and (count := counts.get(key)) is not None
     ]
     return TypeShares(len(rows), len(read), sentences, shares)
-
-
-@dataclass(frozen=True)
-class Contribution:
-    name: str
-    # How far the instigator is ahead, in the quantity's own units.
-    gap: float
-    effect: float
-
-
-@dataclass(frozen=True)
-class HeadToHead:
-    """Each chance is that of the debater who was named as instigator."""
-
-    p_instigator: float
-    p_with_sides_swapped: float
-    # Steps of probability that lead from 0.5 to `p_instigator`.
-    steps: list[Contribution]
-    p_elo: float
-    # The paper's full model, if the project has text. Its terms are log-odds, and add up to it.
-    p_full: float | None
-    terms: list[Contribution]
-
-
-def head_to_head(league: League, instigator: Debater, contender: Debater) -> HeadToHead:
-    if instigator == contender:
-        raise Refusal(f"“{instigator}” cannot debate against themself.")
-    first, second = _rating(league, instigator), _rating(league, contender)
-    summary = first.run.summary
-    gap, side = first.skill - second.skill, summary["side_advantage"]
-    doubt = math.hypot(first.skill_sd, second.skill_sd, summary["side_advantage_sd"])
-    by_gap, by_side = uncertain_win_probability(gap, 0), uncertain_win_probability(gap + side, 0)
-    chance = uncertain_win_probability(gap + side, doubt)
-    elo_gap = first.elo - second.elo
-    profiles = profile_of(league, instigator), profile_of(league, contender)
-    terms = _terms(summary["full_weights"], elo_gap, *profiles) if summary["full_weights"] else []
-    return HeadToHead(
-        p_instigator=chance,
-        p_with_sides_swapped=uncertain_win_probability(gap - side, doubt),
-        steps=[
-            Contribution("The gap in skill", gap, by_gap - 0.5),
-            Contribution("The instigator’s side", side, by_side - by_gap),
-            Contribution("Doubt about both ratings", doubt, chance - by_side),
-        ],
-        p_elo=win_probability(elo_gap),
-        p_full=float(expit(sum(term.effect for term in terms))) if terms else None,
-        terms=terms,
-    )
-
-
-def _rating(league: League, debater: Debater) -> Rating:
-    rating = rating_of(league, debater)
-    if rating is None and not league.is_current:
-        raise Refusal(f"“{debater}” has no rating yet. Ask again once the ratings are renewed.")
-    if rating is None:
-        raise Refusal(f"“{debater}” has no rated debate yet.")
-    return rating
-
-
-def _terms(weights: list[float], elo_gap: float, *profiles: Profile | None) -> list[Contribution]:
-    first, second = (np.array(each.growth if each else [0.0] * len(FEATURES)) for each in profiles)
-    named = zip(["Elo", *FEATURES.values()], [elo_gap, *(first - second)], weights, strict=True)
-    terms = [Contribution(name, float(gap), float(gap * weight)) for name, gap, weight in named]
-    return sorted(terms, key=lambda term: -abs(term.effect))

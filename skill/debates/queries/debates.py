@@ -1,10 +1,9 @@
-"""Debates as pages show them: the forecast, what each did to the ratings, and the transcript."""
+"""Finding debates, what a change to one rests on, and its transcript."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
-from django.db.models import F, Q, QuerySet
+from django.db.models import Count, F, Q, QuerySet
 
 from annotation.common.search import containing
 from annotation.common.seen import State
@@ -13,8 +12,7 @@ from skill.debates.queries.names import people_of, team_name
 from skill.debates.queries.rooms import judges_of, sides_of
 from skill.debates.queries.sides import line_ups
 from skill.formats.records import RESULTS, Outcome, Scores, Vote, name_key, outcome_of
-from skill.models import LATEST_FIRST, Debate, Debater, Forecast, League, Speaker
-from skill.stats.catalogue import DEFAULT_PREDICTOR
+from skill.models import LATEST_FIRST, Debate, Debater, Forecast, League, Side, Speaker
 from skill.stats.features import Piece, mark, top_terms
 from skill.stats.word_lists import word_lists
 
@@ -31,49 +29,6 @@ STATUSES = {
     "unsent": "With text, not yet in annotation",
     "sent": "In annotation",
 }
-
-
-class Move(NamedTuple):
-    """One side's ratings around a debate. Changes are in whole points, so that pages add up."""
-
-    skill_before: float
-    skill_after: float
-    skill_sd: float
-    elo_before: float
-    elo_after: float
-
-    @property
-    def skill_change(self) -> int:
-        return round(self.skill_after) - round(self.skill_before)
-
-    @property
-    def elo_change(self) -> int:
-        return round(self.elo_after) - round(self.elo_before)
-
-
-@dataclass(frozen=True)
-class Side:
-    role: str
-    debater: Debater
-    score: float | None
-    # "Won", "Lost", "Tied", or empty if the debate is not rated.
-    result: str
-    chance: float | None
-    move: Move | None
-
-
-@dataclass(frozen=True)
-class DebateView:
-    debate: Debate
-    # Only the first, in a bye.
-    sides: tuple[Side, ...]
-    why_dropped: str
-    # The instigator's chance by predictor. Empty until the ratings have caught up.
-    chances: dict[str, float]
-
-    @property
-    def winner(self) -> Debater | None:
-        return next((side.debater for side in self.sides if side.result == "Won"), None)
 
 
 def find_debates(
@@ -140,13 +95,24 @@ def debates_of(debater_id: int) -> QuerySet[Debate]:
     return Debate.objects.filter(alone | Q(pk__in=spoken_in))
 
 
+def debates_of_team(people: Sequence[Debater]) -> QuerySet[Debate]:
+    """Those in which exactly these people were a side."""
+    ids = {person.pk for person in people}
+    theirs = Side.objects.filter(pk__in=Speaker.objects.filter(person=people[0]).values("side"))
+    sides = theirs.annotate(
+        size=Count("speakers"), own=Count("speakers", filter=Q(speakers__person__in=ids))
+    ).filter(size=len(ids), own=len(ids))
+    alone = Q(instigator=people[0]) | Q(contender=people[0]) if len(ids) == 1 else Q()
+    return Debate.objects.filter(alone | Q(pk__in=sides.values("debate")))
+
+
 def roles_of(sides: int) -> tuple[str, ...]:
     return ROOM_ROLES[:sides] if sides > 2 else ("Instigator", "Contender")
 
 
 def side_names(debate: Debate) -> list[str]:
     """Each side by its people as they are called now, never by a code."""
-    if sides := line_ups([debate.pk]).get(debate.pk):
+    if debate.sides.exists() and (sides := line_ups([debate.pk]).get(debate.pk)):
         people = Debater.objects.in_bulk({pk for side in sides for pk in side.people})
         return [team_name([people[pk] for pk in side.people]) for side in sides]
     return [str(debater) for debater in debate.debaters]
@@ -190,45 +156,11 @@ def outcome_note(league: League, debate: Debate) -> str:
     return f"{conflict} This project’s rule is total points, so “{leader}” wins. {remedy}"
 
 
-def views_of(league: League, debates: Iterable[Debate]) -> list[DebateView]:
-    debates = list(debates)
-    ids = {pk for debate in debates for pk in (debate.instigator_id, debate.contender_id)}
-    debaters = Debater.objects.in_bulk(ids - {None})
-    stored = forecasts_in_order(league).filter(debate__in=debates).order_by()
-    forecasts = {forecast.debate_id: forecast for forecast in stored}
-    for debate in debates:
-        debate.instigator = debaters[debate.instigator_id]
-        debate.contender = debaters.get(debate.contender_id)
-    return [_view(league, debate, forecasts.get(debate.pk)) for debate in debates]
-
-
-def _view(league: League, debate: Debate, forecast: Forecast | None) -> DebateView:
-    result = debate.result(league.rule)
-    scores = deciding_scores(league, debate)
-    # A forecast holds whoever won, but what it did to the ratings does not.
-    moves = forecast.ratings if forecast and forecast.result == result else None
-
-    def side(number: int, role: str) -> Side:
-        own_share = None if result is None else abs(number - result)
-        return Side(
-            role=role,
-            debater=debate.debaters[number],
-            score=scores[number] if scores else None,
-            result={1: "Won", 0: "Lost", 0.5: "Tied", None: ""}[own_share],
-            chance=abs(number - forecast.chances[DEFAULT_PREDICTOR]) if forecast else None,
-            move=Move(*moves[number]) if moves else None,
-        )
-
-    sides = tuple(map(side, range(len(debate.debaters)), ("Instigator", "Contender")))
-    chances = forecast.chances if forecast else {}
-    return DebateView(debate, sides, debate.why_dropped(league.rule), chances)
-
-
 @dataclass(frozen=True)
 class MarkedTranscript:
     # Each with its side.
     turns: list[tuple[int, list[Piece]]]
-    fightin_words: list[tuple[Debater, list[str]]]
+    fightin_words: list[tuple[str, list[str]]]
     votes: list[Vote]
     # What the votes come to under the paper's rule.
     vote_scores: Scores
@@ -243,7 +175,7 @@ def marked_transcript(league: League, debate: Debate) -> MarkedTranscript | None
     converts = [vote.converted_to for vote in votes]
     return MarkedTranscript(
         [(side, mark(text, sets, lists)) for side, text in debate.transcript.turns],
-        list(zip(debate.debaters, terms, strict=False)),
+        list(zip(side_names(debate), terms, strict=False)),
         votes,
         (converts.count(0), converts.count(1)),
     )

@@ -1,7 +1,7 @@
 """Each debate's sides and their people."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
@@ -33,6 +33,13 @@ def line_ups(debates: Debates) -> dict[int, list[LineUp]]:
         people, points = zip(*(row[5:] for row in own), strict=True)
         found[pk].append(LineUp(name, people, points, rank, advances))
     return dict(found)
+
+
+def ranks_of(sides: Sequence[LineUp]) -> tuple[int, ...]:
+    """Sides without a rank come after the others, and those who advance before those who do not."""
+    if given := [side.rank for side in sides if side.rank]:
+        return tuple(side.rank or max(given) + 1 for side in sides)
+    return tuple(1 if side.advances else 2 for side in sides)
 
 
 def side_records(debates: Debates) -> dict[int, tuple[SideRecord, ...]]:

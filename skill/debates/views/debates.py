@@ -31,8 +31,8 @@ from skill.debates.queries.debates import (
     outcome_note,
     sending_state,
     turn_of_proposition,
-    views_of,
 )
+from skill.debates.queries.outcomes import views_of
 from skill.debates.views.forms import CorrectionForm, DebateForm, SpeechesForm, suggest_debaters
 from skill.formats.cells import NAMES
 from skill.formats.records import Turn
@@ -46,7 +46,10 @@ OTHER_FORECASTS = ("elo", "full")
 
 class FilterForm(forms.Form):
     search = forms.CharField(
-        label="Debater, topic or event", required=False, max_length=200, widget=forms.SearchInput
+        label="Debater, team, topic or event",
+        required=False,
+        max_length=200,
+        widget=forms.SearchInput,
     )
     category = forms.CharField(required=False, widget=forms.HiddenInput)
     status = forms.ChoiceField(label="Show", required=False, choices={"": "All", **STATUSES})
@@ -83,13 +86,16 @@ def debates(request: HttpRequest, member: Member) -> HttpResponse:
 def debate(request: HttpRequest, member: Member, debate_id: int) -> HttpResponse:
     league = league_of(member.project)
     [view] = views_of(league, [get_object_or_404(member.project.debates, pk=debate_id)])
-    offered = league.run.summary["predictors"] if league.run and view.chances else []
+    offered = (
+        league.run.summary["predictors"] if league.run and view.chances and not view.is_room else []
+    )
     return render_page(
         request,
         league,
         "debate",
         view=view,
         debate=view.debate,
+        loose_points=[each for side in view.debate.sides.all() for each in side.loose_points],
         outcome_note=outcome_note(league, view.debate),
         other_forecasts=[
             (PREDICTORS[key].name, view.chances[key]) for key in OTHER_FORECASTS if key in offered

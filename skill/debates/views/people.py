@@ -22,9 +22,10 @@ from skill.debates.queries.appearances import (
     by_tournament,
     career_state,
 )
-from skill.debates.queries.debates import find_debates, views_of
+from skill.debates.queries.debates import find_debates
 from skill.debates.queries.duplicates import likely_duplicates, with_people
 from skill.debates.queries.names import MOST_TYPED, people_of, spelling_named
+from skill.debates.queries.outcomes import views_of
 from skill.league.queries import league_of
 from skill.league.views.pages import render_page
 from skill.models import Debater, League
@@ -133,7 +134,9 @@ def unmerge(request: HttpRequest, member: Member, debater_id: int) -> HttpRespon
 @project_button(Role.ADMIN)
 def rename(request: HttpRequest, member: Member, debater_id: int) -> HttpResponse:
     shown, sent = _person(member, debater_id), request.POST
-    rename_debater(shown, sent.get("name", ""), member, sent.get("seen", ""), sent.get("institution"))
+    rename_debater(
+        shown, sent.get("name", ""), member, sent.get("seen", ""), sent.get("institution")
+    )
     messages.success(request, f"The name is now “{shown}”.")
     return redirect("skill-debater", member.project.slug, shown.pk)
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from skill.debates.queries.sides import LineUp, judge_records, line_ups
+from skill.debates.queries.sides import LineUp, judge_records, line_ups, ranks_of
 from skill.formats.records import RESULTS, Outcome, name_key
 from skill.formats.sides import JudgeRecord
 from skill.models import ORDER_OF_PLAY, FeatureCounts, League, SentDebate
@@ -60,13 +60,6 @@ def load_played(league: League) -> Played:
         _features(league, positions),
         *_type_shares(league, positions),
     )
-
-
-def ranks_of(sides: Sequence[LineUp]) -> tuple[int, ...]:
-    """Sides without a rank come after the others, and those who advance before those who do not."""
-    if given := [side.rank for side in sides if side.rank]:
-        return tuple(side.rank or max(given) + 1 for side in sides)
-    return tuple(1 if side.advances else 2 for side in sides)
 
 
 def _match(

@@ -46,6 +46,12 @@ def teams_of(league: League, debater_id: int) -> QuerySet[TeamRating]:
     return teams.order_by("-debates", "rank", "id")
 
 
+def team_size(league: League) -> int:
+    """That of the team with most debates, or 1 in a league without teams."""
+    busiest = team_board(league).order_by("-debates", "id").first()
+    return len(busiest.debater_ids) if busiest else 1
+
+
 def line_up(league: League, debaters: Sequence[Debater]) -> LineUp:
     name, ids = team_name(debaters), [debater.pk for debater in debaters]
     if len(set(ids)) < len(ids):

@@ -1,3 +1,4 @@
+from collections.abc import Iterator
 from itertools import pairwise
 from typing import Any
 
@@ -11,8 +12,9 @@ from annotation.projects.access import READERS, project_view
 from annotation.projects.models import Member
 from skill.league.queries import league_of
 from skill.league.views.pages import chosen_in, offer_categories, page_of, render_page
-from skill.models import Rating
+from skill.models import League, Rating
 from skill.ratings.queries.leaderboard import leaderboard, leaderboard_csv
+from skill.ratings.queries.teams import team_board, team_board_csv
 
 COLUMNS = {
     "name": "Debater",
@@ -31,6 +33,10 @@ class LeaderboardForm(forms.Form):
     category = forms.CharField(required=False, widget=forms.HiddenInput)
     min_debates = forms.IntegerField(label="Minimum debates", required=False, min_value=0)
     sort = forms.CharField(required=False, widget=forms.HiddenInput)
+
+
+class TeamsForm(LeaderboardForm):
+    category = sort = None  # type: ignore[assignment]
 
 
 @require_safe
@@ -57,9 +63,27 @@ def standings(request: HttpRequest, member: Member) -> HttpResponse:
 def download(request: HttpRequest, member: Member) -> StreamingHttpResponse:
     chosen = chosen_in(LeaderboardForm(request.GET))
     league = league_of(member.project)
-    chunks = leaderboard_csv(leaderboard(league, **chosen))
+    return _csv(league, "leaderboard", leaderboard_csv(leaderboard(league, **chosen)))
+
+
+@require_safe
+@project_view(*READERS)
+def teams(request: HttpRequest, member: Member) -> HttpResponse:
+    league, form = league_of(member.project), TeamsForm(request.GET)
+    page = page_of(request, team_board(league, **chosen_in(form)))
+    return render_page(request, league, "teams", form=form, page=page)
+
+
+@require_safe
+@project_view(*READERS)
+def download_teams(request: HttpRequest, member: Member) -> StreamingHttpResponse:
+    league, chosen = league_of(member.project), chosen_in(TeamsForm(request.GET))
+    return _csv(league, "teams", team_board_csv(team_board(league, **chosen)))
+
+
+def _csv(league: League, what: str, chunks: Iterator[str]) -> StreamingHttpResponse:
     caution = "" if league.is_current else "-outdated"
-    name = content_disposition_header(True, f"{member.project.slug}-leaderboard{caution}.csv")
+    name = content_disposition_header(True, f"{league.project.slug}-{what}{caution}.csv")
     headers = {"Content-Disposition": name}
     return StreamingHttpResponse(chunks, content_type="text/csv; charset=utf-8", headers=headers)
 

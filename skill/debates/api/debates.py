@@ -14,14 +14,26 @@ from annotation.jobs.models import Job
 from annotation.projects.access import READERS
 from annotation.projects.models import Member
 from annotation.projects.routes import ADMINS, Routes
-from skill.debates.actions import debaters
 from skill.debates.actions import debates as actions
 from skill.debates.actions.following import MAX_SENT_DEBATES
 from skill.debates.actions.sentences import send_to_annotation
-from skill.debates.queries.debates import STATUSES, debate_state, find_debates, outcome_note
-from skill.debates.queries.names import debater_named, spelling_named
+from skill.debates.queries.debates import (
+    STATUSES,
+    debate_state,
+    find_debates,
+    outcome_note,
+    side_names,
+)
+from skill.debates.queries.names import debater_named
+from skill.debates.queries.rooms import (
+    JudgeDetails,
+    SideDetails,
+    SpeakerDetails,
+    judges_of,
+    sides_of,
+)
 from skill.formats.cells import NAMES
-from skill.formats.records import Turn
+from skill.formats.records import MAX_SPEAKERS, Turn
 from skill.league.queries import league_of
 from skill.models import OUTCOMES, Debate, League
 
@@ -33,15 +45,15 @@ class DebateSerializer(serializers.ModelSerializer):
 
     number = serializers.IntegerField(source="pk")
     id = serializers.CharField(source="external_id")
-    instigator = serializers.CharField()
-    contender = serializers.CharField(allow_null=True, help_text="Null in a bye.")
+    instigator = serializers.CharField(source="first", help_text="A person, or a team's people.")
+    contender = serializers.CharField(source="second", allow_null=True, help_text="Null in a bye.")
     outcome = serializers.ChoiceField(
         OUTCOMES, help_text="Who won under the project's rule, or why the debate is not rated."
     )
 
     class Meta:
         model = Debate
-        fields = ["number", "id", *NAMES, "outcome", "date", "event", "category", "topic"]
+        fields = ["number", "id", *NAMES, "outcome", "date", "event", "round", "category", "topic"]
         fields += ["instigator_score", "contender_score", "has_text", "is_synthetic"]
 
     @cached_property
@@ -49,6 +61,7 @@ class DebateSerializer(serializers.ModelSerializer):
         return league_of(self.context["caller"].project)
 
     def to_representation(self, debate: Any) -> dict[str, Any]:
+        debate.first, debate.second, *_ = *side_names(debate), None
         debate.outcome = getattr(debate, self.league.rule)
         return super().to_representation(debate)
 
@@ -58,7 +71,28 @@ class DebateTurnSerializer(serializers.Serializer):
     text = serializers.CharField()
 
 
+class DebateSpeakerSerializer(serializers.Serializer):
+    person = serializers.CharField(help_text="`Name (School)`, or a name.")
+    points = serializers.FloatField(required=False, allow_null=True)
+
+
+class DebateSideSerializer(serializers.Serializer):
+    name = serializers.CharField(help_text="Its code or, without speakers, its one debater.")
+    speakers = DebateSpeakerSerializer(many=True, required=False, max_length=MAX_SPEAKERS)  # type: ignore[call-arg]
+    rank = serializers.IntegerField(required=False, allow_null=True, min_value=1, max_value=4)
+    advances = serializers.BooleanField(required=False, allow_null=True)
+
+
+class DebateJudgeSerializer(serializers.Serializer):
+    name = serializers.CharField()
+    vote = serializers.IntegerField(required=False, allow_null=True, help_text="A side, from 0.")
+
+
 class WholeDebateSerializer(DebateSerializer):
+    sides = DebateSideSerializer(
+        many=True, source="seated", help_text="Empty if it has only names."
+    )
+    judges = DebateJudgeSerializer(many=True, source="panel")
     turns = DebateTurnSerializer(many=True, source="spoken")
     note = serializers.CharField(
         allow_blank=True, help_text="Which counts, if the stated result and the scores disagree."
@@ -66,11 +100,12 @@ class WholeDebateSerializer(DebateSerializer):
     seen = serializers.CharField(help_text="Send it with a change, to refuse one that is stale.")
 
     class Meta(DebateSerializer.Meta):
-        fields = [*DebateSerializer.Meta.fields, "turns", "note", "seen"]
+        fields = [*DebateSerializer.Meta.fields, "sides", "judges", "turns", "note", "seen"]
 
     def to_representation(self, debate: Any) -> dict[str, Any]:
         turns = debate.transcript.turns if debate.transcript else []
         debate.spoken = [{"speaker": NAMES[side], "text": text} for side, text in turns]
+        debate.seated, debate.panel = sides_of(debate), judges_of(debate)
         debate.note = outcome_note(self.league, debate)
         debate.seen = fingerprint(debate_state(debate))
         return super().to_representation(debate)
@@ -89,6 +124,9 @@ class DebateDetailsSerializer(serializers.Serializer):
     instigator_score = serializers.FloatField(required=False, allow_null=True)
     contender_score = serializers.FloatField(required=False, allow_null=True)
     is_forfeit = serializers.BooleanField(required=False)
+    round = serializers.CharField(required=False, allow_blank=True)
+    sides = DebateSideSerializer(many=True, required=False, help_text="All of them, in order.")
+    judges = DebateJudgeSerializer(many=True, required=False)
 
 
 class DebateChangesSerializer(DebateDetailsSerializer):
@@ -115,18 +153,15 @@ class ChosenDebatesSerializer(serializers.Serializer):
     )
 
 
-class DebaterMergeSerializer(serializers.Serializer):
-    spelling = serializers.CharField()
-    into = serializers.CharField()
-
-
-class DebaterRenameSerializer(serializers.Serializer):
-    debater = serializers.CharField()
-    name = serializers.CharField()
-
-
-class DebaterSpellingSerializer(serializers.Serializer):
-    spelling = serializers.CharField()
+def _details(body: dict[str, Any]) -> dict[str, Any]:
+    if "judges" in body:
+        body["judges"] = [JudgeDetails(**judge) for judge in body["judges"]]
+    if "sides" in body:
+        for side in body["sides"]:
+            side["speakers"] = [SpeakerDetails(**each) for each in side.get("speakers", ())]
+        body["sides"] = [SideDetails(**side) for side in body["sides"]]
+        return dict(zip(NAMES, (side.name for side in body["sides"]), strict=False)) | body
+    return body
 
 
 @routes.get("debates/", READERS, query=DebateQuerySerializer, reply=DebateSerializer, paged=True)
@@ -135,7 +170,7 @@ def list_debates(member: Member, query: dict[str, Any]) -> QuerySet[Debate]:
     if "debater" in query:
         query["debater"] = debater_named(member.project, query["debater"]).pk
     found = find_debates(league_of(member.project), **query)
-    return found.reverse().prefetch_related(*NAMES)
+    return found.reverse().prefetch_related(*NAMES, "sides")
 
 
 @routes.post("debates/", ADMINS, body=NewDebateSerializer, reply=WholeDebateSerializer, status=201)
@@ -146,7 +181,7 @@ def add_debate(member: Member, body: dict[str, Any]) -> Debate:
     """
     turns = [Turn(NAMES.index(each["speaker"]), each["text"]) for each in body.pop("turns", [])]
     external_id = body.pop("id", "")
-    details = actions.DebateDetails(**body)
+    details = actions.DebateDetails(**_details(body))
     return actions.add_debate(member.project, details, turns, external_id, member)
 
 
@@ -166,7 +201,7 @@ def correct_debate(member: Member, debate_id: int, body: dict[str, Any]) -> Deba
         # The details that the request leaves out must not undo someone else's correction.
         member.project.lock()
         debate = get_debate(member, debate_id)
-        details = replace(actions.details_of(debate), **body)
+        details = replace(actions.details_of(debate), **_details(body))
         return actions.correct_debate(debate, details, member, seen)
 
 
@@ -180,22 +215,3 @@ def delete_debate(member: Member, debate_id: int, query: dict[str, Any]) -> None
 def send_debates_to_annotation(member: Member, body: dict[str, Any]) -> Job:
     """Add debates' sentences to the project as propositions."""
     return send_to_annotation(member.project, body["numbers"], member)
-
-
-@routes.post("debaters/merge/", ADMINS, body=DebaterMergeSerializer)
-def merge_debaters(member: Member, body: dict[str, Any]) -> None:
-    """Merge two spellings of a debater."""
-    spelling = spelling_named(member.project, body["spelling"])
-    debaters.merge_debaters(spelling, debater_named(member.project, body["into"]), member)
-
-
-@routes.post("debaters/unmerge/", ADMINS, body=DebaterSpellingSerializer)
-def undo_merge_of_debaters(member: Member, body: dict[str, Any]) -> None:
-    """Make a merged spelling a debater again, with its own debates."""
-    debaters.undo_merge(spelling_named(member.project, body["spelling"]), member)
-
-
-@routes.post("debaters/rename/", ADMINS, body=DebaterRenameSerializer)
-def rename_debater(member: Member, body: dict[str, Any]) -> None:
-    """Rename a debater. Later files may go on using the old name."""
-    debaters.rename_debater(debater_named(member.project, body["debater"]), body["name"], member)
