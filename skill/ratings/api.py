@@ -15,10 +15,11 @@ from skill.debates.queries.names import debater_named, line_up_named
 from skill.league.actions.changes import resume_rating, start_labelling
 from skill.league.actions.settings import change_settings
 from skill.league.queries import Funnel, evaluation_of, funnel, league_of, settings_state
-from skill.models import League, Rating
+from skill.models import League, Rating, TeamRating
 from skill.ratings.queries.forecasts import forecast_line, forecast_rows
 from skill.ratings.queries.head_to_head import HeadToHead, head_to_head
 from skill.ratings.queries.leaderboard import SORTS, leaderboard
+from skill.ratings.queries.teams import team_board
 from skill.stats.catalogue import DEFAULT_PREDICTOR, PREDICTORS
 
 routes = Routes("Ratings and forecasts")
@@ -49,7 +50,7 @@ class LeagueChangesSerializer(serializers.Serializer):
 
 
 class RatingSerializer(serializers.ModelSerializer):
-    debater = serializers.CharField(source="name")
+    debater = serializers.CharField(source="__str__")
     losses = serializers.IntegerField()
 
     class Meta:
@@ -58,10 +59,22 @@ class RatingSerializer(serializers.ModelSerializer):
         fields += ["debates", "wins", "ties", "losses"]
 
 
-class RatingQuerySerializer(serializers.Serializer):
+class TeamRatingSerializer(serializers.ModelSerializer):
+    team = serializers.CharField(source="name")
+    losses = serializers.IntegerField()
+
+    class Meta:
+        model = TeamRating
+        fields = ["rank", "team", "skill", "skill_sd", "elo", "debates", "wins", "ties", "losses"]
+
+
+class TeamQuerySerializer(serializers.Serializer):
     search = serializers.CharField(required=False)
-    category = serializers.CharField(required=False)
     min_debates = serializers.IntegerField(required=False)
+
+
+class RatingQuerySerializer(TeamQuerySerializer):
+    category = serializers.CharField(required=False)
     sort = serializers.ChoiceField([*SORTS, *(f"-{key}" for key in SORTS)], required=False)
 
 
@@ -127,6 +140,12 @@ def list_ratings(member: Member, query: dict[str, Any]) -> QuerySet[Rating]:
     After a change, wait until `league/` says `is_current`.
     """
     return leaderboard(league_of(member.project), **query)
+
+
+@routes.get("teams/", READERS, query=TeamQuerySerializer, reply=TeamRatingSerializer, paged=True)
+def list_team_ratings(member: Member, query: dict[str, Any]) -> QuerySet[TeamRating]:
+    """Read the leaderboard of teams."""
+    return team_board(league_of(member.project), **query)
 
 
 @routes.get("profile/", READERS, query=DebaterQuerySerializer, reply=DebaterProfile)
