@@ -21,7 +21,7 @@ from annotation.jobs.api import JobSerializer
 from annotation.jobs.models import Job
 from annotation.projects.models import Member
 from annotation.projects.routes import ADMINS
-from skill.debates.api import routes
+from skill.debates.api.debates import routes
 from skill.importing.actions.taking_back import TakenBack, take_back_import
 from skill.importing.actions.uploads import debate_uploads, unpreviewed_uploads
 from skill.importing.queries.imports import can_take_back, import_state

@@ -32,7 +32,7 @@ class DebatesWith:
 
 
 @dataclass(frozen=True)
-class Person:
+class DebaterDetails:
     name: str
     institution: str
     spellings: list[str]
@@ -43,7 +43,7 @@ class Person:
     seen: str
 
 
-class PersonQuerySerializer(serializers.Serializer):
+class NamedDebaterSerializer(serializers.Serializer):
     debater = serializers.CharField(help_text="A name, or `Name (School)` among namesakes.")
 
 
@@ -69,7 +69,7 @@ class DebaterMergeSerializer(serializers.Serializer):
     seen = Seen()
 
 
-class DebaterRenameSerializer(PersonQuerySerializer):
+class DebaterRenameSerializer(NamedDebaterSerializer):
     name = serializers.CharField()
     institution = serializers.CharField(required=False, allow_blank=True)
 
@@ -87,8 +87,8 @@ class DebaterSpellingSerializer(serializers.Serializer):
     spelling = serializers.CharField()
 
 
-@routes.get("debater/", READERS, query=PersonQuerySerializer, reply=Person)
-def get_debater(member: Member, query: dict[str, Any]) -> Person:
+@routes.get("debater/", READERS, query=NamedDebaterSerializer, reply=DebaterDetails)
+def get_debater(member: Member, query: dict[str, Any]) -> DebaterDetails:
     """Read a person's names, tournaments and partners."""
     person = debater_named(member.project, query["debater"])
     appearances = appearances_of(person)
@@ -96,7 +96,7 @@ def get_debater(member: Member, query: dict[str, Any]) -> Person:
     def counted(groups: list[Group]) -> list[DebatesWith]:
         return [DebatesWith(group.name, group.debates) for group in groups]
 
-    return Person(
+    return DebaterDetails(
         person.name,
         person.institution,
         [str(each) for each in person.spellings.order_by("key")],
@@ -156,7 +156,7 @@ def split_debater(member: Member, body: dict[str, Any]) -> None:
     splitting.split_debater(person, share, name, school, member, body.get("seen", ""))
 
 
-@routes.post("debaters/unsplit/", ADMINS, body=PersonQuerySerializer)
+@routes.post("debaters/unsplit/", ADMINS, body=NamedDebaterSerializer)
 def undo_split_of_debater(member: Member, body: dict[str, Any]) -> None:
     """Give a person's debates back to the one from whom they were split."""
     splitting.undo_split(spelling_named(member.project, body["debater"]), member)
