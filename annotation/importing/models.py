@@ -20,4 +20,4 @@ class Upload(models.Model):
     created_at = models.DateTimeField(auto_now_add=True)
 
     def __str__(self) -> str:
-        return ", ".join(self.file_names)
+        return ", ".join(dict.fromkeys(name.partition("/")[0] for name in self.file_names))

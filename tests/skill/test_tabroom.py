@@ -96,7 +96,7 @@ def test_a_zip_of_a_season_and_loose_files_through_the_api(project, admin):
     api = CheckedClient(admin)
     upload = api.upload("debates/uploads/", SimpleUploadedFile("all.zip", season))
     assert [part["name"] for part in upload["preview"]["unread"]] == ["all.zip/s/invite.pdf"]
-    api.post(f"debates/uploads/{upload['id']}/confirm/", {})
+    api.post(f"debates/uploads/{upload['id']}/confirm/")
     work_off(project)
     assert rounds(project)[2:4] == ["Week 9: finals", "Week 10: Round 2"]
     loose = [SimpleUploadedFile(name, text.encode()) for name, text in OPEN.items()]
@@ -123,6 +123,17 @@ def test_a_zip_that_cannot_be_used_changes_nothing(project, tmp_path, monkeypatc
     assert (project.debates.count(), project.tournaments.count()) == (0, 0)
 
 
+def test_standings_notes_and_blank_rounds_are_listed_and_a_named_round_joins_its_tournament(
+    project,
+):
+    extra = {"R3.csv": "\n", "about.json": "{}", "seeds.csv": "Entry,Code\nZed & Yu,North AB\n"}
+    first = {name: text for name, text in OPEN.items() if name != "finals.csv"}
+    result = bring(project, folder("Open", first | extra))
+    assert {part["name"] for part in result.unread} == {f"Open/{name}" for name in extra}
+    bring(project, folder("Downloads", OPEN) / "finals.csv", tournament="Open")
+    assert (rounds(project)[-1], speakers(project)[-1][:2]) == ("Open: finals", ("Fox", "East"))
+
+
 def test_in_a_browser_a_folder_of_tournaments_is_chosen(project, admin, page_of):
     folder("1 Open", OPEN | {".DS_Store": "\0"})
     page = page_of(admin)
@@ -130,12 +141,12 @@ def test_in_a_browser_a_folder_of_tournaments_is_chosen(project, admin, page_of)
     page.set_input_files("#folder", folder("2 Cup", CUP).parent)
     page.get_by_role("button", name="Preview").click()
     page.get_by_text("This would add 8 debates").wait_for()
-    page.screenshot(path="/tmp/d/tb-preview.png", full_page=True)
     page.get_by_role("button", name="Import", exact=False).first.click()
     page.wait_for_selector(".job")
     page.goto("about:blank")
     work_off(project)
-    page.set_viewport_size({"width": 390, "height": 800}); page.goto(url("skill-import")); page.screenshot(path="/tmp/d/tb-import.png", full_page=True)
+    page.set_viewport_size({"width": 390, "height": 800})
+    page.goto(url("skill-import"))
     assert rounds(project)[2:4] == ["1 Open: finals", "2 Cup: Round 2"]
 
 

@@ -5,10 +5,12 @@ from dataclasses import replace
 import pytest
 
 from annotation.common.files.plan import RelationInDoubt
+from annotation.jobs.runner import run_to_end
+from annotation.study.deletion.actions import delete_project
 from skill.debates.actions.debaters import merge_debaters
 from skill.debates.actions.debates import correct_debate, delete_debate, details_of
 from skill.importing.actions.taking_back import take_back_import
-from skill.models import DebateImport, Judge, Side
+from skill.models import DebateImport, Judge, Side, Tournament
 from tests.skill.leagues import command, ratings
 from tests.skill.tournaments import (
     CUP,
@@ -114,6 +116,12 @@ def test_a_few_like_rows_without_judges_are_asked_about(project):
         bring(project, folder("Three", files))
     bring(project, folder("Three", files), as_new=True)
     assert rounds(project) == ["One: R1", "Two: R1", "Three: R1"]
+
+
+def test_deleting_the_project_erases_its_tournaments(project):
+    bring(project, folder("Open", OPEN))
+    run_to_end(delete_project(project, project.name))
+    assert [model.objects.count() for model in (Side, Judge, Tournament)] == [0, 0, 0]
 
 
 def test_taking_back_leaves_nothing_of_a_tournament(project):

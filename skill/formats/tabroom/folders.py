@@ -1,6 +1,7 @@
 """Finding the tournaments among folders, zips and loose files."""
 
 import os
+import re
 import shutil
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -22,10 +23,12 @@ from skill.formats.tabroom.order import in_order_of_play, is_round_name, natural
 from skill.formats.tabroom.rounds import JUDGES, header_among, open_table
 
 MAX_FILES = 5_000
+BLANK = " \t\r\n\ufeff".encode()
 TABLES = (".csv", ".tsv", ".txt", ".xlsx", ".xls")
 DOCUMENTS = (".json", ".jsonl", ".xml")
+LIST_NAME = re.compile("entr|field", re.IGNORECASE)
 ROUND, ENTRIES, ALONE, NO_USE = "round", "entries", "alone", "no use"
-NOT_READ = "It is neither a round (with Aff, Neg and Win) nor an entry list (with Entry and Code)."
+NOT_READ = "It is neither a round (with Aff, Neg and Win) nor the entry list."
 
 
 @dataclass
@@ -44,8 +47,13 @@ def stem_of(name: str) -> str:
 
 
 @contextmanager
-def gathered(sources: Sequence[Source], report: Report) -> Iterator[list[Source | Folder]]:
-    """The tournaments, and the files that stand alone, in the order in which they were given."""
+def gathered(
+    sources: Sequence[Source], report: Report, is_named: bool
+) -> Iterator[list[Source | Folder]]:
+    """The tournaments, and the files that stand alone, in the order in which they were given.
+
+    Loose rounds are a tournament if the user has named one.
+    """
     with TemporaryDirectory() as scratch:
         finder = _Finder(Path(scratch), report)
         given: dict[object, list[Source]] = defaultdict(list)
@@ -56,7 +64,7 @@ def gathered(sources: Sequence[Source], report: Report) -> Iterator[list[Source 
         placed: list[tuple[int, Source | Folder]] = []
         places = {id(source): number for number, source in enumerate(sources)}
         for key, own in given.items():
-            found = finder.loose(own) if isinstance(key, Path) else finder.within(own)
+            found = finder.loose(own, is_named) if isinstance(key, Path) else finder.within(own)
             placed += ((places.get(id(each), places[id(own[0])]), each) for each in found)
         yield [each for _, each in sorted(placed, key=lambda pair: pair[0])]
 
@@ -73,14 +81,14 @@ class _Finder:
     def __init__(self, scratch: Path, report: Report) -> None:
         self._scratch, self._report, self._count = scratch, report, 0
 
-    def loose(self, files: list[Source]) -> Sequence[Source | Folder]:
+    def loose(self, files: list[Source], is_named: bool) -> Sequence[Source | Folder]:
         """They are a tournament if its entry list is among them, or all are plainly its rounds."""
         kinds = [_loose_kind(file) for file in files]
         are_rounds = len({file.name for file in files}) == len(files) > 1 and all(
             kind == ROUND and is_round_name(file.name) and header_among(_header(file), JUDGES)
             for file, kind in zip(files, kinds, strict=True)
         )
-        if ENTRIES not in kinds and not are_rounds:
+        if ENTRIES not in kinds and not (are_rounds or is_named):
             return files
         first = files[0]  # an upload is kept under a number, in a folder that says nothing
         name = first.path.resolve().parent.name if first.path.name == first.name else ""
@@ -98,7 +106,11 @@ class _Finder:
             is_listed = ENTRIES in above - kinds[path] and ROUND not in above
             if is_listed and sum(other.parent == path.parent for other in kinds) == 1:
                 folders[path.parent] += folders.pop(path)
-        found = [it for p, own in folders.items() for it in self._tournament(stem_of(p.name), own)]
+        found = [
+            it
+            for p, own in folders.items()
+            for it in self._tournament(stem_of(p.name), _needed(own))
+        ]
         if not found:
             top = sources[0].name.partition("/")[0]
             raise Refusal(f"{top}: it holds no round (a table with Aff, Neg and Win).")
@@ -159,15 +171,34 @@ class _Finder:
             raise source.refusal(f"an import takes at most {MAX_FILES:,} files.")
 
 
+def _needed(files: list[tuple[Source, str]]) -> list[tuple[Source, str]]:
+    """Standings also have entries and codes, and a folder of rounds may hold notes of any kind."""
+    has_rounds = any(kind == ROUND for _, kind in files)
+    lists = [file for file, kind in files if kind == ENTRIES]
+    lists = [file for file in lists if LIST_NAME.search(stem_of(file.name))] or lists
+
+    def is_spare(file: Source, kind: str) -> bool:
+        if kind == ENTRIES:
+            return file not in lists
+        return has_rounds and file.name.lower().endswith(DOCUMENTS)
+
+    return [(file, NO_USE if is_spare(file, kind) else kind) for file, kind in files]
+
+
 def _header(source: Source) -> list[str]:
     return open_table(replace(source, report=Report())).header
 
 
 def _kind(source: Source) -> str:
     name = source.name.lower()
-    if not name.endswith(TABLES + DOCUMENTS) or not source.head(1):
+    if not name.endswith(TABLES + DOCUMENTS) or not source.head(4096).strip(BLANK):
         return NO_USE
-    return ALONE if name.endswith(DOCUMENTS) else _table_kind(_header(source))
+    try:
+        return ALONE if name.endswith(DOCUMENTS) else _table_kind(_header(source))
+    except Refusal:
+        if name.endswith(".txt"):
+            return NO_USE
+        raise  # it may be a round, without which every later rating would be wrong
 
 
 def _loose_kind(source: Source) -> str:

@@ -91,7 +91,7 @@ def _debate(
     if len(listed) > 1 and None not in listed:  # older pages have only the votes
         ballots, ayes, noes = listed, listed.count(0), listed.count(1)
         winner = f"{ayes}-{noes} {'split' if ayes == noes else 'aff' if ayes > noes else 'neg'}"
-    elif NOT_DEBATED.search(name_key(winner)) or not (first and second):
+    elif NOT_DEBATED.search(name_key(winner)) or _is_alone(first, second):
         winner = "forfeit"
     # Two entries may have one code. Only their people can show whether they are the same.
     shares_code = bool(first) and name_key(first) == name_key(second)
@@ -113,6 +113,11 @@ def _debate(
     if shares_code:
         record.contender = record.instigator
     return record
+
+
+def _is_alone(first: str, second: str) -> bool:
+    """An entry with no opponent has a bye, whatever the other cells say."""
+    return not (first and second) and any(map(str.isalnum, first + second))
 
 
 def _points(cell: str) -> tuple[tuple[str, float], ...]:

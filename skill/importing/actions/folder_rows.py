@@ -11,6 +11,7 @@ from skill.formats.cells import Cells, cells_of, record_of
 from skill.formats.records import name_key, person_key
 from skill.formats.sides import SideRecord
 from skill.formats.tabroom.entries import Entries, People, numbered, points_of, with_people
+from skill.formats.tabroom.folders import stem_of
 from skill.formats.tabroom.order import in_order_of_play
 from skill.importing.actions.reading import ReadFile, ReadRow
 from skill.importing.actions.relating_folders import Earlier
@@ -34,7 +35,12 @@ def completed(file: ReadFile, earlier: Earlier, league: KnownLeague, notes: Repo
         name = earlier.name
     taken = {each.name for each in league.files}
     name = name or next(it for n in count(1) if (it := f"Tournament {n}") not in taken)
-    rows = rows or [ReadRow(name, n, "", row) for n, row in enumerate(earlier.rows.values(), 1)]
+    if not rows:
+        tables = {d: stem_of(f.name) for f in earlier.files if not f.tournament for d in f.debates}
+        rows = [
+            ReadRow(name, number, "", {"round": tables.get(debate, "")[:200]} | row)
+            for number, (debate, row) in enumerate(earlier.rows.items(), 1)
+        ]
     entries = file.entries if file.entries and file.entries.by_name else _implied(earlier)
     if not entries.institutions and rows:
         notes.warn(NO_LIST, name)

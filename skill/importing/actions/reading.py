@@ -55,7 +55,8 @@ def read_sources(
 ) -> list[ReadFile]:
     corrected = Debate.objects.filter(project=project or 0).exclude(digest="")
     with_digest, files = set(corrected.values_list("external_id", flat=True)), []
-    with gathered([options.applied(source, report) for source in sources], report) as found:
+    sources = [options.applied(source, report) for source in sources]
+    with gathered(sources, report, bool(options.tournament)) as found:
         if options.tournament and sum(isinstance(each, Folder) for each in found) > 1:
             raise Refusal("These files are several tournaments, so they cannot have one name.")
 

@@ -10,16 +10,18 @@ from skill.importing.queries.known import KnownFile
 
 
 def store_tournaments(project: Project, files: Iterable[KnownFile]) -> None:
-    """A new one comes after all the others."""
+    """Each folder or archive is one, even if another has its name. A new one comes last."""
     ids: dict[Hashable, int] = {}
     for file in files:
         if (key := file.tournament) is None:
             continue
-        if not isinstance(key, int) and key not in ids:
+        name = file.rows[0].get("event", "")
+        if isinstance(key, int):
+            if not project.debates.filter(tournament=key).exclude(event=name).exists():
+                project.tournaments.filter(pk=key).update(name=name)
+            ids[key] = key
+        elif key not in ids:
             last = project.tournaments.aggregate(last=Max("position"))["last"] or 0
-            name = file.rows[0].get("event") or file.name[:200]
             ids[key] = project.tournaments.create(name=name, position=last + 1).pk
         for some in batches(debate.pk for debate in file.debates):
-            project.debates.filter(pk__in=some, tournament=None).update(
-                tournament=ids.get(key, key)
-            )
+            project.debates.filter(pk__in=some, event=name).update(tournament=ids[key])
