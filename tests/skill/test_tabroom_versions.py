@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pytest
 
+from annotation.common.errors import Refusal
 from annotation.common.files.plan import RelationInDoubt
 from annotation.jobs.runner import run_to_end
 from annotation.study.deletion.actions import delete_project
@@ -120,7 +121,9 @@ def test_a_few_like_rows_without_judges_are_asked_about(project):
 
 def test_deleting_the_project_erases_its_tournaments(project):
     bring(project, folder("Open", OPEN))
-    run_to_end(delete_project(project, project.name))
+    job = delete_project(project, project.name)
+    with pytest.raises(Refusal, match="has been deleted"):  # its job goes with it
+        run_to_end(job)
     assert [model.objects.count() for model in (Side, Judge, Tournament)] == [0, 0, 0]
 
 
