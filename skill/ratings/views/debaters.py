@@ -98,7 +98,7 @@ def team(request: HttpRequest, member: Member, people: str) -> HttpResponse:
         request,
         league,
         "team",
-        name=team_name(members),
+        team_name=team_name(members),
         rating=team_board(league).filter(key=team_key(ids)).first(),
         members=[
             (each, queries.rating_of(league, each), queries.speaker_points(each))
