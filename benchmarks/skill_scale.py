@@ -1,6 +1,7 @@
 """CPU time and peak memory of the skill commands on synthetic leagues of the corpus's size.
 
     python -m benchmarks.skill_scale results    # 80,000 results among 45,000 debaters
+    python -m benchmarks.skill_scale rounds     # as many in tournaments, with judges and points
     python -m benchmarks.skill_scale corpus     # a debates.json of 1.2 GB
 
 Everything is written to a temporary folder. `--share 0.05` makes a league that much smaller.
@@ -38,6 +39,19 @@ def write_results(path: Path, debates: int, debaters: int) -> None:
         for number, match in enumerate(play_league(Plan(debates, debaters, years=10)).matches):
             names = [f"debater-{side}" for side in (match.instigator, match.contender)]
             writer.writerow([match.day, f"category-{number % 20}", *names, names[not match.result]])
+
+
+def write_rounds(path: Path, tournaments: int) -> None:
+    from benchmarks.skill_seasons import Season, Simulation
+
+    with path.open("w", newline="") as file:
+        writer = csv.writer(file)
+        header = ["event", "category", "round", "aff", "neg", "winner"]
+        writer.writerow([*header, "judge", "aff speaks", "neg speaks"])
+        for match in Simulation(Season(tournaments, size=250)).matches:
+            names = [f"debater-{side}" for side in (match.instigator, match.contender)]
+            row = [match.event, "open", match.round, *names, names[not match.result]]
+            writer.writerow([*row, *match.judges, *(points for (points,) in match.points)])
 
 
 def time_pages() -> None:
@@ -80,7 +94,7 @@ def time_pages() -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("kind", choices=["results", "corpus"])
+    parser.add_argument("kind", choices=["results", "rounds", "corpus"])
     parser.add_argument("--share", type=float, default=1.0)
     given = parser.parse_args()
     sys.stdout.reconfigure(line_buffering=True)
@@ -92,6 +106,8 @@ def main() -> None:
         measure("migrate")
         if given.kind == "results":
             write_results(path, round(80_000 * given.share), debaters)
+        elif given.kind == "rounds":
+            write_rounds(path, round(103 * given.share))
         else:
             size = [f"--debates={round(78_000 * given.share)}", f"--debaters={debaters}"]
             size += ["--words-per-turn=355"]

@@ -52,7 +52,6 @@ class RunRows:
         shares = history.type_profiles.final[history.type_profiles.debates > 0]
         return {
             "rated": len(rated),
-            "rooms": sum(match.is_room for match in rated),
             "solo_decided": int(solo.sum()),
             "teams": sum(len(team) > 1 for team in teams),
             "decided": int(history.decided.sum()),
