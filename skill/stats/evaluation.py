@@ -60,7 +60,6 @@ def evaluate(
     solo = [match for match in history.matches if not match.teams]
     figures: dict[str, Callable[[], Any]] = {
         "running": lambda: running(history, forecasts),
-        "rooms": lambda: rooms(history, places or {}),
         "calibration": lambda: calibrations(history, forecasts),
         "skill_gain": lambda: skill_gain(history, forecasts),
         "types_gain": lambda: types_gain(history, forecasts),
@@ -77,6 +76,8 @@ def evaluate(
         "careers": lambda: analyses.careers(experiment),
         "upsets": lambda: upset_test(solo, report=lambda done: report(0.5 + done / 2)),
     }
+    if places:
+        figures["rooms"] = lambda: rooms(history, places)
     evaluation = {}
     with threadpool_limits(1, "blas"):
         for number, (name, figure) in enumerate(figures.items()):
@@ -95,7 +96,7 @@ def running(history: History, forecasts: Mapping[str, Floats]) -> Comparison:
     return Comparison(len(results), scores)
 
 
-def rooms(history: History, places: Mapping[int, Places]) -> dict[str, Estimate] | None:
+def rooms(history: History, places: Mapping[int, Places]) -> dict[str, Estimate]:
     """Of which of two sides ends above the other. A room counts once, with its pairs' mean."""
     scores = []
     for position, room in places.items():
@@ -104,8 +105,6 @@ def rooms(history: History, places: Mapping[int, Places]) -> dict[str, Estimate]
             chances = room.above[ranks[:, None] < ranks]
             won = np.ones(len(chances))
             scores.append((hits(chances.round(9), won).mean(), log_losses(chances, won).mean()))
-    if not scores:
-        return None
     require(len(scores), LEAST_DEBATES, "rooms with a result")
     return dict(zip(("accuracy", "log_loss"), map(mean_estimate, np.array(scores).T), strict=True))
 
