@@ -2,6 +2,7 @@
 
 import datetime as dt
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from django.db.models import Max, Min, Q, Value
@@ -42,7 +43,7 @@ def settle_tournaments(project: Project) -> None:
         settle_order(project)
 
 
-def _seat(project: Project, strays: list[tuple[int, str, dt.date | None, int | None]]) -> None:
+def _seat(project: Project, strays: Sequence[tuple[int, str, dt.date | None, int | None]]) -> None:
     tournaments = project.tournaments.annotate(
         first=Min("debates__date"), last=Max("debates__date")
     ).order_by("position")
@@ -51,7 +52,7 @@ def _seat(project: Project, strays: list[tuple[int, str, dt.date | None, int | N
     for tournament in tournaments:
         if tournament.pk in left:
             _follow_renaming(tournament, names)
-        dates = {tournament.first, tournament.last, tournament.starts} - {None}
+        dates = {day for day in (tournament.first, tournament.last, tournament.starts) if day}
         editions[name_key(tournament.name)].append(_Edition(tournament, dates))
     position = max((tournament.position for tournament in tournaments), default=0)
 

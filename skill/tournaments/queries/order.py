@@ -2,6 +2,7 @@
 
 import datetime as dt
 from dataclasses import dataclass
+from typing import Any
 
 from django.db.models import Count, Max, Min, OuterRef, Subquery
 
@@ -28,7 +29,7 @@ def tournaments_in_order(project: Project) -> list[ListedTournament]:
     rows = project.tournaments.annotate(row=Subquery(first.values("position")[:1]))
     totals = project.debates.exclude(tournament=None).order_by().values_list("tournament")
     totals = totals.annotate(Min("moment"), Count("pk"), Count("date"), Min("date"), Max("date"))
-    by_id = {pk: rest for pk, *rest in totals}
+    by_id: dict[int, tuple[Any, ...]] = {row[0]: row[1:] for row in totals}
     listed = []
     played = sorted((t for t in rows if t.pk in by_id), key=lambda t: (by_id[t.pk][0], t.row or 0))
     for place, each in enumerate(played, 1):

@@ -121,7 +121,7 @@ def rounds_of(played: list[Played]) -> list[TournamentRound]:
 def records_of(played: list[Played]) -> list[TeamRecord]:
     """The best first. A team that spoke one short, or with a reserve, keeps one line."""
     records: dict[object, TeamRecord] = {}
-    points = defaultdict(list)
+    points: dict[int, list[float]] = defaultdict(list)
     for debate in played:
         for seat in debate.seats:
             keys = [seat.team, *((seat.name, person) for person in seat.people)]
@@ -170,7 +170,7 @@ def forecasts_did(played: list[Played], chances: dict[int, list[float]]) -> Fore
             duels.append((own[0], ranks[0] == 1))
         else:  # equal favourites share the credit
             rooms.append((own[ranks.index(1)] == max(own)) / own.count(max(own)))
-    figures = {}
+    figures: dict[str, Estimate] = {}
     if len(duels) >= LEAST_FORECASTS:
         figures |= vars(score(*np.array(duels, float).T))
     if len(rooms) >= LEAST_FORECASTS:
