@@ -1,7 +1,9 @@
+from typing import Any
+
 from django.db import migrations
 
 
-def fill_rounds(apps, schema_editor):
+def fill_rounds(apps: Any, schema_editor: Any) -> None:
     """Until now a round was kept only with its file."""
     rounds = {}
     for file in apps.get_model("skill", "ImportedFile").objects.order_by("id").iterator(1):

@@ -117,7 +117,8 @@ class _Finder:
         return found
 
     def _tournament(self, name: str, files: list[tuple[Source, str]]) -> list[Source | Folder]:
-        folder, rounds = Folder(name), {}
+        folder = Folder(name)
+        rounds: dict[str, Source] = {}
         for file, kind in files:
             if kind == ROUND and rounds.setdefault(stem_of(file.name), file) is not file:
                 other = rounds[stem_of(file.name)].name

@@ -54,7 +54,8 @@ def read_sources(
     keep_text: Callable[[DebateRecord, str], None] = lambda record, digest: None,
 ) -> list[ReadFile]:
     corrected = Debate.objects.filter(project=project or 0).exclude(digest="")
-    with_digest, files = set(corrected.values_list("external_id", flat=True)), []
+    with_digest = set(corrected.values_list("external_id", flat=True))
+    files: list[ReadFile] = []
     sources = [options.applied(source, report) for source in sources]
     with gathered(sources, report, bool(options.tournament)) as found:
         if options.tournament and sum(isinstance(each, Folder) for each in found) > 1:

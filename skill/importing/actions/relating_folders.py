@@ -183,7 +183,7 @@ def _paired(olds: dict[Known, Cells], news: Sequence[Cells]) -> dict[int, Known]
             if number not in found and (key := key_of(row)):
                 queue = waiting.get((renamed.get(row["round"], row["round"]), key))
                 # A table that was imported alone has no round.
-                if queue := queue or (key_of in keys[:2] and waiting.get(("", key))):
+                if queue := queue or (waiting.get(("", key)) if key_of in keys[:2] else None):
                     found[number] = queue.popleft()
                     del left[found[number]]
     return found

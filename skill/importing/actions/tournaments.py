@@ -23,5 +23,5 @@ def store_tournaments(project: Project, files: Iterable[KnownFile]) -> None:
         elif key not in ids:
             last = project.tournaments.aggregate(last=Max("position"))["last"] or 0
             ids[key] = project.tournaments.create(name=name, position=last + 1).pk
-        for some in batches(debate.pk for debate in file.debates):
+        for some in batches(debate.pk or 0 for debate in file.debates):
             project.debates.filter(pk__in=some, event=name).update(tournament=ids[key])

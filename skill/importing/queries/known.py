@@ -112,7 +112,7 @@ class KnownLeague:
             own = [debates.get(n) or debates.setdefault(n, Known(n)) for n in file.debate_ids]
             flags = file.is_partial, file.is_rebuilt
             self.add(KnownFile(file.name, own, file.cells, file.debate_import_id, *flags, earlier))
-            if len(tournaments := {held.get(d.pk) for d in own if not d.is_deleted}) == 1:
+            if len(tournaments := {held.get(d.pk or 0) for d in own if not d.is_deleted}) == 1:
                 self.files[-1].tournament = tournaments.pop()
 
     def add(self, file: KnownFile) -> None:
