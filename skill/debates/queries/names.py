@@ -14,7 +14,7 @@ from skill.models import Debate, Debater, Side, Speaker
 SUGGESTIONS = 8
 # A name and its school, with their brackets.
 MOST_TYPED = 403
-WITH_SCHOOL = re.compile(r"(.+?) \((.+)\)")
+WITH_SCHOOL = re.compile(r"(.+?) \(((?:[^()]|\([^()]*\))+)\)")
 # Not the one in “Lee (Texas A & M)”.
 AND = re.compile(r" & (?![^(]*\))")
 
