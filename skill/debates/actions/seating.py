@@ -38,7 +38,8 @@ class Seating:
 
 def seat(project: Project, sides: Sequence[SideDetails], debate: Debate | None = None) -> Seating:
     """Whoever the debate has already keeps the words of its file, which a next version has too."""
-    seating, speakers, alone, loose = Seating([], []), {}, {}, {}
+    seating, alone, loose = Seating([], []), {}, {}
+    speakers: dict[str, tuple[SpeakerRecord, int]] = {}
     if debate and (shown := sides_of(debate)):
         stored = shown, side_records([debate.pk])[debate.pk], line_ups([debate.pk])[debate.pk]
         for side, written, line_up in zip(*stored, strict=True):

@@ -158,7 +158,7 @@ def _view(
         places = {"first": [abs(at - forecast.chances[DEFAULT_PREDICTOR]) for at in (0, 1)]}
 
     def view(at: int, role: str, side: LineUp) -> SideView:
-        moves = [rated and rated.move_of(pk) for pk in side.people]
+        moves = [rated.move_of(pk) if rated else None for pk in side.people]
         seats = zip(side.people, side.points, moves, strict=True)
         share = None if result is None else abs(at - result)
         is_coded = len(side.people) > 1 or people[side.people[0]].institution
