@@ -33,6 +33,7 @@ class MenuItem:
 LEAGUE_MENU = (
     MenuItem("", "Overview", "skill-overview", READERS, ANY),
     MenuItem("League", "Import debates", "skill-import", ADMIN, ANY),
+    MenuItem("League", "Duplicates", "skill-duplicates", ADMIN, ANY),
     MenuItem("League", "Ratings", "skill", READERS, ANY),
     MenuItem("League", "Tournaments", "skill-tournaments", READERS, ANY),
     MenuItem("League", "Public board", "skill-board", ADMIN, ANY),

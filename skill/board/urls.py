@@ -2,7 +2,7 @@ from django.urls import include, path
 
 from skill.board.views import public, settings
 
-PAGES = [
+PAGES: list[tuple[str, str, public.Page, dict[str, str]]] = [
     ("", "", public.leaderboard, {"tab": "people"}),
     ("pairs/", "-pairs", public.leaderboard, {"tab": "pairs"}),
     ("people/<int:debater_id>/", "-person", public.person, {}),

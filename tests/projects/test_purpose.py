@@ -8,8 +8,9 @@ from django.core.management import call_command
 
 from annotation.projects.models import Project
 from annotation.study.settings.actions import change_settings
-from tests.skill.leagues import load
-from tests.steps import join, open_blind
+from mlworker.actions.sampling import start_draw
+from tests.skill.leagues import load, work_off
+from tests.steps import add_texts, join, open_blind
 
 
 @pytest.fixture
@@ -64,9 +65,13 @@ def test_existing_projects_get_the_purpose_that_their_data_shows(project):
     migrate(apps, None)
     assert Project.objects.get().purpose == "league"
     change_settings(project, purpose="dataset")
-    open_blind(project, ["We must act."])
+    add_texts(project, 40)
     migrate(apps, None)
     assert Project.objects.get().purpose == "dataset"
+    start_draw(project, 20, ["normative"])
+    work_off(project)
+    migrate(apps, None)
+    assert Project.objects.get().purpose == "estimate"
 
 
 def test_importing_debates_into_a_new_project_makes_a_league(db, tmp_path):

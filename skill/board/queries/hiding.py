@@ -16,7 +16,7 @@ def people_of(project: Project, search: str = "") -> QuerySet[Debater]:
     marked = Debater.objects.filter(project=project, is_hidden=True, merged_into=OuterRef("pk"))
     people = project.debaters.filter(is_team=False, merged_into=None)
     people = people.filter(key__contains=name_key(search)).order_by("key")
-    return people.annotate(hidden=Q(is_hidden=True) | Exists(marked))
+    return people.annotate(hidden=Q(is_hidden=True) | Q(Exists(marked)))
 
 
 def hidden_people(project: Project) -> QuerySet[Debater]:
