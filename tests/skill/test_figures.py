@@ -16,8 +16,9 @@ from annotation.common.files.sources import Source
 from annotation.jobs.control import cancel_job
 from skill.debates.actions.debates import DebateDetails, correct_debate, delete_debate
 from skill.debates.queries.debaters import career_of
-from skill.debates.queries.debates import outcome_note, views_of
+from skill.debates.queries.debates import outcome_note
 from skill.debates.queries.names import debater_named
+from skill.debates.queries.outcomes import views_of
 from skill.formats.records import merge_opening
 from skill.importing.actions.imports import import_debates
 from skill.league.actions.settings import change_settings

@@ -1,5 +1,7 @@
 """Renaming a debater, merging two spellings or telling them apart, and undoing either."""
 
+from typing import Any
+
 from django.db import transaction
 from django.db.models import Q
 
@@ -126,7 +128,7 @@ def tell_apart(one: Debater, other: Debater, are_two: bool = True) -> None:
     if one == other:
         raise Refusal(f"Both names are “{one}”.")
     one.project.lock()
-    pair = {"first_id": min(one.pk, other.pk), "second_id": max(one.pk, other.pk)}
+    pair: dict[str, Any] = {"first_id": min(one.pk, other.pk), "second_id": max(one.pk, other.pk)}
     if are_two:
         one.project.distinct_people.get_or_create(**pair)
     else:

@@ -23,7 +23,7 @@ from skill.debates.actions.storing import (
     transcript_of,
 )
 from skill.debates.actions.tournaments import settle_tournaments
-from skill.debates.queries.debates import debate_state
+from skill.debates.queries.debates import debate_state, side_names
 from skill.debates.queries.rooms import JudgeDetails, SideDetails, judges_of, sides_of
 from skill.debates.queries.sides import judge_records, line_ups, side_records
 from skill.formats.records import DebateRecord, Outcome, Turn, name_key
@@ -57,7 +57,7 @@ class DebateDetails:
 
 def details_of(debate: Debate) -> DebateDetails:
     sides = sides_of(debate)
-    instigator, contender, *_ = *([s.name for s in sides] or map(str, debate.debaters)), "BYE"
+    instigator, contender, *_ = [*([s.name for s in sides] or side_names(debate)), "BYE"]
     names = {Outcome.INSTIGATOR: instigator, Outcome.CONTENDER: contender}
     return DebateDetails(
         instigator=instigator,

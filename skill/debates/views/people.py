@@ -50,7 +50,7 @@ class SplitForm(SeenForm):
         super().__init__(data, initial=initial, state=career_state(person))
         appearances = appearances_of(person)
         tournaments = by_tournament(appearances)
-        self.tournaments = {repr(group.key): group.key for group in tournaments}
+        self.tournament_keys = {repr(group.key): group.key for group in tournaments}
         latest = find_debates(league, debater=person.pk)[:DEBATES_OFFERED]
         offered = {
             "tournaments": {repr(group.key): _counted(group) for group in tournaments},
@@ -64,7 +64,7 @@ class SplitForm(SeenForm):
 
     def share(self) -> Share:
         data = self.cleaned_data
-        tournaments = [self.tournaments[key] for key in data["tournaments"]]
+        tournaments = [self.tournament_keys[key] for key in data["tournaments"]]
         return Share(tournaments, data["partners"], data["debates"])
 
 

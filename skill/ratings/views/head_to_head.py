@@ -44,7 +44,7 @@ class SidesForm(forms.Form):
 
 def asking_for(league: League, *sides: list[Debater]) -> str:
     """The query that fills in these sides."""
-    size, fields = team_size(league), {}
+    size, fields = team_size(league), dict[str, str]()
     for side, people in zip(NAMES, sides, strict=False):
         names = [*map(str, people[: size - 1]), " & ".join(map(str, people[size - 1 :]))]
         fields |= {
