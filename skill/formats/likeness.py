@@ -17,6 +17,7 @@ SHORTEST_MISSPELT = 4
 LONGEST_MISSPELT = 30
 MOST_WORDS = 8
 KINDS_OF_SCHOOL = {"university", "univ", "u", "college", "school", "high", "hs", "academy"}
+KINDS_OF_SCHOOL |= {"prep", "preparatory"}
 FILLERS = {"of", "the", "at", "and"}
 # What tournaments add to a code, as in “North AB - ONLINE” and “North AB (online)”.
 TAG = re.compile(r" - [A-Z]+$| \([^()]*\)$")
@@ -71,9 +72,14 @@ def _words(text: str) -> Words:
     return tuple(spaced.split())
 
 
-def _school(person: Named) -> Words:
-    words = _words(person.school)
+def school_words(school: str) -> Words:
+    """Those that tell it from others, so not "High School"."""
+    words = _words(school)
     return tuple(w for w in words if w not in KINDS_OF_SCHOOL and w not in FILLERS) or words
+
+
+def _school(person: Named) -> Words:
+    return school_words(person.school)
 
 
 def _same_words(person: Named) -> Iterator[Hashable]:

@@ -154,3 +154,33 @@ def test_in_a_browser_a_folder_of_tournaments_is_chosen(project, admin, page_of)
 def test_a_real_season_is_read_whole(db):
     plan = json.loads(command("import_debates", "Season", SEASON, "--dry-run", "--json"))
     assert (plan["added"], plan["rejected"], plan["unread"]) == (2688, [], [])
+
+
+def test_people_come_back_under_another_spelling_of_their_school_or_unlisted(project):
+    def tournament(name, entries, rows):
+        files = {"entries.csv": "Institution,Entry,Code\n" + entries, "R1.csv": HEAD + rows}
+        return folder(name, files)
+
+    season = [
+        tournament(
+            "One",
+            "North,Ann Lee,North AL\nWest,Fay Wu,West FW\nEast,Cox & Day,East CD\nN,Po,N P\n",
+            "North AL,West FW,Jo,Aff,,\nEast CD,N P,Kay,Neg,,\n",
+        ),
+        tournament(
+            "Two",
+            "North High School,Ann Lee,North Lee\nN School,Po,N P\n",
+            "North Lee,West FW,Lu,Aff,ALee 28,29\nSouth/East CK,N P,Mo,Aff,ECox 28 JKim 27,\n",
+        ),
+    ]
+    result = bring(project, *season)
+    assert speakers(project)[5:] == [
+        ("Ann Lee", "North", 28),
+        ("Fay Wu", "West", 29),
+        ("Cox", "East", 28),
+        ("Kim", "South/East", 27),
+        ("Po", "N School", None),
+    ]
+    assert "Ann Lee of North High School, earlier North" in " ".join(result.warnings)
+    again = bring(project, *season)
+    assert (again.added, again.updated, again.unchanged) == (0, 0, 4)

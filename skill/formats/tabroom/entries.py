@@ -4,12 +4,14 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from annotation.common.files.headers import header_key
 from annotation.common.files.report import Report
 from annotation.common.files.tables import Table
-from skill.formats.records import MAX_SPEAKERS, BadDebate, clean_name, name_key
+from skill.formats.records import MAX_SPEAKERS, BadDebate, clean_name, name_key, person_key
 from skill.formats.sides import SideRecord, SpeakerRecord
+from skill.formats.tabroom.roster import Roster
 
 COLUMNS = (
     ("code", "entry_code"),
@@ -65,7 +67,22 @@ class Entries:
     def listed(self, code: str) -> list[People]:
         return self.by_code.get(name_key(code)) or self.by_name.get(name_key(code), [])
 
-    def people_of(self, code: str, points: Points, seen: Sequence[str]) -> People:
+    @cached_property
+    def _entered(self) -> set[str]:
+        """Once the list is read."""
+        return {_key(each) for listed in self.by_code.values() for own in listed for each in own}
+
+    @cached_property
+    def _is_of_singles(self) -> bool:
+        return all(len(own) == 1 for listed in self.by_code.values() for own in listed)
+
+    def as_before(self, people: People, roster: Roster) -> People:
+        """With their institution as it was first spelt, unless the list has both spellings."""
+        known = tuple(map(roster.known_as, people))
+        is_apart = any(_key(each) in self._entered for each in known if each not in people)
+        return people if is_apart else known
+
+    def people_of(self, code: str, points: Points, seen: Sequence[str], roster: Roster) -> People:
         """`points` are this debate's. `seen` are the names beside the code's points in any."""
         listed = self.listed(code)
         if len(listed) > 1:
@@ -83,8 +100,31 @@ class Entries:
             ]
             for name in names:  # a code such as "North Lee & Park"
                 institution = institution.partition(f" {name}")[0] if "&" in code else institution
-            return _people(names, known[0].institution if known else institution)
+            people = _people(names, known[0].institution if known else institution)
+            if len(set(names)) < len(names):
+                return people
+            return tuple(
+                each
+                if each in known
+                else self._returning(roster.at(institution), [written]) or each
+                for written, each in zip(seen, people, strict=True)
+            )
+        if not rest and self._is_of_singles:
+            earlier = (p for p in roster.at(institution) if _has_code(p.name, code))
+            if person := self._returning(earlier, seen):
+                return (person,)
         return _people([name.strip() for name in rest.split("&") if name.strip()], institution)
+
+    def _returning(
+        self, earlier: Iterable[SpeakerRecord], seen: Sequence[str]
+    ) -> SpeakerRecord | None:
+        """The one whom the names beside points fit, if they have no other entry."""
+        fits = [
+            each
+            for each in earlier
+            if all(_is_of(name, each.name) for name in seen) and _key(each) not in self._entered
+        ]
+        return fits[0] if len(fits) == 1 else None
 
     def _divided(self, code: str) -> tuple[str, str]:
         """Its institution, and the names after that, if it has more than initials."""
@@ -136,6 +176,16 @@ def _is_of(written: str, name: str) -> bool:
         return False
     ends = ["".join(words[start:]) for start in range(len(words))]
     return short in ends or short[1:] == ends[0] or (short[0] == words[0][0] and short[1:] in ends)
+
+
+def _key(person: SpeakerRecord) -> str:
+    return person_key(person.name, person.institution)
+
+
+def _has_code(name: str, code: str) -> bool:
+    """Jo Smith debates as "North JS" or "North Smith"."""
+    words, last = name_key(name).split(), name_key(code).rpartition(" ")[2]
+    return len(words) > 1 and last in (words[0][0] + words[-1][0], words[-1])
 
 
 def _letters(text: str) -> str:

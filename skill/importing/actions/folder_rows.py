@@ -4,15 +4,16 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from itertools import count
+from itertools import chain, count
 
 from annotation.common.files.report import Report
 from skill.formats.cells import Cells, cells_of, record_of
 from skill.formats.records import name_key, person_key
-from skill.formats.sides import SideRecord
+from skill.formats.sides import SideRecord, SpeakerRecord
 from skill.formats.tabroom.entries import Entries, People, numbered, points_of, with_people
 from skill.formats.tabroom.folders import stem_of
 from skill.formats.tabroom.order import in_order_of_play
+from skill.formats.tabroom.roster import Roster
 from skill.importing.actions.reading import ReadFile, ReadRow
 from skill.importing.actions.relating_folders import Earlier
 from skill.importing.queries.known import Known, KnownLeague
@@ -22,6 +23,7 @@ NO_LIST = (
 )
 FROM_ROUNDS = "The entry list lacks the people of some codes, so their names come from the rounds."
 UNLISTED = "The entry list does not say who debated under some codes, so each is one debater."
+RESPELT = "Some people’s institution was spelt another way before. If they are others, split them."
 NAMESAKES = (
     "Two entries have a person of the same name and institution. If they are two, split them."
 )
@@ -47,16 +49,26 @@ def completed(file: ReadFile, earlier: Earlier, league: KnownLeague, notes: Repo
     sides = [record_of(row.cells).every_side for row in rows]
     seen, done = _names_beside_points(sides), []
     found: list[tuple[str, People]] = []
+    respelt: set[tuple[SpeakerRecord, SpeakerRecord]] = set()
+    roster = Roster(league.people_before(earlier.rows))
     for row, own in zip(rows, sides, strict=True):
         cells = row.cells | {"event": name}
         if entries.institutions:
-            people = [entries.people_of(s.name, points_of(s), seen[s.name]) for s in own]
+            people = [entries.people_of(s.name, points_of(s), seen[s.name], roster) for s in own]
             found += zip((side.name for side in own), people, strict=True)
+            written, people = people, [entries.as_before(each, roster) for each in people]
+            respelt.update(
+                pair
+                for pair in zip(chain(*written), chain(*people), strict=True)
+                if pair[0] != pair[1]
+            )
             record = record_of(cells)
             record.sides = tuple(map(with_people, own, _told_apart(people)))
             cells["sides"] = cells_of(record)["sides"]
         done.append(row._replace(cells=cells, id=_id_of(cells)))
     _note(found, entries, notes, name)
+    for new, old in sorted(respelt):
+        notes.warn(RESPELT, f"{new.name} of {new.institution}, earlier {old.institution}")
     return replace(file, name=name, rows=done)
 
 

@@ -1,14 +1,15 @@
 """What a league knows of its debates and the files that brought them, as a plan needs it."""
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Container, Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cache, cached_property
+from itertools import takewhile
 
 from annotation.common.batches import batches
 from annotation.projects.models import Project
 from skill.debates.queries.sides import judge_records, side_records
-from skill.formats.cells import NAMES, Cells, cells_of
+from skill.formats.cells import NAMES, Cells, cells_of, record_of
 from skill.formats.records import DebateRecord, Outcome, name_key, person_key
 from skill.formats.results import BYE
 from skill.formats.tabroom.marks import mark_of
@@ -77,6 +78,7 @@ class KnownLeague:
         self.names: dict[str, str] = {}
         self._merged: dict[str, str] = {}
         self._files_with: dict[Hashable, list[int]] = defaultdict(list)
+        self._people_in: dict[Known, list[tuple[str, str]]] = {}
         self.who = cache(self._who)
         if project:
             self._load(project)
@@ -97,6 +99,16 @@ class KnownLeague:
                 if sides.setdefault(self._merged.get(key, key), position) != position:
                     return f"“{name}” is on both sides, and nobody can debate against themself."
         return ""
+
+    def people_before(self, debates: Container[Known]) -> list[tuple[str, str]]:
+        """Names and institutions as files wrote them, up to the first of these debates."""
+        people: list[tuple[str, str]] = []
+        for debate in takewhile(lambda each: each not in debates, self.order):
+            if debate not in self._people_in and debate.said.get("sides"):
+                speakers = (each for side in record_of(debate.said).sides for each in side.speakers)
+                self._people_in[debate] = [each[:2] for each in speakers if each.institution]
+            people += self._people_in.get(debate, ())
+        return list(dict.fromkeys(people))
 
     def _load(self, project: Project) -> None:
         for key, name, kept in project.debaters.values_list("key", "name", "merged_into__key"):
