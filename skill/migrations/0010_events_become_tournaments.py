@@ -1,13 +1,16 @@
 from collections import defaultdict
+from typing import Any
 
 from django.db import migrations, models
 
 
-def make_tournaments(apps, editor):
+def make_tournaments(apps: Any, editor: Any) -> None:
     """A name that comes again after 120 days is the next edition. No debate changes its place."""
     debates, tournaments = (apps.get_model("skill", n).objects for n in ("Debate", "Tournament"))
     rows = debates.filter(tournament=None).exclude(event="").order_by("moment", "position")
-    latest, last_days, members = {}, {}, defaultdict(list)
+    latest: dict[Any, int] = {}
+    last_days: dict[Any, Any] = {}
+    members: dict[int, list[int]] = defaultdict(list)
     for pk, project, event, date in list(rows.values_list("pk", "project", "event", "date")):
         key = project, event.casefold()
         if key not in latest or (date and (date - last_days.get(key, date)).days > 120):
