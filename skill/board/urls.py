@@ -14,7 +14,7 @@ for_visitors = [
 ]
 for_admins = [
     path("", settings.board_settings, name="skill-board"),
-    path("switch/", settings.switch, name="skill-board-switch"),
+    path("off/", settings.turn_off, name="skill-board-off"),
     path("new-address/", settings.renew, name="skill-board-renew"),
     path("hide/<int:debater_id>/", settings.hide, name="skill-board-hide"),
     *(

@@ -82,7 +82,7 @@ PAGES = _by_route(
             skill-rename skill-unmerge skill-upload skill-upload-discard skill-tournament-order
             skill-merge skill-add-debate skill-send skill-correct-debate skill-delete-debate
             skill-import skill-upload-piece skill-take-back skill-settings skill-word-list
-            skill-board skill-board-switch skill-board-renew skill-board-hide
+            skill-board skill-board-off skill-board-renew skill-board-hide
             board-preview board-preview-pairs board-preview-person board-preview-head-to-head
         """,
     }

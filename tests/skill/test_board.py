@@ -49,12 +49,23 @@ def whole_board(project):
 
 def test_it_is_off_until_published_and_the_preview_is_not(rated, client):
     assert "The board is off" in client.get(url("skill-board")).text
-    client.post(url("skill-board"), {"names": "full", "least_debates": 1})
-    assert "Ada" in client.get(url("board-preview")).text
+    chosen = {"names": "full", "least_debates": 1}
+    assert "Ada" in client.post(url("skill-board"), chosen | {"preview": ""}, follow=True).text
     assert get(rated).status_code == 404
-    client.post(url("skill-board-switch"), {"on": 1})
-    assert "Ada" in get(rated).text
+    client.post(url("skill-board"), chosen | {"names": "initials", "publish": ""})
+    assert ">A.<" in get(rated).text
     assert board_of(rated).token in client.get(url("skill-board")).text
+    client.post(url("skill-board-off"))
+    assert get(rated).status_code == 404
+
+
+def test_the_admin_chooses_how_names_show_by_the_leagues_own(rated, client):
+    set_hidden(person(rated, "Ben"), True)
+    page = client.get(url("skill-board"))
+    assert all(it in page.text for it in ("Initials: A., ", "Full names: Ada, ", "have one word"))
+    assert page.context["form"]["names"].value() is None
+    client.post(url("skill-board"), {"least_debates": 1, "publish": ""})
+    assert get(rated).status_code == 404
 
 
 def test_by_default_only_initials_and_ratings_show(season):

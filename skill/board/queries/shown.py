@@ -85,6 +85,14 @@ def shown_name(name: str, style: str) -> str:
     return " ".join([*words[:whole], *(f"{word[0].upper()}." for word in words[whole:])]) or "?"
 
 
+def leading_names(league: League) -> list[str]:
+    """In full, for the admin to see what each style makes of them."""
+    if league.run is None:
+        return []
+    ratings = league.run.ratings.filter(category="").order_by("-skill", "id")
+    return list(ratings.values_list("debater__name", flat=True)[:3])
+
+
 def _gather(board: Board, league: League) -> Shown:
     if league.run is None:
         return Shown({}, [], set())

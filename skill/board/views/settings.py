@@ -1,10 +1,13 @@
 """The admin's page for the public board."""
 
+from typing import Any
+
 from django import forms
 from django.contrib import messages
 from django.forms.models import model_to_dict
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
+from django.utils.text import Truncator
 
 from annotation.common.pages.forms import SeenForm, posted, refusals_on
 from annotation.projects.access import project_button, project_form
@@ -12,12 +15,16 @@ from annotation.projects.models import Member, Role
 from skill.board import actions
 from skill.board.queries.boards import board_of, board_state, path_of
 from skill.board.queries.hiding import hidden_ids, hidden_people, people_of
-from skill.board.queries.shown import shown_on
+from skill.board.queries.shown import leading_names, shown_name, shown_on
 from skill.league.queries import league_of
 from skill.league.views.pages import render_page
-from skill.models import Board
+from skill.models import Board, League
 
 MOST_FOUND = 20
+ONE_WORD = (
+    "These names have one word, as Tabroom’s surnames do. An initial tells nobody apart, "
+    "and the other two choices show the whole word."
+)
 
 
 class ShownForm(SeenForm):
@@ -44,6 +51,22 @@ class ShownForm(SeenForm):
         "Anyone can match these to a tournament’s own results, and so to full names.",
     )
 
+    def offer_names(self, board: Board, league: League) -> None:
+        """No style is both safe and readable in every league, so none is ticked for the admin."""
+        if not board.is_public and board.names == Board.Names.INITIALS:
+            del self.initial["names"]
+        if names := leading_names(league):
+            self.fields["names"].widget.choices = [
+                (style, f"{label.partition(':')[0]}: {_examples(names, style)}")
+                for style, label in Board.Names.choices
+            ]
+            if sum(" " not in name for name in names) > len(names) / 2:
+                self.fields["names"].help_text = ONE_WORD
+
+
+def _examples(names: list[str], style: str) -> str:
+    return ", ".join(Truncator(shown_name(name, style)).chars(30) for name in names)
+
 
 @project_form(Role.ADMIN)
 def board_settings(request: HttpRequest, member: Member) -> HttpResponse:
@@ -51,10 +74,15 @@ def board_settings(request: HttpRequest, member: Member) -> HttpResponse:
     board, league = board_of(project), league_of(project)
     state = board_state(board)
     form = ShownForm(posted(request), initial=model_to_dict(board, actions.SHOWN), state=state)
+    form.offer_names(board, league)
     if form.is_valid():
+        # Publishing saves, so that what goes public is what the form showed.
+        publishing: dict[str, Any] = {"is_public": True} if "publish" in request.POST else {}
         with refusals_on(form):
-            actions.change_board(project, **form.cleaned_data)
-            messages.success(request, "Saved. The preview shows the board as visitors get it.")
+            actions.change_board(project, **form.cleaned_data, **publishing)
+            if "preview" in request.POST:
+                return redirect("board-preview", project.slug)
+            messages.success(request, "The board is public." if publishing else "Saved.")
             return redirect("skill-board", project.slug)
     path, search = path_of(board), request.GET.get("q", "")[:200].strip()
     hidden = list(hidden_people(project))
@@ -75,10 +103,9 @@ def board_settings(request: HttpRequest, member: Member) -> HttpResponse:
 
 
 @project_button(Role.ADMIN)
-def switch(request: HttpRequest, member: Member) -> HttpResponse:
-    is_public = "on" in request.POST
-    actions.change_board(member.project, is_public=is_public, seen=request.POST.get("seen", ""))
-    messages.success(request, "The board is public." if is_public else "The board is off.")
+def turn_off(request: HttpRequest, member: Member) -> HttpResponse:
+    actions.change_board(member.project, is_public=False)
+    messages.success(request, "The board is off.")
     return redirect("skill-board", member.project.slug)
 
 
