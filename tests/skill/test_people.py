@@ -253,3 +253,12 @@ def test_on_a_phone_a_long_name_leaves_the_ratings_in_view(project, admin, page_
             assert page.locator("html, .table").evaluate_all(too_wide) == 0, (address, width)
         if "teams" in address:
             assert violations(page) == []
+
+
+def test_a_correction_names_the_teams_people_as_they_are_called_now(project, client):
+    load(project, SEASON)
+    rename_debater(debater_named(project, "Kim (North)"), "Kimura")
+    pk = project.debates.get(external_id="1").pk
+    title = "“Lee &amp; Kimura (North) v Moss &amp; Orr (South)”"
+    assert f"Correct {title}" in client.get(url("skill-correct-debate", pk)).text
+    assert f"{title} is deleted" in client.post(url("skill-delete-debate", pk), follow=True).text

@@ -6,7 +6,7 @@ from annotation.common.batches import batches
 from annotation.common.errors import Refusal
 from annotation.projects.models import Member
 from skill.debates.actions.following import follow_debates
-from skill.debates.queries.debates import debates_of
+from skill.debates.queries.debates import debates_of, title_of
 from skill.formats.cells import NAMES
 from skill.formats.records import clean_name, name_key
 from skill.formats.results import BYE
@@ -27,7 +27,7 @@ def move_debates(debates: Iterable[int], source: Debater, target: Debater) -> No
 
 def refuse_shared(debates: set[int], one: Debater, other: Debater) -> None:
     if debates:
-        debate = Debate.objects.get(pk=min(debates))
+        debate = title_of(Debate.objects.get(pk=min(debates)))
         raise Refusal(
             f"“{one}” and “{other}” met in the debate “{debate}”, as opponents or partners, and "
             "nobody can debate with or against themself. Correct that debate first."

@@ -118,6 +118,11 @@ def side_names(debate: Debate) -> list[str]:
     return [str(debater) for debater in debate.debaters]
 
 
+def title_of(debate: Debate) -> str:
+    names = side_names(debate)
+    return debate.topic or " v ".join(names if len(names) > 1 else [*names, "nobody (a bye)"])
+
+
 def forecasts_in_order(league: League) -> QuerySet[Forecast]:
     """Without those whose debate has been deleted, or given other debaters, since the run."""
     forecasts = Forecast.objects.filter(

@@ -30,6 +30,7 @@ from skill.debates.queries.debates import (
     marked_transcript,
     outcome_note,
     sending_state,
+    title_of,
     turn_of_proposition,
 )
 from skill.debates.queries.outcomes import views_of
@@ -113,7 +114,7 @@ def add(request: HttpRequest, member: Member) -> HttpResponse:
         with refusals_on(form):
             details = actions.DebateDetails(**form.cleaned_data)
             added = actions.add_debate(member.project, details, turns, by=member)
-            messages.success(request, f"“{added}” is added.")
+            messages.success(request, f"“{title_of(added)}” is added.")
             if "another" in request.POST:
                 return redirect("skill-add-debate", member.project.slug)
             return redirect("skill-debate", member.project.slug, added.pk)
@@ -135,7 +136,7 @@ def correct(request: HttpRequest, member: Member, debate_id: int) -> HttpRespons
             else:
                 messages.success(request, "The debate is corrected.")
             return redirect("skill-debate", member.project.slug, stored.pk)
-    return _form_page(request, member, form, debate=stored)
+    return _form_page(request, member, form, debate=stored, title=title_of(stored))
 
 
 @project_button(Role.ADMIN)
@@ -143,8 +144,9 @@ def delete(request: HttpRequest, member: Member, debate_id: int) -> HttpResponse
     stored = member.project.debates.filter(pk=debate_id).first()
     if stored is None:
         return render(request, "400.html", {"reason": actions.DELETED}, status=404)
+    title = title_of(stored)
     actions.delete_debate(stored, member, request.POST.get("seen", ""))
-    messages.success(request, f"“{stored}” is deleted.")
+    messages.success(request, f"“{title}” is deleted.")
     return redirect("skill-debates", member.project.slug)
 
 
