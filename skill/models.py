@@ -390,6 +390,11 @@ class Rating(models.Model):
     def losses(self) -> int:
         return self.debates - self.wins - self.ties
 
+    @property
+    def is_new(self) -> bool:
+        """The trend goes back to their first debate. A category's line cannot tell."""
+        return not self.category and self.debates < len(self.trend)
+
 
 class TeamRating(models.Model):
     """People who debated together. Their skill and Elo are the means of their own."""

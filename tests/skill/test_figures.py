@@ -69,6 +69,7 @@ def test_every_trend_of_the_college_season_is_the_sum_of_its_listed_changes(proj
     for rating in board:
         last_ten = career_of(league, rating.debater)[-10:]
         assert rating.change == sum(point.move.skill_change for point in last_ten)
+        assert rating.is_new == (rating.debates <= 10)
 
 
 def test_debaters_of_equal_skill_share_a_rank_and_the_csv_counts_losses(project, client):
