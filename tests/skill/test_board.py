@@ -167,14 +167,15 @@ def test_an_old_page_cannot_publish_what_it_did_not_show(project):
 
 def test_on_a_phone_a_long_name_pushes_nothing_aside(season, admin, page_of):
     ada, ben = person(season, "Ada Lovelace"), person(season, "Ben Bolt")
-    rename_debater(ada, "Ada" + "a" * 150)
+    rename_debater(ada, "Ada" + "W" * 197)
     home = f"/b/{change_board(season, **EVERYTHING).token}/"
     page = page_of(admin, viewport={"width": 390, "height": 800})
-    for address in ("pairs/", f"people/{ada.pk}/", f"head-to-head/?a={ada.pk}&b={ben.pk}"):
-        page.goto(home + address)
+    public = ("pairs/", f"people/{ada.pk}/", f"head-to-head/?a={ada.pk}&b={ben.pk}")
+    for address in (url("skill-board"), *(home + each for each in public)):
+        page.goto(address)
         too_wide = "each => each.filter(box => box.scrollWidth > box.clientWidth).length"
         assert page.locator("html, .table").evaluate_all(too_wide) == 0, address
-    assert violations(page) == []
+        assert violations(page) == []
 
 
 def test_by_api(rated, admin):
