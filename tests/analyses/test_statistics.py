@@ -1,3 +1,6 @@
+from itertools import combinations
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -34,6 +37,25 @@ def test_holms_correction_keeps_the_order_and_skips_missing_tests():
 def test_z_scores_use_the_sample_deviation_of_the_known_values():
     assert comparing.z_scores([1.0, None, 2.0, 3.0]) == [-1, None, 0, 1]
     assert comparing.z_scores([0.1, 0.1, 0.1]) == [None] * 3
+
+
+@pytest.mark.parametrize(("groups", "is_clear"), [("ab", True), ("abcdef", False)])
+def test_a_narrow_finding_from_a_sample_is_not_clear_among_many_pairs(groups, is_clear):
+    shares = dict.fromkeys(groups, 0.2) | {"a": 0.31}
+    by_speaker = SimpleNamespace(p=None)
+    gaps = {
+        ("t", a, b): comparing.Gap(by_speaker, (gap := shares[a] - shares[b]) - 0.1, gap + 0.2)
+        for a, b in combinations(groups, 2)
+    }
+    first = comparing.compare_groups(
+        {name: {"t": (0, 9)} for name in groups},
+        {"t": Basis(200, 200, 200, 200)},
+        {"t": {name: (share, 0, 1) for name, share in shares.items()}},
+        gaps,
+    ).tests[0]
+    p = 2 * stats.norm.sf(1.1 * stats.norm.isf(0.025))
+    assert first.sample_corrected_p == pytest.approx(p * len(gaps))
+    assert (first.higher, first.is_clear) == ("a", is_clear)
 
 
 def test_a_pair_of_groups_gets_its_direction():

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import combinations
+from statistics import NormalDist
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -82,13 +83,14 @@ class PairTest:
     # Only from a drawn sample: the 95% interval of the first share minus the second.
     low: float | None = None
     high: float | None = None
+    # The p that this interval implies, after Holm's correction.
+    sample_corrected_p: float | None = None
 
     @property
     def is_clear(self) -> bool:
         """In this corpus. Whether it holds beyond these speakers is for `speaker_test`."""
-        if self.low is not None and self.high is not None:
-            return not self.low <= 0 <= self.high
-        return self.test is not None and self.test.corrected_p < LEVEL
+        p = self.test.corrected_p if self.test else self.sample_corrected_p
+        return p is not None and p < LEVEL
 
 
 class Gap(NamedTuple):
@@ -157,7 +159,19 @@ def compare_groups(
         speaker_test, low, high = gaps.get(pair, (None, None, None))
         higher = _higher(shares, key, first, second)
         found.append(PairTest(key, first, second, higher, test, speaker_test, p, low, high))
+    from_sample = holm(keys, [_implied_p(each, shares) for each in found])
+    found = [replace(it, sample_corrected_p=p) for it, p in zip(found, from_sample, strict=True)]
     return GroupAnalysis(shares, found, basis)
+
+
+def _implied_p(pair: PairTest, shares: dict[str, dict[str, TypeShare]]) -> float | None:
+    """The interval's arm towards 0 is taken for a normal one. If it ends at 0, p is LEVEL."""
+    first, second = (shares[name][pair.type].share for name in (pair.first, pair.second))
+    if first is None or second is None or pair.low is None or pair.high is None:
+        return None
+    gap, normal = first - second, NormalDist()
+    arm = gap - pair.low if gap > 0 else pair.high - gap
+    return 2 * normal.cdf(normal.inv_cdf(LEVEL / 2) * abs(gap) / max(arm, 1e-12))
 
 
 def in_precedence(types: Sequence[str]) -> list[str]:

@@ -36,7 +36,7 @@ MOST_ACROSS = 8
 # What a file of pairs has besides chi-squared: each header, and where its figure is.
 PAIR_COLUMNS = {
     **{f"speaker_{name}": f"speaker_test.{name}" for name in ("t", "df", "p")},
-    **{name: name for name in ("speaker_corrected_p", "low", "high")},
+    **{name: name for name in ("speaker_corrected_p", "low", "high", "sample_corrected_p")},
 }
 
 
