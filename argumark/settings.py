@@ -60,6 +60,13 @@ if ARGUMARK_URL:
     ALLOWED_HOSTS.append(f"[{_url.hostname}]" if ":" in _url.hostname else _url.hostname)
     CSRF_TRUSTED_ORIGINS = [ARGUMARK_URL]
 
+# Python runs one thread at a time, so a second core needs a second process. Each takes memory,
+# and beyond two they would mostly wait for the same write lock.
+_processes = os.environ.get("ARGUMARK_WEB_PROCESSES") or str(min(os.cpu_count() or 1, 2))
+if not (_processes.isdecimal() and 1 <= int(_processes) <= 32):
+    raise ImproperlyConfigured("ARGUMARK_WEB_PROCESSES must be a number from 1 to 32.")
+WEB_PROCESSES = int(_processes)
+
 if ARGUMARK_URL.startswith("https:"):
     SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
     SECURE_REDIRECT_EXEMPT = ["^healthz$"]
@@ -135,7 +142,7 @@ if _address("DATABASE_URL", "postgres://user:password@host/database", "postgresq
 else:
     DATABASES = {
         "default": {
-            "ENGINE": "django.db.backends.sqlite3",
+            "ENGINE": "annotation.common.sqlite",
             "NAME": str(ARGUMARK_HOME / "argumark.sqlite3"),
             "CONN_MAX_AGE": None,
             "OPTIONS": {

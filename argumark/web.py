@@ -19,9 +19,13 @@ from annotation.accounts.actions.accounts import first_admin_token
 from annotation.accounts.queries import can_a_site_admin_sign_in
 from annotation.common.errors import Refusal
 from annotation.common.files.limits import MAX_FILE_BYTES, MEGABYTE
+from argumark.dispatcher import Dispatcher
+from argumark.supervisor import Child
 
-# Enough that pages are still served while many answers wait for the database's write lock.
 THREADS = 16
+# The thread that has the write lock gives up Python's own lock at each query, and by default
+# waits 5 ms to get it back from one that is drawing a page.
+SWITCH_SECONDS = 0.0005
 
 
 def add_address_arguments(parser: ArgumentParser) -> None:
@@ -59,6 +63,21 @@ def greeting(listener: socket.socket) -> str:
     return "\n".join(lines)
 
 
+def processes(listener: socket.socket) -> list[Child]:
+    """They share the socket. It stays open here, so visitors wait while a dead one is replaced."""
+    if not (settings.ARGUMARK_URL or ipaddress.ip_address(listener.getsockname()[0]).is_loopback):
+        print(
+            "Other computers can reach this site, and passwords travel unencrypted. "
+            "Put it behind an HTTPS proxy and set ARGUMARK_URL.",
+            file=sys.stderr,
+        )
+    file = listener.fileno()
+    return [
+        Child("web process", ["web", "--socket", str(file)], [file])
+        for _ in range(settings.WEB_PROCESSES)
+    ]
+
+
 def run_server(listener: socket.socket) -> None:
     _allow_own_address(listener.getsockname()[0])
     # Requests that wait their turn are ordinary under load, and not worth a line each.
@@ -66,7 +85,7 @@ def run_server(listener: socket.socket) -> None:
     server = waitress.create_server(
         get_wsgi_application(),
         sockets=[listener],
-        threads=THREADS,
+        _dispatcher=Dispatcher(THREADS),
         connection_limit=1000,
         asyncore_use_poll=True,
         max_request_body_size=MAX_FILE_BYTES + MEGABYTE,
@@ -75,6 +94,7 @@ def run_server(listener: socket.socket) -> None:
     )
     reverse("healthz")  # loads every view now, so that the first visitor does not wait
     threading.Thread(target=_warm_up, daemon=True).start()
+    sys.setswitchinterval(SWITCH_SECONDS)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # waitress lets its threads finish
     server.run()
 
@@ -90,11 +110,6 @@ def _allow_own_address(host: str) -> None:
         settings.ALLOWED_HOSTS.append(host)
     elif not settings.ARGUMARK_URL:
         settings.ALLOWED_HOSTS.append("*")
-        print(
-            "Other computers can reach this site, and passwords travel unencrypted. "
-            "Put it behind an HTTPS proxy and set ARGUMARK_URL.",
-            file=sys.stderr,
-        )
 
 
 def _proxy_options() -> dict[str, Any]:

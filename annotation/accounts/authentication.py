@@ -23,7 +23,10 @@ class PersonalToken(TokenAuthentication):
 
 
 class ApiRate(UserRateThrottle):
-    """Counted in each process: in the shared cache, every read would become a write."""
+    """Counted in each process: in the shared cache, every read would become a write.
+
+    A client that keeps its connection stays with one process, so each allows the whole rate.
+    """
 
     cache = caches["process"]
 

@@ -13,7 +13,8 @@ from tests.visitor import Visitor
 
 @pytest.fixture(scope="module")
 def site(tmp_path_factory):
-    with LiveSite(tmp_path_factory.mktemp("serve") / "a folder; 100% odd?") as site:
+    folder = tmp_path_factory.mktemp("serve") / "a folder; 100% odd?"
+    with LiveSite(folder, ARGUMARK_WEB_PROCESSES="2") as site:
         yield site
 
 
@@ -39,17 +40,17 @@ def test_serve_replaces_dead_children_and_ctrl_c_stops_them_all(site, server):
     assert "already running" in site.run("serve", "--port", 0, check=False).stderr
 
     first = psutil.Process(server.pid).children()
-    assert len(first) == 3
+    assert len(first) == 4
     for child in first:
         child.kill()
-    wait_for(lambda: site.log().count("Starting another") == 3, "the deaths to be seen")
+    wait_for(lambda: site.log().count("Starting another") == 4, "the deaths to be seen")
     wait_for(lambda: set(visitor.get("/healthz").json()["workers"].values()) == {1}, "new workers")
     assert "ada" in visitor.page("/")
 
     second = psutil.Process(server.pid).children()
     os.kill(server.pid, signal.SIGINT)
     assert server.wait(30) == 0
-    assert len(second) == 3
+    assert len(second) == 4
     assert are_gone(second)
     assert "Traceback" not in site.log()
     assert "workers 1" not in site.run("status").stdout
@@ -60,7 +61,7 @@ def test_no_child_outlives_a_supervisor_that_is_killed(site, server):
     wait_for(lambda: "llm" in Visitor(site.url).get("/healthz").json()["workers"], "its worker")
     children = psutil.Process(server.pid).children()
     server.kill()
-    assert len(children) == 4
+    assert len(children) == 5
     wait_for(lambda: are_gone(children), "the children to end", seconds=30)
 
 
@@ -89,6 +90,7 @@ def test_help_lists_the_products_commands_and_makes_no_database(tmp_path):
         ("ARGUMARK_URL", "argumark.example.org", "ARGUMARK_URL must look like"),
         ("DATABASE_URL", "localhost/argumark", "DATABASE_URL must look like"),
         ("REDIS_URL", "localhost:6379", "REDIS_URL must look like"),
+        ("ARGUMARK_WEB_PROCESSES", "0", "from 1 to 32"),
         ("ARGUMARK_HOME", __file__, "ARGUMARK_HOME"),
     ],
 )

@@ -27,13 +27,10 @@ class Command(ArgumarkCommand):
         with sole_use_of_home(), web.listen(host, port) as listener:
             prepare_embedded_broker(empty=True)
             greeting = web.greeting(listener)
-            # The socket stays open here, so visitors wait while a dead web process is replaced.
-            socket = listener.fileno()
-            site = Child("web process", ["web", "--socket", str(socket)], [socket])
             workers = [_worker(Lane.DATA), _worker(Lane.MACHINE)]
             # Most sites have no LLM, and are spared a third worker's memory.
             later = [(_worker(Lane.LLM), _has_llm)]
-            Supervisor([site, *workers], _requeue_jobs_of, later).run(
+            Supervisor([*web.processes(listener), *workers], _requeue_jobs_of, later).run(
                 # Labelling needs no broker, so a Redis that is down does not hold up the start.
                 is_ready=lambda: bool(settings.REDIS_URL) or _are_listening(workers),
                 on_ready=lambda: print(greeting, flush=True),

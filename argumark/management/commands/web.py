@@ -7,11 +7,11 @@ from django.db import connection
 from annotation.jobs.commands import ArgumarkCommand
 from argumark import web
 from argumark.celery import prepare_embedded_broker
-from argumark.supervisor import end_with_supervisor
+from argumark.supervisor import Supervisor, end_with_supervisor
 
 
 class Command(ArgumarkCommand):
-    help = "Start one web process, without workers."
+    help = "Start the web processes, without workers."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         web.add_address_arguments(parser)
@@ -21,10 +21,13 @@ class Command(ArgumarkCommand):
     def handle(self, *_: Any, host: str, port: int, **options: Any) -> None:
         if options["supervised"]:
             end_with_supervisor()
-            listener = Socket(fileno=options["socket"])
-        else:
-            listener = web.listen(host, port)
-            print(web.greeting(listener), flush=True)
-        prepare_embedded_broker()
-        connection.close()  # requests are served by other threads, with their own
-        web.run_server(listener)
+            connection.close()  # requests are served by other threads, with their own
+            web.run_server(Socket(fileno=options["socket"]))
+            return
+        with web.listen(host, port) as listener:
+            prepare_embedded_broker()
+            greeting = web.greeting(listener)
+            connection.close()
+            Supervisor(web.processes(listener), on_death=lambda _: None).run(
+                is_ready=lambda: True, on_ready=lambda: print(greeting, flush=True)
+            )

@@ -1,0 +1,1 @@
+"""A database backend: Django's own for SQLite, with a queue for its write lock."""
