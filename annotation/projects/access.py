@@ -5,11 +5,13 @@ from functools import partial, wraps
 from typing import Any
 
 from django.core.exceptions import PermissionDenied
+from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponseBase
 from django.views.decorators.http import require_http_methods
 
 from annotation.accounts.access import View, signed_in_user
 from annotation.accounts.models import User
+from annotation.common.prepared import prepared
 from annotation.projects.models import Member, Role
 from annotation.projects.queries import memberships
 
@@ -20,12 +22,18 @@ READERS = (Role.ADMIN, Role.RESEARCHER)
 
 def membership(user: User, slug: str, *roles: Role) -> Member:
     """An outsider is not even told that the project exists."""
-    member = user.memberships.select_related("project").filter(project__slug=slug).first()
+    member = next(iter(_memberships(user.pk, slug)), None)
     if member is None or not member.roles:
         raise Http404("No such project. It may have been deleted, or you may not be in it.")
     if not member.has_role(*roles):
         raise PermissionDenied(f"This is for the project's {' or '.join(roles)} role.")
+    member.user = user
     return member
+
+
+@prepared
+def _memberships(user_id: int, slug: str) -> QuerySet[Member]:
+    return Member.objects.select_related("project").filter(user=user_id, project__slug=slug)
 
 
 def project_view(*roles: Role) -> Callable[[View], View]:

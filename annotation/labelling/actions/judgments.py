@@ -80,7 +80,7 @@ def store_answers(
     The caller holds the project's lock. A refusal comes before any judgment is written.
     """
     assignments = workload.own(answers)
-    histories = outcomes.judgments_of(Q(item_id__in=[each.item_id for each in assignments]))
+    histories = outcomes.judgments_of_few([each.item_id for each in assignments])
     uncounted = _uncounted_histories(workload.member, assignments)
     judgments: list[Judgment | Revision] = []
     conflicts, changes = [], {}
@@ -124,6 +124,8 @@ def _uncounted_histories(
     if member.set_aside_at or any(it.status != Assignment.Status.HELD for it in assignments):
         member.refresh_from_db(fields=["set_aside_at", "is_paused", "paused_at"])
     ids = [each.item_id for each in assignments if each.is_check or member.set_aside_at]
+    if not ids:
+        return {}
     found = outcomes.judgments_of(Q(item_id__in=ids), Judgment.stored)
     return {pk: [each for each in found[pk] if each.member_id == member.pk] for pk in ids}
 
@@ -215,7 +217,8 @@ def _store(
     votings = {each.pk: voting_of(each) for each in questions}
     # A vote heeds even a decision that no longer stands.
     voted_on = [each.item_id for each in changes if votings[each.item.type_id]]
-    decisions = outcomes.decisions_of(Q(item_id__in=maybe_decided + voted_on))
+    asked = maybe_decided + voted_on
+    decisions = outcomes.decisions_of(Q(item_id__in=asked)) if asked else {}
     drafts = {}
     for assignment, judgment in changes.items():
         history, spec = histories[assignment.item_id], assignment.item.type.spec
@@ -224,7 +227,7 @@ def _store(
         history.append(outcomes.revision_of(judgment))
         _move_on(member, assignment, standing(history, assignment.item.min_guideline_version))
         if not (judgment.is_check or judgment.is_set_aside):
-            decided = decisions[assignment.item_id]
+            decided = decisions.get(assignment.item_id, [])
             outcome = outcomes.outcome_of(
                 spec, assignment.item, history, decided, votings[assignment.item.type_id]
             )

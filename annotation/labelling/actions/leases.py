@@ -12,6 +12,7 @@ from django.utils import timezone
 
 from annotation.common.errors import Refusal
 from annotation.common.files.json_objects import Json
+from annotation.common.prepared import prepared
 from annotation.labelling.checks.mixing import Screen, with_checks
 from annotation.labelling.checks.models import KnownAnswer
 from annotation.labelling.models import Assignment, Item, Queue
@@ -78,7 +79,7 @@ def revoke(member: Member) -> None:
 
 def release_expired(project: Project) -> None:
     """The caller holds the project's lock."""
-    release(Assignment.objects.filter(project=project, lease_until__lte=timezone.now()))
+    release(Assignment.objects.filter(_ended(project.pk, timezone.now())))
 
 
 def show_proposal(member: Member, item: Item) -> list[Json]:
@@ -105,8 +106,10 @@ class Workload:
 
     @cached_property
     def types(self) -> dict[int, PropositionType]:
-        has_known = Exists(KnownAnswer.objects.filter(type=OuterRef("pk")))
-        return {each.pk: each for each in self.member.project.types.annotate(has_known=has_known)}
+        types = _types_of(self.member.project_id)
+        for each in types:
+            each.project = self.member.project
+        return {each.pk: each for each in types}
 
     @cached_property
     def specs(self) -> dict[str, Spec]:
@@ -119,14 +122,12 @@ class Workload:
         """Ended leases are released here, except on the work that this person has come back to."""
         if self._loaded == (queue, type_ids):
             return
-        # `+ 0` keeps the database on the indexes of leases.
-        leases = _with_texts().alias(type_id=F("item__type_id") + 0)
-        wanted = Q(status=HELD, member=self.member.pk, queue=queue, type_id__in=type_ids)
-        ended = Q(status=HELD, project=self.member.project_id, lease_until__lte=timezone.now())
-        found = list(leases.filter(wanted | ended))
+        member, now = self.member, timezone.now()
+        found = _wanted_or_ended(member.pk, queue, type_ids, member.project_id, now)
         if not all(self._holds(each, queue, type_ids) for each in found):
-            release(leases.filter(ended).exclude(wanted))
-            found = list(leases.filter(wanted))
+            wanted = _wanted(member.pk, queue, type_ids)
+            release(_leases().filter(_ended(member.project_id, now)).exclude(wanted))
+            found = list(_leases().filter(wanted))
         self._known, self._loaded = {each.pk: each for each in found}, (queue, type_ids)
 
     def own(self, assignment_ids: Collection[int]) -> list[Assignment]:
@@ -143,7 +144,8 @@ class Workload:
 
         If none is left, all are given back, for `own` to refuse.
         """
-        unknown = self._not_own(assignment_ids)
+        if not (unknown := self._not_own(assignment_ids)):
+            return list(assignment_ids)
         others = Assignment.objects.filter(pk__in=unknown).values_list("pk", flat=True)
         deleted = unknown - set(others)
         return [each for each in assignment_ids if each not in deleted] or list(assignment_ids)
@@ -277,3 +279,29 @@ class Workload:
 
 def _with_texts() -> QuerySet[Assignment]:
     return Assignment.objects.select_related("item__proposition")
+
+
+def _leases() -> QuerySet[Assignment]:
+    # `+ 0` keeps the database on the indexes of leases.
+    return _with_texts().alias(type_id=F("item__type_id") + 0)
+
+
+def _wanted(member_id: int, queue: Queue, type_ids: set[int]) -> Q:
+    return Q(status=HELD, member=member_id, queue=queue, type_id__in=type_ids)
+
+
+def _ended(project_id: int, now: datetime) -> Q:
+    return Q(status=HELD, project=project_id, lease_until__lte=now)
+
+
+@prepared
+def _wanted_or_ended(
+    member_id: int, queue: Queue, type_ids: set[int], project_id: int, now: datetime
+) -> QuerySet[Assignment]:
+    return _leases().filter(_wanted(member_id, queue, type_ids) | _ended(project_id, now))
+
+
+@prepared
+def _types_of(project_id: int) -> QuerySet[PropositionType]:
+    has_known = Exists(KnownAnswer.objects.filter(type=OuterRef("pk")))
+    return PropositionType.objects.filter(project=project_id).annotate(has_known=has_known)

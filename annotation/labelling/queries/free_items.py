@@ -1,12 +1,14 @@
 """Finding the items that one person may take next. Each search stays on an index."""
 
 from collections.abc import Collection
+from datetime import datetime
 from itertools import groupby
 from typing import Any
 
 from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery
 from django.utils import timezone
 
+from annotation.common.prepared import prepared
 from annotation.labelling.models import SAMPLED, Assignment, Item, Queue
 from annotation.labelling.queries.marks import marked_by
 from annotation.projects.models import Member
@@ -31,33 +33,53 @@ def free_propositions(
 
     The sample's come first, wherever the person left off, and have `is_ahead` set.
     """
+    items: list[Any] = _free_items(
+        *(member.pk, member.project_id, type_ids, after, timezone.now()),
+        queue=queue,
+        rows=limit * len(type_ids),
+        is_one_type=len(type_ids) == 1,
+    )
+    items.sort(key=lambda item: (not item.is_ahead, item.rank, item.type_id))
+    together = groupby(items, key=lambda item: (item.is_ahead, item.rank))
+    return [list(same) for _, same in together][:limit]
+
+
+@prepared
+def _free_items(
+    member_id: int,
+    project_id: int,
+    type_ids: set[int],
+    after: int,
+    now: datetime,
+    *,
+    queue: Queue,
+    rows: int,
+    is_one_type: bool,
+) -> QuerySet[Item]:
+    member = Member(pk=member_id, project_id=project_id)
     free = Item.stored.filter(~is_taken_by(member), unassigned__gt=0, queue=queue)
     free = free.exclude(has_marked(member))
     # What they skipped waits behind the rest until its lease would have ended.
-    skipped = member.assignments.filter(item=OuterRef("pk"), lease_until__gt=timezone.now())
+    skipped = Assignment.objects.filter(member=member_id, item=OuterRef("pk"), lease_until__gt=now)
     is_ahead = SAMPLED & ~Q(Exists(skipped))
     sampled = free.alias(its_type=F("type_id") + 0).filter(
         is_ahead, project=member.project_id, its_type__in=type_ids
     )
     free = free.filter(rank__gt=after)
-    if len(type_ids) == 1:
-        free = free.filter(type_id=min(type_ids))
+    if is_one_type:
+        free = free.filter(type_id__in=type_ids)
     else:
         # `+ 0` keeps the database on the index that is ordered by rank across types.
         free = free.alias(any_type=F("type_id") + 0).filter(
             project=member.project_id, any_type__in=type_ids
         )
-    rows = limit * len(type_ids)
     searches = [_first(free.filter(owner=None), rows), sampled.order_by("rank").values("pk")[:rows]]
     if queue not in BLIND_QUEUES:
         searches.append(_first(free.filter(owner=member.pk), rows))
     # A union, because PostgreSQL reads the whole table for an OR of two subqueries.
     first, *others = (Item.objects.filter(pk__in=each).values("pk") for each in searches)
     found = Item.objects.filter(pk__in=first.union(*others, all=True))
-    items: list[Any] = list(_to_lease(member, found).annotate(is_ahead=is_ahead))
-    items.sort(key=lambda item: (not item.is_ahead, item.rank, item.type_id))
-    together = groupby(items, key=lambda item: (item.is_ahead, item.rank))
-    return [list(same) for _, same in together][:limit]
+    return _to_lease(member, found).annotate(is_ahead=is_ahead)
 
 
 def queues_with_sample(member: Member, type_ids: Collection[int]) -> set[str]:

@@ -11,6 +11,7 @@ import orjson
 from django.db.models import Q, QuerySet
 
 from annotation.common.batches import batches
+from annotation.common.prepared import prepared
 from annotation.common.sql import fetch
 from annotation.corpus.formats.records import LabelRecord
 from annotation.labelling.models import Adjudication, Item, Judgment, SomeJudgments
@@ -47,8 +48,26 @@ ITEMS_WITH_JUDGMENTS = f"""
 
 def judgments_of(where: Q, among: SomeJudgments = Judgment.objects) -> dict[int, list[Revision]]:
     """By item, oldest first."""
+    return _by_item(_judgment_rows(among.filter(where)))
+
+
+def judgments_of_few(item_ids: Sequence[int]) -> dict[int, list[Revision]]:
+    """`judgments_of` for the items of one screen."""
+    return _by_item(_judgment_rows_of(item_ids))
+
+
+def _judgment_rows(judgments: QuerySet[Judgment]) -> QuerySet[Judgment, tuple[Any, ...]]:
+    return judgments.values_list(*JUDGMENT_COLUMNS, *FIELDS, "item_id")
+
+
+@prepared
+def _judgment_rows_of(item_ids: Sequence[int]) -> QuerySet[Judgment, tuple[Any, ...]]:
+    return _judgment_rows(Judgment.objects.filter(item_id__in=item_ids))
+
+
+def _by_item(rows: Iterable[tuple[Any, ...]]) -> dict[int, list[Revision]]:
     found, end = defaultdict(list), len(JUDGMENT_COLUMNS)
-    for row in sorted(among.filter(where).values_list(*JUDGMENT_COLUMNS, *FIELDS, "item_id")):
+    for row in sorted(rows):
         found[row[-1]].append(Revision(Answer.of(*row[end:-1]), *row[:end]))
     return found
 
