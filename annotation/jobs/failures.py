@@ -1,25 +1,10 @@
 """Telling apart the ways in which a job, or a request, can fail."""
 
-import errno
 import logging
 
 from django.db import InterfaceError, OperationalError
 
-from annotation.common.errors import Refusal
-
-POSTGRESQL_DISK_FULL = "53100"
-
-
-def is_disk_full(error: BaseException) -> bool:
-    """Looks through the causes too: a rollback on a full disk raises errors of its own."""
-    if (
-        getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT)
-        or getattr(error, "sqlite_errorname", None) == "SQLITE_FULL"
-        or getattr(error, "sqlstate", None) == POSTGRESQL_DISK_FULL
-    ):
-        return True
-    earlier = error.__cause__ or error.__context__
-    return earlier is not None and is_disk_full(earlier)
+from annotation.common.errors import Refusal, is_disk_full
 
 
 def is_outage(error: BaseException) -> bool:

@@ -1,22 +1,119 @@
 """Where torch computes, and in which precision."""
 
+import json
+import logging
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
 import torch
 from torch import Tensor, nn
 
+from annotation.common.errors import Refusal, first_line
+
+DEVICE, PRECISION = "ARGUMARK_DEVICE", "ARGUMARK_PRECISION"
+# In transformers, these architectures fail when only some of their steps are in bfloat16.
+WITHOUT_BFLOAT16 = ("deberta", "xmod")
 # Without VNNI, a processor sums pairs of products in 16 bits. Weights this small cannot overflow.
 LARGEST_WEIGHT = 63
 ZERO = 128
 
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Hardware:
+    """The device and the precision that one model runs in."""
+
+    device: torch.device
+    precision: str
+
+    def autocast(self) -> torch.autocast:
+        is_wanted = self.precision == "bfloat16"
+        return torch.autocast(self.device.type, torch.bfloat16, enabled=is_wanted)
+
+    @contextmanager
+    def explained(self) -> Iterator[None]:
+        """Wrap copies to the processor too: a GPU reports an error only when it is waited for."""
+        try:
+            yield
+        except RuntimeError as error:
+            others = []
+            if self.precision != "float32" and not isinstance(error, torch.OutOfMemoryError):
+                others.append(f"{PRECISION}=float32")
+            if self.device.type != "cpu":
+                others.append(f"{DEVICE}=cpu")
+            if not others:
+                raise
+            raise Refusal(
+                f"The model failed on {self.device} in {self.precision} ({first_line(error)}). "
+                f"Start Argumark with {' or '.join(others)}, and try again."
+            ) from error
+
+
+def hardware_for(architecture: str, method: str) -> Hardware:
+    """What the settings ask for, or else the quickest, as far as the recipe's method allows."""
+    where, precision = device(), _setting(PRECISION)
+    if precision not in ("auto", "float32", "bfloat16", "int8"):
+        raise Refusal(f"{PRECISION} is auto, float32, bfloat16 or int8, not “{precision}”.")
+    if precision == "int8" and where.type != "cpu":
+        raise Refusal(f"int8 is for processors. Set {DEVICE}=cpu, or {PRECISION}=auto.")
+    if precision == "auto" and prefers_integers(where):
+        precision = "int8"
+    if precision == "auto" or (precision == "int8" and method != "frozen"):
+        precision = "bfloat16" if has_bfloat16(where) else "float32"
+    if method == "per-type" or (precision == "bfloat16" and architecture in WITHOUT_BFLOAT16):
+        precision = "float32"
+    return Hardware(where, precision)
+
+
+def record(plan: Path, method: str) -> dict[str, str]:
+    """For a run's record: what the encoders in its plan run in here."""
+    configs = (json.loads(path.read_text()) for path in plan.glob("*/config.json"))
+    used = [hardware_for(config["model_type"], method) for config in configs]
+    where = used[0].device
+    return {
+        "device": torch.cuda.get_device_name(where) if where.type == "cuda" else where.type,
+        "precision": " and ".join(sorted({each.precision for each in used})),
+    }
+
 
 def device() -> torch.device:
-    """CUDA or MPS when one is present, else the processor."""
-    return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
+    """The one that is asked for. Otherwise a GPU that works, or the processor."""
+    if (asked := _setting(DEVICE)) != "auto":
+        if fault := _fault_of(asked):
+            raise Refusal(
+                f"{DEVICE}={asked} cannot be used here ({fault}). "
+                "Set it to auto, cpu, mps, cuda or one card, such as cuda:1."
+            )
+        return torch.device(asked)
+    found = torch.accelerator.current_accelerator(check_available=True)
+    if found and (fault := _fault_of(found.type)):
+        logger.warning("The GPU cannot be used (%s), so the processor is.", fault)
+        found = None
+    return found or torch.device("cpu")
+
+
+def _setting(name: str) -> str:
+    return os.environ.get(name, "").strip().lower() or "auto"
+
+
+def _fault_of(name: str) -> str:
+    """A card that is too old for this build of torch counts as available until it must compute."""
+    try:
+        torch.ones(2, device=name).sum().item()
+    except Exception as error:  # Each kind of device that torch lacks raises another.
+        return first_line(error)
+    return ""
 
 
 def has_bfloat16(where: torch.device) -> bool:
     """Whether the hardware has it. Emulated, bfloat16 is several times slower than float32."""
     if where.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
+        with torch.cuda.device(where):
+            return torch.cuda.is_bf16_supported(including_emulation=False)
     return where.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
 
 
@@ -24,10 +121,6 @@ def prefers_integers(where: torch.device) -> bool:
     """Whether 8-bit integers are the quickest way to run a frozen encoder here."""
     wide = torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512")
     return where.type == "cpu" and wide and torch.backends.mkldnn.is_available()
-
-
-def fast_precision(where: torch.device, wanted: bool = True) -> torch.autocast:
-    return torch.autocast(where.type, torch.bfloat16, enabled=wanted and has_bfloat16(where))
 
 
 class QuantisedLinear(nn.Module):
@@ -59,11 +152,11 @@ class QuantisedLinear(nn.Module):
         return outputs.view(*inputs.shape[:-1], -1)
 
 
-def product_with(weight: Tensor) -> nn.Module:
-    """Multiplies by the weight's transpose, on the processor, in the quickest way."""
+def product_with(weight: Tensor, precision: str) -> nn.Module:
+    """Multiplies by the weight's transpose, on the processor: in int8, or else in float32."""
     linear = nn.utils.skip_init(nn.Linear, weight.shape[1], weight.shape[0], bias=False)
     linear.weight = nn.Parameter(weight, requires_grad=False)
-    return QuantisedLinear(linear) if prefers_integers(weight.device) else linear
+    return QuantisedLinear(linear) if precision == "int8" else linear
 
 
 def quantise(model: nn.Module) -> None:

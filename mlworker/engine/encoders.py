@@ -18,26 +18,28 @@ LAYERS = "layers.json"
 
 
 class Encoder:
-    def __init__(self, folder: Path, may_quantise: bool = True) -> None:
+    def __init__(self, folder: Path, method: str = "frozen") -> None:
         self.tokenizer, self.model = pretrained.load(folder, str(folder))
         self.layers = json.loads((folder / LAYERS).read_text())
-        self.model.to(devices.device())
-        self._is_quantised = may_quantise and devices.prefers_integers(self.model.device)
-        if self._is_quantised:
-            devices.quantise(self.model)
+        self.hardware = devices.hardware_for(self.model.config.model_type, method)
+        with self.hardware.explained():
+            self.model.to(self.hardware.device)
+            if self.hardware.precision == "int8":
+                devices.quantise(self.model)
 
     def cut(self, texts: Sequence[str], partners: Sequence[str] | None = None) -> WindowedTexts:
         return cut(texts, self.tokenizer, window_size(self.tokenizer, self.model), partners)
 
     def layer_states(self, inputs: dict[str, Tensor]) -> list[Tensor]:
-        with devices.fast_precision(self.model.device, wanted=not self._is_quantised):
+        with self.hardware.autocast():
             hidden = self.model(**inputs, output_hidden_states=True).hidden_states
         return [layer_norm(hidden[n].float(), hidden[n].shape[-1:]) for n in self.layers]
 
     def token_states(self, windows: Sequence[Window]) -> Tensor:
         """The windows' own tokens x width."""
-        states = sum(self.layer_states(pretrained.inputs(self.model, windows)))
-        return torch.as_tensor(states).cpu()[tokens.body_mask(windows)]
+        with self.hardware.explained():
+            states = sum(self.layer_states(pretrained.inputs(self.model, windows)))
+            return torch.as_tensor(states).cpu()[tokens.body_mask(windows)]
 
     @torch.inference_mode()
     def states(self, cuts: WindowedTexts) -> Iterator[tuple[np.ndarray, Tensor]]:
@@ -59,7 +61,7 @@ def copy_lower_layers(
         # The middle of an encoder knows most about grammar; the top serves its pretraining task.
         top = -(-2 * pretrained.depth(source, name) // 3)
         layers = list(range(max(top - 2, 1), top + 1))
-    tokenizer, model = pretrained.load(source, name, depth=max(layers))
+    tokenizer, model = pretrained.load_encoder(source, name, depth=max(layers))
     if adapt:
         adapt(model)
     tokenizer.save_pretrained(target)

@@ -48,10 +48,12 @@ class Network(nn.Module):
             self.encoder.config.hidden_size, columns or self.types + run.span_columns
         )
         nn.init.constant_(self.head.bias, 0.0 if self.per_type else -3.0)
-        self.to(devices.device()).eval()
+        self.hardware = devices.hardware_for(self.encoder.config.model_type, run.recipe.method)
+        with self.hardware.explained():
+            self.to(self.hardware.device).eval()
 
     def forward(self, windows: Sequence[Window]) -> Tensor:
-        with devices.fast_precision(self.encoder.device, wanted=not self.per_type):
+        with self.hardware.autocast():
             states = self.encoder(**pretrained.inputs(self.encoder, windows)).last_hidden_state
         if self.per_type:  # The [CLS] state replaces every token's.
             states = states[:, :1].expand_as(states)
@@ -66,7 +68,8 @@ class Network(nn.Module):
         self.eval()
         outputs: dict[int, np.ndarray] = {}
         for batch in by_length(windows, TOKENS_AT_ONCE):
-            rows = self([windows[i] for i in batch]).cpu().numpy()
+            with self.hardware.explained():
+                rows = self([windows[i] for i in batch]).cpu().numpy()
             outputs |= {i: row[windows[i].body] for i, row in zip(batch, rows, strict=True)}
         return [outputs[i] for i in range(len(windows))]
 
@@ -83,7 +86,7 @@ class Network(nn.Module):
 def prepare(plan: Path, run: Run, texts: Sequence[str], progress: Progress) -> str:
     (name,) = run.recipe.encoders
     source, revision = pretrained.fetch(name)
-    for part in pretrained.load(source, name):
+    for part in pretrained.load_encoder(source, name):
         part.save_pretrained(encoder_folder(plan))
     progress(1.0)
     return revision
@@ -150,10 +153,11 @@ def learn(
     for step, batch in enumerate(steps):
         pace = min((step + 1) / warm_up, (len(steps) - step) / max(len(steps) - warm_up, 1))
         optimizer.param_groups[0]["lr"] = rate * pace
-        for loss in losses(batch):
-            (loss / len(batch)).backward()
-        nn.utils.clip_grad_norm_(weights, 1.0)
-        optimizer.step()
+        with network.hardware.explained():
+            for loss in losses(batch):
+                (loss / len(batch)).backward()
+            nn.utils.clip_grad_norm_(weights, 1.0)
+            optimizer.step()
         optimizer.zero_grad()
         progress((step + 1) / len(steps))
 

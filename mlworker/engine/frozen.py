@@ -140,7 +140,8 @@ class EncoderWithHeads:
         self._encoder, self._scale = Encoder(folder), load_file(folder / SCALE)
         each = [Heads(**load_file(_heads_file(fold, number))) for fold in folds]
         self._heads = heads.side_by_side([*each, *filter(None, [_starters_heads(folder)])])
-        self._inner = devices.product_with(self._heads.inner.flatten(0, 1))
+        precision = self._encoder.hardware.precision
+        self._inner = devices.product_with(self._heads.inner.flatten(0, 1), precision)
         self._members, self._shape = len(each[0].inner), (len(folds), each[0].outer.shape[-1])
 
     def read(self, texts: Sequence[str]) -> list[tokens.Outputs]:

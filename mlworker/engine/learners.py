@@ -74,6 +74,12 @@ def option_learner_for(recipe: Recipe) -> OptionLearner:
     return cast(OptionLearner, import_module(f"mlworker.engine.options.{module}"))
 
 
+def hardware_record(plan: Path, recipe: Recipe) -> dict[str, str]:
+    if recipe.method == "linear":
+        return {}
+    return import_module("mlworker.engine.devices").record(plan, recipe.method)
+
+
 def load_reader(folder: Path, run: Run) -> Reader:
     return learner_for(run.recipe).Reader(plan_folder(folder), _folds(folder, run), run)
 

@@ -7,12 +7,17 @@ from pathlib import Path
 
 import torch
 import transformers
-from huggingface_hub import snapshot_download
-from huggingface_hub.errors import HFValidationError
+from huggingface_hub import constants, snapshot_download
+from huggingface_hub.errors import (
+    GatedRepoError,
+    HFValidationError,
+    RepositoryNotFoundError,
+    RevisionNotFoundError,
+)
 from transformers import AutoConfig, AutoModel, AutoTokenizer, PreTrainedModel
 from transformers import PreTrainedTokenizerBase as Tokenizer
 
-from annotation.common.errors import Refusal
+from annotation.common.errors import Refusal, first_line, is_disk_full
 from mlworker.engine.tokens import Window, padded
 
 # Top-level files only: repositories often hold the same weights again in other formats.
@@ -26,26 +31,53 @@ transformers.logging.set_verbosity_error()
 transformers.logging.disable_progress_bar()
 
 
+class NotDownloaded(Refusal):
+    """The hub did not give the model."""
+
+
 def fetch(name: str) -> tuple[Path, str]:
-    """The folder that holds the model, and its revision."""
+    """The folder that holds the model, and its revision. A hub name may end in @commit."""
     folder = Path(name).expanduser() if name.startswith("~/") else Path(name)
     if name and folder.is_dir():
         return folder, _digest(_weights(name, folder))
+    repository, _, revision = name.partition("@")
+    files = {"allow_patterns": NEEDED, "ignore_patterns": ["*/*"]}
     try:
-        folder = Path(snapshot_download(name, allow_patterns=NEEDED, ignore_patterns=["*/*"]))
+        folder = Path(snapshot_download(repository, revision=revision or None, **files))
     except HFValidationError as error:
         raise Refusal(
             f"“{name}” is not a preset, a folder on the server or a name on the Hugging Face hub. "
             f"A model's folder holds {A_MODEL_FOLDER}."
         ) from error
     except Exception as error:  # The hub's client passes on its HTTP library's errors as they are.
-        raise Refusal(
-            f"The model “{name}” could not be downloaded ({type(error).__name__}). Check the name "
-            "and the connection to huggingface.co. With no connection, copy the model to this "
-            "machine and give its folder as the model, or choose linear, which needs no download."
-        ) from error
+        if is_disk_full(error):
+            raise Refusal(
+                f"The disk is full, so “{repository}” could not be downloaded into "
+                f"{constants.HF_HUB_CACHE}. Free some space, or set HF_HOME to another disk."
+            ) from error
+        raise NotDownloaded(_why_not(repository, revision, error)) from error
     _weights(name, folder)
     return folder, folder.name
+
+
+def _why_not(repository: str, revision: str, error: Exception) -> str:
+    if isinstance(error, GatedRepoError):
+        return (
+            f"The model “{repository}” is gated. Accept its terms on huggingface.co, and start "
+            "Argumark with that account's token in HF_TOKEN."
+        )
+    if isinstance(error, RevisionNotFoundError):
+        return f"The model “{repository}” has no commit, tag or branch “{revision}”."
+    if isinstance(error, RepositoryNotFoundError):
+        return f"The hub has no model “{repository}”. If it is private, set HF_TOKEN."
+    if isinstance(error, PermissionError):
+        return f"Models cannot be saved in {constants.HF_HUB_CACHE}. Set HF_HOME to another folder."
+    cause = "HF_HUB_OFFLINE is set" if constants.HF_HUB_OFFLINE else type(error).__name__
+    return (
+        f"The model “{repository}” could not be downloaded ({cause}). Check the name "
+        "and the connection to huggingface.co. With no connection, copy the model to this "
+        "machine and give its folder as the model, or choose linear, which needs no download."
+    )
 
 
 def depth(folder: Path, name: str) -> int:
@@ -59,8 +91,9 @@ def load(folder: Path, name: str, depth: int | None = None) -> tuple[Tokenizer, 
         config = AutoConfig.from_pretrained(folder, **SAFELY)
         if depth:
             config.num_hidden_layers = depth
-            if getattr(config, "layer_types", None):
-                config.layer_types = config.layer_types[:depth]
+            for per_layer in ("layer_types", "attention_window"):
+                if isinstance(values := getattr(config, per_layer, None), list):
+                    setattr(config, per_layer, values[:depth])
         tokenizer = AutoTokenizer.from_pretrained(folder, **SAFELY)
         model, report = AutoModel.from_pretrained(
             folder,
@@ -82,6 +115,29 @@ def load(folder: Path, name: str, depth: int | None = None) -> tuple[Tokenizer, 
     return tokenizer, model.eval()
 
 
+def load_encoder(
+    folder: Path, name: str, depth: int | None = None
+) -> tuple[Tokenizer, PreTrainedModel]:
+    """For a new run: as `load`, if the model runs and reads in both directions."""
+    tokenizer, model = load(folder, name, depth)
+    if model.config.model_type == "xmod" and not model.config.default_language:
+        raise Refusal(
+            f"“{name}” must be told its language. Copy it to a folder, and set default_language "
+            "in its config.json to one of its languages, such as en_XX."
+        )
+    # No setting marks every decoder, but in each the first token is blind to the next.
+    first, second = sorted(set(range(len(tokenizer))) - set(tokenizer.all_special_ids))[:2]
+    ids = torch.tensor([[first, first], [first, second]])
+    with _refused_if_broken(name), torch.no_grad():
+        states = model(input_ids=ids, attention_mask=torch.ones_like(ids)).last_hidden_state
+    if torch.allclose(states[0, 0], states[1, 0], atol=1e-5):
+        raise Refusal(
+            f"“{name}” is a decoder, which reads a word without those that follow it. "
+            "Choose an encoder like BERT or XLM-RoBERTa."
+        )
+    return tokenizer, model
+
+
 def inputs(model: PreTrainedModel, windows: Sequence[Window]) -> dict[str, torch.Tensor]:
     ids = padded((window.ids for window in windows), -1).to(model.device)
     padding = getattr(model.config, "pad_token_id", None) or 0
@@ -93,10 +149,9 @@ def _refused_if_broken(name: str) -> Iterator[None]:
     try:
         yield
     except Exception as error:  # Each broken file raises its own parser's error.
-        cause = str(error).strip().partition("\n")[0][:200]
         raise Refusal(
-            f"“{name}” cannot be loaded as a model: {cause} Choose an encoder that transformers "
-            f"supports without custom code, with {A_MODEL_FOLDER}."
+            f"“{name}” cannot be loaded as a model ({first_line(error)}). Choose an encoder that "
+            f"transformers supports without custom code, with {A_MODEL_FOLDER}."
         ) from error
 
 

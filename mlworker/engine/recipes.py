@@ -42,16 +42,20 @@ def _frozen(summary: str, encoders: dict[str, list[int] | None]) -> Recipe:
     return Recipe(summary, "frozen", encoders, epochs=12, batch_size=32)
 
 
-BERT = "google-bert/bert-base-uncased"
-MPNET = "sentence-transformers/all-mpnet-base-v2"
+# Pinned, so that a run can be repeated. Build the starter again if MPNET or MINILM moves.
+BERT = "google-bert/bert-base-uncased@86b5e0934494bd15c9632b12f734a8a67f723594"
+MPNET = "sentence-transformers/all-mpnet-base-v2@e8c3b32edf5434bc2275fc9bab85f82640a19130"
+MINILM = "sentence-transformers/all-MiniLM-L12-v2@a50ef00143b4d5391434df20ae11632588ac25be"
+SMALL_MINILM = "sentence-transformers/all-MiniLM-L6-v2@1110a243fdf4706b3f48f1d95db1a4f5529b4d41"
+DEBERTA = "cross-encoder/nli-deberta-v3-base@6c749ce3425cd33b46d187e45b92bbf96ee12ec7"
 
 _OWN_LABELS = replace(
     _frozen(
         "The default without the starter: it learns from this project's labels alone.",
-        {"sentence-transformers/all-MiniLM-L12-v2": [3, 4, 5], MPNET: [5, 6, 7]},
+        {MINILM: [3, 4, 5], MPNET: [5, 6, 7]},
     ),
     option_encoder={MPNET: [4, 6, 8, 12]},
-    pair_encoder={"cross-encoder/nli-deberta-v3-base": [9, 10, 11]},
+    pair_encoder={DEBERTA: [9, 10, 11]},
 )
 
 PRESETS = {
@@ -63,7 +67,7 @@ PRESETS = {
     "no-starter": _OWN_LABELS,
     "fast": _frozen(
         "MiniLM: a small download and several times quicker, but less accurate.",
-        {"sentence-transformers/all-MiniLM-L6-v2": [3, 4, 5]},
+        {SMALL_MINILM: [3, 4, 5]},
     ),
     "bert": Recipe(
         "The paper's encoder, fine-tuned for all types at once. Half an hour on a processor.",

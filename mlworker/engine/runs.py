@@ -38,7 +38,7 @@ class Run:
     fold_of: list[int]  # per example
     markings: list[Marking]  # of the questions whose spans are learnt
     recipe: Recipe
-    versions: dict[str, str]
+    versions: dict[str, str]  # of the libraries; also the device and the precision
     # The columns that are read with a text, and whether nearly every example has each.
     context: dict[str, bool] = field(default_factory=dict)
     # The questions on which the examples only correct the starter.

@@ -14,6 +14,7 @@ from mlworker.engine import runs
 from mlworker.engine.calibration import PROBES, Calibration, Prior, probe_texts
 from mlworker.engine.folds import assign_folds, label_matrix
 from mlworker.engine.learners import (
+    hardware_record,
     learner_for,
     load_reader,
     option_learner_for,
@@ -79,7 +80,8 @@ def prepare_run(
                 learner = option_learner_for(recipe)
                 revisions += learner.prepare(plan, run, examples, of_options).split("+")
             revision = "+".join(dict.fromkeys(filter(None, revisions)))
-            runs.write_plan(plan, replace(run, revision=revision), examples)
+            versions = run.versions | hardware_record(plan, recipe)
+            runs.write_plan(plan, replace(run, revision=revision, versions=versions), examples)
     return runs.read_run(folder)
 
 
@@ -99,7 +101,10 @@ def train_fold(folder: Path, fold: int, progress: Progress = ignore_progress) ->
         if run.with_options:
             found["options"] = option_learner_for(run.recipe).fit(*task, of_options)
         if not all(np.isfinite(logits).all() for logits in found.values()):
-            raise Refusal(f"Training {run.model} diverged. Try another seed or another model.")
+            raise Refusal(
+                f"Training {run.model} diverged. Try another seed or another model, or start "
+                "Argumark with ARGUMARK_PRECISION=float32."
+            )
         save_file({k: np.ascontiguousarray(v) for k, v in found.items()}, target / OUT_OF_FOLD)
 
 

@@ -15,8 +15,9 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET, require_POST, require_safe
 
 from annotation.accounts.access import site_admin_view
+from annotation.common.errors import is_disk_full
 from annotation.jobs.control import broker_answers, cancel_job, retry_job
-from annotation.jobs.failures import is_disk_full, is_outage
+from annotation.jobs.failures import is_outage
 from annotation.jobs.models import Job, Worker
 from annotation.jobs.queries import lane_health, top_level_jobs
 from annotation.projects.access import project_page

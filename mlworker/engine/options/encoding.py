@@ -7,7 +7,6 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from annotation.common.errors import Refusal
 from mlworker.engine import pretrained
 from mlworker.engine.encoders import BATCH_TOKENS_ON_GPU, Encoder, copy_lower_layers
 from mlworker.engine.recipes import Recipe
@@ -30,7 +29,7 @@ def copy_encoders(recipe: Recipe, alone: Path, paired: Path, progress: Progress)
         progress(0.0)
         try:
             source, other = pretrained.fetch(name)
-        except Refusal:
+        except pretrained.NotDownloaded:
             logger.warning("%s could not be downloaded, so options are learnt less well.", name)
         else:
             copy_lower_layers(source, name, layers, paired)
@@ -50,12 +49,11 @@ class MeanEncoder(Encoder):
         size = BATCH_TOKENS if self.model.device.type == "cpu" else BATCH_TOKENS_ON_GPU
         done, total = 0, sum(len(window.ids) for window in windows)
         for batch in by_length(windows, size):
-            inputs = pretrained.inputs(self.model, [windows[i] for i in batch])
-            states = self.layer_states(inputs)
-            totals = torch.einsum(
-                "lwtd,wt->wld", torch.stack(states), inputs["attention_mask"].float()
-            )
-            for position, row in zip(batch, totals.cpu().numpy(), strict=True):
+            with self.hardware.explained():
+                inputs = pretrained.inputs(self.model, [windows[i] for i in batch])
+                states, mask = torch.stack(self.layer_states(inputs)), inputs["attention_mask"]
+                totals = torch.einsum("lwtd,wt->wld", states, mask.float()).cpu()
+            for position, row in zip(batch, totals.numpy(), strict=True):
                 window = windows[position]
                 sums[window.text] += row
                 sizes[window.text] += len(window.ids)

@@ -27,7 +27,8 @@ from mlworker.engine.starter.weights import Weights
 from mlworker.engine.training import prepare_run, train_fold
 
 # It teaches beside the default's large encoder, and is not needed afterwards.
-SECOND_TEACHER: dict[str, list[int] | None] = {"distilbert/distilbert-base-uncased": [3, 4]}
+DISTILBERT = "distilbert/distilbert-base-uncased@12040accade4e8a0f71eabdb258fecc2e7e948be"
+SECOND_TEACHER: dict[str, list[int] | None] = {DISTILBERT: [3, 4]}
 SMALL, LARGE, SECOND = range(3)
 TEACHERS, SECOND_SHARE = (LARGE, SECOND), 1 / 3
 EPOCHS = 6

@@ -68,7 +68,7 @@ def distil(
 ) -> Weights:
     """Each text's target is its tokens x columns, so the teachers need the same word pieces."""
     torch.manual_seed(rng.integers(2**31))
-    encoder = Encoder(folder, may_quantise=False)
+    encoder = Encoder(folder, "fine-tuned")
     model, mean, spread = encoder.model.requires_grad_(False), scale["mean"], scale["spread"]
     for name, module in list(model.named_modules()):
         if isinstance(module, nn.Linear):
