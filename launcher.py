@@ -11,6 +11,8 @@ import re
 import shutil
 import subprocess
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
@@ -19,17 +21,57 @@ PYTHON = ENVIRONMENT / "bin" / "python"
 CONSTRAINTS = ROOT / "constraints.txt"
 # uv does not read pip's variables, and a mirror or a wheel folder is usually set in those.
 PIP_TO_UV = {"PIP_INDEX_URL": "UV_DEFAULT_INDEX", "PIP_CERT": "SSL_CERT_FILE"}
+# Where the pins have wheels. `bash .ci/run systems` asks the resolver.
+OLDEST_GLIBC, OLDEST_MACOS = (2, 28), (14, 0)
 
 
 def main(arguments: list[str]) -> None:
     # Without cached bytecode, every start would compile Django and torch again.
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    follow_python()
     if arguments[:1] == ["test"]:
         prepare_tests()
         os.chdir(ROOT)
         os.execv(PYTHON, [str(PYTHON), "-m", "pytest", *arguments[1:]])
     prepare_environment("team")
     os.execv(PYTHON, [str(PYTHON), "-P", "-m", "argumark", *arguments])
+
+
+def follow_python() -> None:
+    """`run` starts another Python than the environment's only if named, or if that is unfit."""
+    with _locked():
+        if PYTHON.exists() and PYTHON.resolve() != Path(sys.executable).resolve():
+            check_system()
+            say(f"{ENVIRONMENT} was made with another Python, so it is made again.")
+            _create_environment(afresh=True)
+
+
+def check_system() -> None:
+    machine = platform.machine()
+    if platform.system() == "Darwin":
+        fits = machine == "arm64" and _numbers(platform.mac_ver()[0]) >= OLDEST_MACOS
+    else:
+        library, version = platform.libc_ver()
+        has_glibc = library == "glibc" and _numbers(version) >= OLDEST_GLIBC
+        fits = has_glibc and machine in ("x86_64", "aarch64")
+    if not fits:
+        sys.exit(
+            "Argumark's packages exist only for 64-bit Linux with glibc 2.28 or newer, and for "
+            "macOS 14 or newer with an Apple silicon Python, so install Docker and see "
+            "docs/deployment.md."
+        )
+
+
+def _numbers(version: str) -> tuple[int, ...]:
+    return tuple(map(int, re.findall(r"\d+", version)))
+
+
+@contextmanager
+def _locked() -> Iterator[None]:
+    """Two commands may be started together."""
+    with Path(__file__).open() as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
 
 
 def prepare_tests() -> None:
@@ -49,22 +91,20 @@ def prepare_environment(extra: str) -> None:
     pins = hashlib.sha256(os.fsencode(ROOT))
     pins.update(CONSTRAINTS.read_bytes() + (ROOT / "pyproject.toml").read_bytes())
     stamp = ENVIRONMENT / f"installed-{extra}"
-    with Path(__file__).open() as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)  # two commands may be started together
+    with _locked():
         if PYTHON.exists() and stamp.exists() and stamp.read_text() == pins.hexdigest():
             return
+        check_system()
         say(f"Installing Argumark's packages into {ENVIRONMENT}. The first time takes minutes.")
-        _create_environment()
+        if not ((ENVIRONMENT / "bin" / "uv").exists() and PYTHON.exists()):
+            _create_environment(afresh=not PYTHON.exists())  # its Python may be gone
         install(ENVIRONMENT, "--editable", f"{ROOT}[{extra}]")
         for each in {"team", extra}:  # the development packages include the others
             (ENVIRONMENT / f"installed-{each}").write_text(pins.hexdigest())
 
 
-def _create_environment() -> None:
-    if (ENVIRONMENT / "bin" / "uv").exists() and PYTHON.exists():
-        return
-    afresh = [] if PYTHON.exists() else ["--clear"]  # the Python that it was made from is gone
-    if not succeeds(sys.executable, "-m", "venv", *afresh, ENVIRONMENT):
+def _create_environment(afresh: bool) -> None:
+    if not succeeds(sys.executable, "-m", "venv", *(["--clear"] if afresh else []), ENVIRONMENT):
         sys.exit("Python could not make an environment. On Debian or Ubuntu, install python3-venv.")
     if not succeeds(PYTHON, "-m", "pip", "install", "--quiet", pinned("uv")):
         sys.exit("The installer could not be downloaded. Check the network, and run this again.")
@@ -82,8 +122,8 @@ def _install_torch(environment: Path) -> None:
     if platform.system() != "Linux":
         return
     torch = ["--constraints", CONSTRAINTS.name, "torch"]
-    if _has_gpu():
-        sources = [["--torch-backend", "auto"]]
+    if (backend := torch_backend()) != "cpu":
+        sources = [["--torch-backend", backend]]
     else:
         links = os.environ.get("PIP_FIND_LINKS", "").split()
         sources = [["--no-index", "--no-deps", "--find-links", link] for link in links]
@@ -92,10 +132,17 @@ def _install_torch(environment: Path) -> None:
         say("PyTorch's own index did not answer, so torch comes from PyPI, with CUDA.")
 
 
-def _has_gpu() -> bool:
+def torch_backend() -> str:
+    """uv's `auto` goes by the driver alone, but builds after CUDA 12.6 lack the older cards.
+
+    torch lists each build's compute capabilities in `torch.cuda.PYTORCH_RELEASES_CODE_CC`.
+    """
     if not shutil.which("nvidia-smi"):
-        return False
-    return b"GPU" in subprocess.run(["nvidia-smi", "--list-gpus"], capture_output=True).stdout
+        return "cpu"
+    query = ["nvidia-smi", "--query-gpu=compute_cap", "--format=csv,noheader"]
+    cards = subprocess.run(query, capture_output=True, text=True).stdout
+    best = max(map(_numbers, re.findall(r"^\d+\.\d+$", cards, re.MULTILINE)), default=())
+    return "auto" if best >= (7, 5) else "cu126" if best >= (5, 0) else "cpu"
 
 
 def _uv_install(environment: Path, *arguments: str) -> bool:
