@@ -45,7 +45,7 @@ def fetch(name: str) -> tuple[Path, str]:
     try:
         folder = Path(snapshot_download(repository, revision=revision or None, **files))
     except HFValidationError as error:
-        raise Refusal(
+        raise NotDownloaded(
             f"“{name}” is not a preset, a folder on the server or a name on the Hugging Face hub. "
             f"A model's folder holds {A_MODEL_FOLDER}."
         ) from error
