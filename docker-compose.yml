@@ -7,7 +7,13 @@ x-argumark: &argumark
   restart: unless-stopped
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
+  # Every setting in .env reaches the containers, but for those that are fixed below.
+  env_file:
+    - path: .env
+      required: false
   environment:
+    ARGUMARK_HOME: /data
+    HF_HOME: /data/hub
     DATABASE_URL: postgres://argumark:${POSTGRES_PASSWORD:?set it in .env}@postgres:5432/argumark
     REDIS_URL: redis://redis:6379/0
     ARGUMARK_URL: ${ARGUMARK_URL:-http://localhost:8000}

@@ -1,7 +1,9 @@
 """The Celery app. Its one task runs the job that a message names."""
 
+import logging
 import os
 import signal
+import sys
 import warnings
 from collections.abc import Sequence
 from typing import Any, NoReturn
@@ -13,6 +15,8 @@ from filelock import FileLock
 
 from annotation.jobs.kinds import RUN_JOB_TASK, Lane
 
+log = logging.getLogger(__name__)
+
 EMBEDDED_POLL_SECONDS = 0.2
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "argumark.settings")
@@ -20,13 +24,6 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", "argumark.settings")
 app = Celery("argumark")
 app.config_from_object("django.conf:settings", namespace="CELERY")
 app.set_default()
-
-
-@app.task(name=RUN_JOB_TASK)
-def run_job(job_id: int) -> None:
-    from annotation.jobs import runner
-
-    runner.run_job(job_id)
 
 
 def prepare_embedded_broker(*, empty: bool = False) -> None:
@@ -44,7 +41,13 @@ def prepare_embedded_broker(*, empty: bool = False) -> None:
 
 def run_worker(lanes: Sequence[str]) -> int:
     """Work in this process, one job at a time. Nothing forks: a child of torch would hang."""
+    from annotation.jobs import runner
     from annotation.jobs.sweeper import Sweeper
+
+    @app.task(name=RUN_JOB_TASK)
+    def run_job(job_id: int) -> None:
+        with sweeper.watch.working():
+            runner.run_job(job_id)
 
     @signals.worker_ready.connect(weak=False)
     def on_ready(**_: Any) -> None:
@@ -57,7 +60,7 @@ def run_worker(lanes: Sequence[str]) -> int:
 
     # Its advice to root names an option that this command does not have.
     warnings.filterwarnings("ignore", category=SecurityWarning)
-    sweeper = Sweeper(lanes)
+    sweeper = Sweeper(lanes, _restart)
     prepare_embedded_broker()
     worker = app.Worker(
         hostname=sweeper.name,
@@ -75,6 +78,12 @@ def run_worker(lanes: Sequence[str]) -> int:
     finally:
         sweeper.stop()
     return int(worker.exitcode or 0)
+
+
+def _restart() -> NoReturn:
+    """In place, so that it needs no supervisor."""
+    log.warning("This worker takes no jobs though the broker answers. Restarting it.")
+    os.execv(sys.executable, [sys.executable, *sys.orig_argv[1:]])
 
 
 def _stop_now(*_: object) -> NoReturn:

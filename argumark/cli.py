@@ -21,7 +21,7 @@ COMMAND_GROUPS = {
     "argumark": "Running the site",
 }
 HELP_FLAGS = {"-h", "--help"}
-NOT_MIGRATED_FIRST = {"check", "makemigrations", "migrate", "restore", "showmigrations"}
+NOT_MIGRATED_FIRST = {"backup", "check", "makemigrations", "migrate", "restore", "showmigrations"}
 
 
 def main() -> None:
@@ -57,11 +57,15 @@ def _dispatch(words: list[str]) -> None:
     if command != "help" and command not in get_commands():
         raise Refusal(f"There is no command “{words[0]}”. `argumark --help` lists them.")
     if command != "help" and not HELP_FLAGS.intersection(arguments):
+        from argumark.backups.parts import remove_abandoned_parts
+        from argumark.pooling import refuse_transaction_pooling
         from argumark.upgrades import prepare_database
 
+        remove_abandoned_parts()
         if connection.vendor == "sqlite":
             create_private(Path(connection.settings_dict["NAME"]))
         if command not in NOT_MIGRATED_FIRST:
+            refuse_transaction_pooling()
             prepare_database()
     execute_from_command_line(["argumark", command, *arguments])
 

@@ -13,6 +13,7 @@ from django.core.exceptions import ImproperlyConfigured
 from filelock import FileLock
 
 from annotation.accounts.environment import read_passwords, read_sign_on
+from annotation.common.files.limits import MAX_FILES
 from annotation.jobs.failures import one_line_for_outages
 from argumark.home import make_private
 from argumark.job_kinds import JOB_KINDS  # noqa: F401
@@ -107,6 +108,7 @@ MIDDLEWARE = [
     "annotation.common.pages.returning.RefusalMiddleware",
 ]
 
+DATA_UPLOAD_MAX_NUMBER_FILES = MAX_FILES
 ROOT_URLCONF = "argumark.urls"
 FORM_RENDERER = "annotation.common.pages.forms.Renderer"
 TEMPLATES = [
@@ -234,7 +236,12 @@ if REDIS_URL:
         "max_retries": 0,
         "socket_connect_timeout": 2,
         "socket_timeout": 5,
+        # Or a job that ends while Redis is down is never acknowledged, and its worker asks for no
+        # other. Redis need not remember what it handed out: the job's row does.
+        "ack_emulation": False,
     }
+    if REDIS_URL.startswith("rediss:"):  # kombu would accept any certificate
+        CELERY_BROKER_USE_SSL = {"ssl_cert_reqs": "required", "ssl_check_hostname": True}
 else:
     CELERY_BROKER_URL = f"sqla+sqlite:///{quote(str(ARGUMARK_HOME))}/broker.sqlite3"
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None  # a worker waits for as long as it takes
@@ -255,7 +262,13 @@ LOGGING = {
         }
     },
     "root": {"handlers": ["stderr"], "level": "WARNING"},
-    "loggers": {"django.request": {"level": "ERROR"}},
+    "loggers": {
+        "django.request": {"level": "ERROR"},
+        # The sender is told the limit, and nothing is wrong with the site.
+        "django.security.RequestDataTooBig": {"level": "CRITICAL"},
+        "django.security.TooManyFieldsSent": {"level": "CRITICAL"},
+        "django.security.TooManyFilesSent": {"level": "CRITICAL"},
+    },
 }
 
 # Libraries read these as they load. The product contacts the model hub for models, and no more.

@@ -1,4 +1,4 @@
-"""Migrating the database to this version's schema. An SQLite database is copied first."""
+"""Migrating the database to this version's schema. It is backed up first."""
 
 import sqlite3
 import sys
@@ -10,28 +10,31 @@ from django.conf import settings
 from django.core.management import call_command
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
+from django.db.migrations.recorder import MigrationRecorder
 from django.utils import timezone
 from filelock import FileLock
 
 from annotation.common.errors import Refusal
-from argumark.home import create_private
+from argumark.backups.backup import write_backup
+from argumark.backups.parts import unfinished_file, work_folder
 
 # Any number that no other program takes as an advisory lock on this database.
 MIGRATION_LOCK = 0x41524755
 
 
-def prepare_database() -> None:
+def prepare_database(*, keep_copy: bool = True) -> None:
     """Migrate if need be. Any number of processes may call this at once."""
-    if not _has_pending_migrations():
+    if not has_pending_migrations():
         return
     with _one_process_at_a_time():
-        if _has_pending_migrations():
-            if connection.vendor == "sqlite" and connection.introspection.table_names():
+        if has_pending_migrations():
+            if keep_copy and MigrationRecorder(connection).applied_migrations():
                 print(f"Upgrading. The database as it was: {_keep_copy()}", file=sys.stderr)
             call_command("migrate", verbosity=0, skip_checks=True)
 
 
-def _has_pending_migrations() -> bool:
+def has_pending_migrations() -> bool:
+    """Refuses the database of a newer version."""
     executor = MigrationExecutor(connection)
     loader = executor.loader
     known = set(loader.disk_migrations)
@@ -61,13 +64,27 @@ def _one_process_at_a_time() -> Iterator[None]:
 
 def _keep_copy() -> Path:
     folder = settings.ARGUMARK_HOME / "backups"
-    folder.mkdir(exist_ok=True)
-    path = folder / f"before-upgrade-{timezone.now():%Y%m%d-%H%M%S}.sqlite3"
-    create_private(path)
     try:
-        with closing(sqlite3.connect(path)) as copy:
-            connection.connection.backup(copy)
-    except sqlite3.Error as error:
-        path.unlink(missing_ok=True)
-        raise Refusal(f"Nothing was upgraded: {path} could not be written ({error}).") from error
+        folder.mkdir(exist_ok=True)
+        return _copy_sqlite(folder) if connection.vendor == "sqlite" else _back_up(folder)
+    except (sqlite3.Error, OSError) as error:
+        raise Refusal(
+            f"Nothing was upgraded: a backup could not be written to {folder} ({error}). Make "
+            "room, or run `argumark backup ANOTHER_FOLDER` and then `argumark migrate`."
+        ) from error
+
+
+def _copy_sqlite(folder: Path) -> Path:
+    path = folder / f"before-upgrade-{timezone.now():%Y%m%d-%H%M%S}.sqlite3"
+    with work_folder(), unfinished_file(path) as part, closing(sqlite3.connect(part)) as copy:
+        copy.execute("PRAGMA journal_mode=OFF")  # a journal would be one more part file
+        connection.connection.backup(copy)
+    return path
+
+
+def _back_up(folder: Path) -> Path:
+    """One a day for each schema, so that a failing upgrade that restarts cannot fill the disk."""
+    schema = len(MigrationRecorder(connection).applied_migrations())
+    path = folder / f"before-upgrade-{timezone.now():%Y%m%d}-schema-{schema}.zip"
+    write_backup(path, replace=True)
     return path

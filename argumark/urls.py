@@ -22,4 +22,5 @@ urlpatterns = [
     path("api/v1/", include("argumark.api.urls")),
 ]
 
+handler400 = "annotation.common.pages.returning.bad_request"
 handler500 = "annotation.jobs.views.health.server_error"

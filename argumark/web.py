@@ -19,6 +19,7 @@ from annotation.accounts.actions.accounts import first_admin_token
 from annotation.accounts.queries import can_a_site_admin_sign_in
 from annotation.common.errors import Refusal
 from annotation.common.files.limits import MAX_FILE_BYTES, MEGABYTE
+from argumark import too_large
 from argumark.dispatcher import Dispatcher
 from argumark.supervisor import Child
 
@@ -92,6 +93,7 @@ def run_server(listener: socket.socket) -> None:
         ident="Argumark",
         **_proxy_options(),
     )
+    server.channel_class = too_large.Channel
     reverse("healthz")  # loads every view now, so that the first visitor does not wait
     threading.Thread(target=_warm_up, daemon=True).start()
     sys.setswitchinterval(SWITCH_SECONDS)

@@ -37,7 +37,7 @@ for each in convokit.Corpus(filename=sys.argv[1]).iter_utterances():
     rows.append({"id": each.id, "text": each.text, "speaker": speaker, **each.meta})
 """,
 }
-LOADER = "import json, sys\nrows = []\n{}\njson.dump(rows, open(sys.argv[2], 'w'))"
+LOADER = "import json, sys\nrows = []\n{}\njson.dump(rows, open(sys.argv[2], 'w'), default=str)"
 
 
 def argumark(*arguments: object, **environment: str) -> bytes:

@@ -78,6 +78,8 @@ class Worker(models.Model):
     name = models.CharField(max_length=255)
     lane = models.CharField(max_length=20)
     seen_at = models.DateTimeField()
+    # It lives and is idle, yet leaves a job waiting: see `StallWatch`.
+    is_stalled = models.BooleanField(default=False, db_default=False)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["name", "lane"], name="one_worker")]

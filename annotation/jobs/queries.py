@@ -16,6 +16,8 @@ from annotation.projects.models import Member, Project
 class LaneHealth:
     lane: str
     workers: int
+    # Alive, but taking no work. Not among `workers`.
+    stalled: int
     running: int
     queued: int
     queued_since: datetime | None
@@ -23,11 +25,13 @@ class LaneHealth:
 
 def lane_health() -> list[LaneHealth]:
     """Across all projects, because they share the workers."""
-    queued = Q(status=Job.Status.QUEUED)
+    queued, stalled = Q(status=Job.Status.QUEUED), Q(is_stalled=True)
     lanes = [
         LaneHealth(
             lane=lane.value,
-            workers=Worker.alive().filter(lane=lane).count(),
+            **Worker.alive()
+            .filter(lane=lane)
+            .aggregate(workers=Count("pk", filter=~stalled), stalled=Count("pk", filter=stalled)),
             **Job.objects.filter(lane=lane, status__in=Job.ACTIVE).aggregate(
                 running=Count("pk", filter=Q(status=Job.Status.RUNNING)),
                 queued=Count("pk", filter=queued),

@@ -3,7 +3,7 @@
 import logging
 import os
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import timedelta
 from time import monotonic
 
@@ -14,6 +14,7 @@ from django.utils import timezone
 from annotation.jobs.control import MAX_TRIES, lose_attempt, send_wake_up
 from annotation.jobs.models import Job, Worker
 from annotation.jobs.repeat import repeat
+from annotation.jobs.stalls import StallWatch
 
 log = logging.getLogger(__name__)
 
@@ -25,9 +26,10 @@ WORKER_LOST = f"Its worker stopped {MAX_TRIES} times. It may have run out of mem
 
 
 class Sweeper:
-    def __init__(self, lanes: Sequence[str]) -> None:
+    def __init__(self, lanes: Sequence[str], restart: Callable[[], object]) -> None:
         self.name = Worker.name_of(os.getpid())
         self.lanes = lanes
+        self.watch = StallWatch(self.name, lanes, restart)
         self._stop: threading.Event | None = None
         self._has_begun = False
         self._last_seen = self._steady_since = monotonic()
@@ -55,6 +57,7 @@ class Sweeper:
         if monotonic() - self._steady_since > 2 * SWEEP_SECONDS:
             requeue_silent()
         wake_queued(self.lanes)
+        self.watch.step()
 
     def _record_heartbeat(self) -> None:
         with transaction.atomic():

@@ -30,7 +30,8 @@ from annotation.accounts.access import signed_in_user
 from annotation.common.api.bodies import LimitedJSONParser, check_form, check_shape
 from annotation.common.api.errors import ErrorSerializer, TooLarge
 from annotation.common.api.fields import serializer_for
-from annotation.common.files.limits import MAX_FILE_BYTES, MEGABYTE
+from annotation.common.files.limits import MAX_FILE_BYTES
+from annotation.common.request_limits import TOO_MANY_BYTES
 from annotation.projects import access
 from annotation.projects.models import Role
 
@@ -103,7 +104,7 @@ class Operation:
 
     def _body(self, request: Request) -> Any:
         if self.upload and int(request.META.get("CONTENT_LENGTH") or 0) > MAX_FILE_BYTES:
-            raise TooLarge(f"An upload takes at most {MAX_FILE_BYTES // MEGABYTE} MB.")
+            raise TooLarge(TOO_MANY_BYTES)
         request.parsers = [parsers.MultiPartParser() if self.upload else LimitedJSONParser()]
         nothing: Any = QueryDict() if self.upload else {}
         body = serializer_for(self.body, data=nothing if request.stream is None else request.data)

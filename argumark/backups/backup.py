@@ -11,14 +11,15 @@ from importlib.metadata import version
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
 
-from django.apps import apps
+from django.apps.registry import Apps
 from django.conf import settings
 from django.db import connection
 from django.db.migrations.loader import MigrationLoader
 from django.utils import timezone
 
 from annotation.common.errors import Refusal
-from annotation.common.sql import snapshot
+from annotation.common.sql import execute, snapshot
+from argumark.backups.parts import unfinished_file, work_folder
 from argumark.backups.rows import dump_table, kept_tables
 
 MANIFEST = "manifest.json"
@@ -38,57 +39,88 @@ class Manifest:
     files: int
 
 
-def write_backup(path: Path) -> Manifest:
-    if path.exists():
-        raise Refusal(f"{path} exists already. Choose another name.")
+def write_backup(path: Path, *, replace: bool = False) -> Manifest:
+    """Of the database as it is, even if that is an earlier version's and not yet migrated."""
     if not path.parent.is_dir():
         raise Refusal(f"There is no folder {path.parent}.")
-    unfinished = path.with_name(f".{path.name}.unfinished")
-    try:
-        # It holds password hashes and the secret key. A file that was left keeps its permissions.
-        unfinished.unlink(missing_ok=True)
-        unfinished.touch(mode=0o600, exist_ok=False)
-        with unfinished.open("wb") as file:
-            with ZipFile(
-                file, "w", ZIP_DEFLATED, compresslevel=1, strict_timestamps=False
-            ) as archive:
-                manifest = _fill(archive, skipped=unfinished.resolve())
-            file.flush()
-            os.fsync(file.fileno())
-        unfinished.rename(path)
-    finally:
-        unfinished.unlink(missing_ok=True)
-    return manifest
+    with work_folder() as folder:
+        if path.exists() and not replace:
+            raise Refusal(f"{path} exists already. Choose another name.")
+        with (
+            unfinished_file(path) as part,
+            ZipFile(part, "w", ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as archive,
+        ):
+            return _fill(archive, folder, skipped=part.resolve())
 
 
-def _fill(archive: ZipFile, skipped: Path) -> Manifest:
-    created_at = timezone.now().isoformat()
-    # Rows first: a file is written before the row that names it, so no row is left without.
-    rows = _add_rows(archive)
+def _fill(archive: ZipFile, folder: Path, skipped: Path) -> Manifest:
+    migrations, apps = _schema()
+    # A file is written before the row that names it, and may be deleted as soon as that row has
+    # changed. So files are held both just before the moment of the rows, and just after it.
+    held = _hold_files(folder / "before", skipped)
+    with snapshot():
+        execute("SELECT count(*) FROM django_migrations")  # the first read sets the moment
+        created_at = timezone.now().isoformat()
+        held |= _hold_files(folder / "after", skipped)
+        rows = _add_rows(archive, apps)
     files = 0
-    for file in _data_files():
-        name = f"files/{file.relative_to(settings.ARGUMARK_HOME).as_posix()}"
-        if file != skipped:
-            with suppress(FileNotFoundError):  # a job's temporary file, gone since it was listed
-                archive.write(file, name, ZIP_STORED if file.suffix in ALREADY_DENSE else None)
-                files += 1
-    migrations = dict(MigrationLoader(connection).graph.leaf_nodes())
+    for name, file in held.items():
+        with suppress(FileNotFoundError):  # it could not be held, and is gone
+            archive.write(
+                file, f"files/{name}", ZIP_STORED if file.suffix in ALREADY_DENSE else None
+            )
+            files += 1
     manifest = Manifest(version("argumark"), created_at, migrations, rows, files)
     archive.writestr(MANIFEST, json.dumps(asdict(manifest), indent=2))
     return manifest
 
 
-def _add_rows(archive: ZipFile) -> dict[str, int]:
+def _schema() -> tuple[dict[str, str], Apps]:
+    """The newest migration that each app has had, and the models as they are after those."""
+    loader = MigrationLoader(connection)
+    newest = {
+        app: name
+        for leaf in loader.graph.leaf_nodes()
+        for app, name in loader.graph.forwards_plan(leaf)
+        if app == leaf[0] and (app, name) in loader.applied_migrations
+    }
+    if not newest:
+        raise Refusal(
+            "There is no site to back up: the database is empty. "
+            "Set ARGUMARK_HOME and DATABASE_URL as they are for the site."
+        )
+    return newest, loader.project_state(list(newest.items())).apps
+
+
+def _hold_files(folder: Path, skipped: Path) -> dict[str, Path]:
+    """Hard links, which take no room, and keep a file that the site deletes meanwhile."""
+    held = {}
+    for file in _data_files():
+        if file != skipped:
+            name = file.relative_to(settings.ARGUMARK_HOME).as_posix()
+            try:
+                (folder / name).parent.mkdir(parents=True, exist_ok=True)
+                (folder / name).hardlink_to(file.resolve())
+                held[name] = folder / name
+            except FileNotFoundError:
+                pass
+            except OSError:  # a full disk, or one without hard links
+                held[name] = file
+    return held
+
+
+def _add_rows(archive: ZipFile, apps: Apps) -> dict[str, int]:
     rows = {}
-    with snapshot():
-        for table in kept_tables(apps):
-            member = archive.open(f"tables/{table._meta.label}.jsonl", "w", force_zip64=True)
-            with io.TextIOWrapper(member, encoding="ascii") as output:
-                rows[table._meta.label] = dump_table(table, output)
+    for table in kept_tables(apps):
+        member = archive.open(f"tables/{table._meta.label}.jsonl", "w", force_zip64=True)
+        with io.TextIOWrapper(member, encoding="ascii") as output:
+            rows[table._meta.label] = dump_table(table, output)
     return rows
 
 
 def _data_files() -> Iterator[Path]:
     for entry in sorted(settings.ARGUMARK_HOME.iterdir()):
         if not any(fnmatch(entry.name, pattern) for pattern in NOT_COPIED):
-            yield from filter(Path.is_file, [entry, *sorted(entry.rglob("*"))])
+            # Unlike `rglob`, `walk` passes over a folder that has just been deleted.
+            within = [Path(folder, name) for folder, _, names in os.walk(entry) for name in names]
+            yield from filter(Path.is_file, [entry, *sorted(within)])

@@ -2,7 +2,6 @@
 
 import io
 import json
-import tempfile
 import zlib
 from pathlib import Path
 from zipfile import BadZipFile, ZipFile
@@ -17,12 +16,15 @@ from annotation.accounts.models import User
 from annotation.common.errors import Refusal
 from annotation.projects.models import Project
 from argumark.backups.backup import MANIFEST, Manifest
+from argumark.backups.parts import work_folder
 from argumark.backups.rows import kept_tables, load_table
+from argumark.pooling import refuse_transaction_pooling
 from argumark.upgrades import prepare_database
 
 
 def restore_backup(path: Path) -> Manifest:
     """All or nothing. A backup from an earlier version is loaded as it was, and then upgraded."""
+    refuse_transaction_pooling()
     _require_empty_site()
     try:
         with ZipFile(path) as archive:
@@ -34,7 +36,7 @@ def restore_backup(path: Path) -> Manifest:
         raise Refusal(
             f"{path} is damaged, or not a backup ({error}). Nothing was restored."
         ) from error
-    prepare_database()
+    prepare_database(keep_copy=False)  # the backup is one
     return manifest
 
 
@@ -58,11 +60,11 @@ def _read_manifest(archive: ZipFile) -> Manifest:
 
 def _restore(archive: ZipFile, manifest: Manifest) -> None:
     apps = _migrate_to(manifest)
-    with tempfile.TemporaryDirectory(prefix=".restore-", dir=settings.ARGUMARK_HOME) as staging:
+    with work_folder() as staging:
         archive.extractall(staging, [n for n in archive.namelist() if n.startswith("files/")])
         with transaction.atomic():
             _load_rows(archive, manifest, apps)
-            _move_into_home(Path(staging, "files"))
+            _move_into_home(staging / "files")
     with connection.cursor() as cursor:
         if connection.vendor == "postgresql":
             cursor.execute("ANALYZE")  # or the first pages are planned as for empty tables

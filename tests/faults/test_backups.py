@@ -1,9 +1,14 @@
 import json
+import subprocess
+import sys
 import zipfile
 
+import psycopg
 import pytest
 
+from tests.faults.tripwires import Tripwire
 from tests.live_site import LiveSite
+from tests.live_study import LiveStudy, write_corpus
 from tests.stored.make import LOAD_SAMPLE
 from tests.stored.test_stored_data import HERE, VERSIONS, assert_same_export
 
@@ -88,3 +93,76 @@ def test_a_damaged_backup_restores_nothing(original, embedded):
         assert (refused.returncode, "Nothing was restored" in refused.stderr) == (1, True)
     assert not (embedded.home / "models").exists()
     embedded.run("restore", whole)
+
+
+def test_an_import_that_finishes_during_a_backup_can_be_done_after_the_restore(embedded, tmp_path):
+    embedded.start("web")
+    job = LiveStudy(embedded).start_import(write_corpus(embedded.folder / "three.csv", 3))
+    do_it = f"from annotation.jobs.runner import *; print(run_to_end(Job(pk={job['id']}))['added'])"
+    reading = Tripwire(embedded, 'SELECT .* FROM "skill_', "pause")
+    backup = embedded.spawn("backup", "backup.zip")
+    reading.wait()
+    assert embedded.python(do_it) == "3"
+    assert not any((embedded.home / "uploads").iterdir())
+    reading.release()
+    assert backup.wait() == 0
+
+    restored = LiveSite(tmp_path / "restored")
+    restored.run("restore", embedded.folder / "backup.zip")
+    assert restored.python(do_it) == "3"
+
+
+def test_the_next_command_removes_what_a_killed_backup_or_restore_left(original, embedded):
+    def parts():
+        return list(embedded.folder.parent.rglob(".*"))
+
+    Tripwire(embedded, 'INSERT INTO "annotation_judgment" \\("id"[^;]*VALUES', "die")
+    assert embedded.run("restore", original.folder / "backup.zip", check=False).returncode == -9
+    assert parts()
+    embedded.run("restore", original.folder / "backup.zip")
+    assert not parts()
+
+    Tripwire(embedded, 'SELECT .* FROM "skill_', "die")
+    assert embedded.run("backup", "..", check=False).returncode == -9
+    assert any(path.name.endswith(".zip.unfinished") for path in parts())
+    embedded.run("status")
+    assert not parts()
+
+
+# As the first release left it: its schema and its rows, and no migration since.
+OLD_SITE = """
+import django, sys, zipfile
+django.setup()
+from argumark.backups import restore
+with zipfile.ZipFile(sys.argv[1]) as archive:
+    restore._restore(archive, restore._read_manifest(archive))
+"""
+
+
+def test_postgresql_is_backed_up_as_it_was_before_an_upgrade(team, embedded):
+    def migrations():
+        with psycopg.connect(team.environment["DATABASE_URL"]) as database:
+            return database.execute("SELECT count(*) FROM django_migrations").fetchone()[0]
+
+    def contents(path):
+        with zipfile.ZipFile(path) as archive:
+            files = {name: archive.read(name) for name in archive.namelist()}
+        return json.loads(files.pop("manifest.json"))["migrations"], files
+
+    released = HERE / VERSIONS[0] / "backup.zip"
+    subprocess.run([sys.executable, "-c", OLD_SITE, released], env=team.environment, check=True)
+    before = migrations()
+    team.run("backup", "by-hand.zip")
+
+    (team.home / "backups").touch()  # no folder can be made there
+    assert "Nothing was upgraded" in team.run("status", check=False).stderr
+    assert migrations() == before
+    (team.home / "backups").unlink()
+
+    assert "The database as it was" in team.run("status").stderr
+    assert migrations() > before
+    (kept,) = (team.home / "backups").iterdir()
+    assert contents(kept) == contents(team.folder / "by-hand.zip")
+    assert contents(kept)[0] == contents(released)[0]
+    embedded.run("restore", kept)
+    assert_same_export(embedded, VERSIONS[0])

@@ -1,12 +1,15 @@
 """docker-compose.yml's own commands and health checks, run as plain processes."""
 
+import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import psycopg
+import pytest
 import yaml
 
 from tests.faults.checks import assert_whole, values
@@ -14,7 +17,32 @@ from tests.faults.tripwires import Tripwire
 from tests.live_site import wait_for
 from tests.live_study import LiveStudy, write_corpus
 
-COMPOSE = (Path(__file__).parents[2] / "docker-compose.yml").read_text()
+ROOT = Path(__file__).parents[2]
+COMPOSE = (ROOT / "docker-compose.yml").read_text()
+
+
+@pytest.mark.skipif(
+    not (shutil.which("docker-compose") or os.environ.get("ARGUMARK_TEST_COMPOSE")),
+    reason="It takes docker-compose, though no Docker engine.",
+)
+def test_dot_env_reaches_every_process_and_can_reserve_a_gpu(tmp_path):
+    for path in ROOT.glob("docker-compose*.yml"):
+        shutil.copy(path, tmp_path)
+    passed = {"HF_TOKEN": "hf_example", "HF_HUB_OFFLINE": "1", "ARGUMARK_SECRET_KEY": "secret"}
+    passed |= {"ARGUMARK_DEVICE": "cuda", "ARGUMARK_PRECISION": "float32"}
+    others = {"POSTGRES_PASSWORD": "example", "ARGUMARK_HOME": "/elsewhere"}
+    others |= {"COMPOSE_FILE": "docker-compose.yml:docker-compose.gpu.yml"}
+    lines = [f"{name}={value}\n" for name, value in (passed | others).items()]
+    (tmp_path / ".env").write_text("".join(lines))
+    command = ["docker-compose", "--profile=llm", "config", "--format=json"]
+    config = subprocess.check_output(command, cwd=tmp_path, env={"PATH": os.environ["PATH"]})
+    services = json.loads(config)["services"]
+    for name in ("web", "data-worker", "machine-worker", "llm-worker"):
+        assert (
+            services[name]["environment"].items() >= (passed | {"ARGUMARK_HOME": "/data"}).items()
+        )
+    (device,) = services["machine-worker"]["deploy"]["resources"]["reservations"]["devices"]
+    assert device["capabilities"] == ["gpu"]
 
 
 def test_the_compose_file_runs_a_study_over_several_workers(team, postgresql, redis):

@@ -22,16 +22,23 @@ def test_redis_and_then_postgresql_crash_and_come_back(team, redis, postgresql):
     study.open_training(100)
     first, second = study.annotators
 
+    # A job that ends during the outage cannot be acknowledged to Redis.
+    writing = Tripwire(team, "INSERT INTO annotation_proposition", "pause")
+    job = study.start_import(write_corpus(team.folder / "running.csv", 10, start=100))
+    writing.wait()
     redis.kill()
     try:
-        job = study.start_import(write_corpus(team.folder / "more.csv", 50, start=100))
+        writing.release()
+        assert study.result(job)["added"] == 10
+        job = study.start_import(write_corpus(team.folder / "more.csv", 40, start=110))
         first.answer(10)
         assert first.failures == []
         assert study.get(f"jobs/{job['id']}/")["status"] == "queued"
         assert "The broker is not answering" in study.admin.page("/health/")
     finally:
         redis.start()
-    assert study.result(job)["added"] == 50
+    assert study.result(job)["added"] == 40
+    assert "Restarting it" not in team.log()
 
     writing = Tripwire(team, "INSERT INTO annotation_proposition", "pause")
     job = study.start_import(write_corpus(team.folder / "yet-more.csv", 50, start=150))

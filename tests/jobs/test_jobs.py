@@ -4,12 +4,13 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
 import pytest
+from django.core.management import CommandError, call_command
 from django.db import OperationalError, connection
 from django.urls import reverse
 from django.utils import timezone
 
 from annotation.common.errors import Refusal
-from annotation.jobs import control, sweeper
+from annotation.jobs import control, stalls, sweeper
 from annotation.jobs.kinds import JobKind, Lane
 from annotation.jobs.models import Job, Worker
 from annotation.jobs.progress import BROKER_DOWN, progress_of
@@ -163,7 +164,7 @@ def test_trying_again_keeps_the_parts_that_were_done(start):
 def test_after_an_outage_living_workers_get_time_to_speak(start, monkeypatch):
     clock = [0.0]
     monkeypatch.setattr(sweeper, "monotonic", lambda: clock[0])
-    job, worker = start(add_one), sweeper.Sweeper(["machine"])
+    job, worker = start(add_one), sweeper.Sweeper(["machine"], pytest.fail)
     Job.objects.update(status="running")
     fall_silent()
     statuses = []
@@ -171,6 +172,39 @@ def test_after_an_outage_living_workers_get_time_to_speak(start, monkeypatch):
         worker.step()
         statuses.append(fresh(job).status)
     assert statuses == ["running", "running", "running", "queued"]
+
+
+def test_a_worker_that_takes_no_work_is_reported_and_restarted(
+    start, admin, client_of, monkeypatch
+):
+    restarts, job = [], start(add_one)
+    worker = sweeper.Sweeper([job.lane], lambda: restarts.append(1))
+    monkeypatch.setattr(sweeper, "send_wake_up", lambda _: False)
+    monkeypatch.setattr(stalls, "broker_answers", lambda: False)
+    admin.user.is_superuser = True
+    admin.user.save()
+    client = client_of(admin)
+
+    def health_after(sweeps):
+        for _ in range(sweeps):
+            worker.step()
+        return client.get("/healthz").json()
+
+    with worker.watch.working():  # a job may wait behind a long one
+        assert health_after(2 * stalls.STALLED_AFTER_SWEEPS)["status"] == "ok"
+    assert health_after(stalls.STALLED_AFTER_SWEEPS - 1)["status"] == "ok"
+    health = health_after(1)
+    assert (health["status"], health["stalled"]) == ("degraded", {job.lane: 1})
+    assert (health["workers"][job.lane], restarts) == (0, [])
+    assert "Takes no work" in client.get(reverse("health")).text
+    with pytest.raises((Refusal, CommandError), match="takes no work"):
+        call_command("status", "--require-worker")
+
+    monkeypatch.setattr(stalls, "broker_answers", lambda: True)
+    assert (health_after(1)["status"], restarts) == ("degraded", [1])
+    with worker.watch.working():
+        run_job(job.pk)
+    assert health_after(1)["status"] == "ok"
 
 
 def test_a_waiting_job_says_whether_it_lacks_a_worker_or_the_broker(start):

@@ -199,6 +199,16 @@ def test_a_hugging_face_folder_declares_every_field_and_has_no_empty_split(
     assert [feature["name"] for feature in header["dataset_info"]["features"]] == list(row)
 
 
+def test_hugging_face_is_told_which_columns_are_dates(db, tmp_path):
+    rows = "id,text,held,mixed,odd\n1,One,2020-01-31,2020-01-31,2020-02-31\n2,Two,,soon,20200131\n"
+    run("import", "New", saved(rows))
+    run("export", "New", "--format", "huggingface", "--output", tmp_path / "out")
+    header = yaml.safe_load((tmp_path / "out/README.md").read_text().split("---\n")[1])
+    (extra,) = [each for each in header["dataset_info"]["features"] if each["name"] == "extra"]
+    kinds = {each["name"]: each["dtype"] for each in extra["struct"]}
+    assert kinds == {"held": "date32", "mixed": "string", "odd": "string"}
+
+
 def test_the_commands_make_the_project_and_print_json(db, tmp_path):
     result = json.loads(run("import", "New", saved("id,text\n1,One\n2,\n"), "--json"))
     assert (result["added"], result["unchanged"], result["warnings"]) == (1, 0, [])

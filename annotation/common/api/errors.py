@@ -10,6 +10,7 @@ from rest_framework import exceptions, serializers, status, views
 from rest_framework.response import Response
 
 from annotation.common.errors import Refusal
+from annotation.common.request_limits import limit_passed
 
 MOST_FAULTS_NAMED = 10
 # Values that the schema allows and that cannot be used. They are refused, and not malformed.
@@ -38,7 +39,7 @@ def reply_to_error(error: Exception, context: dict[str, Any]) -> Response | None
         )
         error = kind(" ".join(f"{where}: {each}" if where else each for where, each in faults))
     elif isinstance(error, SuspiciousOperation):  # Django's limits on fields and files
-        error = TooLarge(str(error))
+        error = TooLarge(limit_passed(error) or str(error))
     response = views.exception_handler(error, context)
     if response is not None:
         # A message may quote the request, and a lone surrogate cannot be sent as UTF-8.

@@ -3,10 +3,12 @@
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect, render
+from django.template.loader import render_to_string
 from django.utils.deprecation import MiddlewareMixin
 from django.utils.http import url_has_allowed_host_and_scheme
 
 from annotation.common.errors import Refusal
+from annotation.common.request_limits import limit_passed
 
 
 def previous_page(request: HttpRequest) -> str | None:
@@ -17,6 +19,15 @@ def previous_page(request: HttpRequest) -> str | None:
 def back(request: HttpRequest, fallback_route: str, *arguments: object) -> HttpResponse:
     address = previous_page(request)
     return redirect(address) if address else redirect(fallback_route, *arguments)
+
+
+def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    """Drawn without the request, which may not have got as far as its session."""
+    reason = limit_passed(exception)
+    if reason and request.content_type == "application/json":
+        return JsonResponse({"error": reason}, status=413)
+    page = render_to_string("400.html", {"reason": reason})
+    return HttpResponse(page, status=413 if reason else 400)
 
 
 class RefusalMiddleware(MiddlewareMixin):

@@ -18,6 +18,7 @@ from annotation.common.errors import Refusal
 from annotation.common.files import limits
 from annotation.common.files.json_objects import Json
 from annotation.common.files.sources import Source
+from annotation.common.request_limits import TOO_MANY_BYTES
 from annotation.common.seen import check_seen, fingerprint
 from annotation.importing.models import Upload
 from annotation.importing.queries import NO_PLAN, PLAN, upload_state
@@ -66,8 +67,7 @@ class Uploads:
         if not files:
             raise Refusal("Choose at least one file.")
         if sum(file.size for file in files) > limits.MAX_FILE_BYTES:
-            most = limits.MAX_FILE_BYTES // limits.MEGABYTE
-            raise Refusal(f"An upload takes at most {most} MB. Divide it into smaller ones.")
+            raise Refusal(TOO_MANY_BYTES)
         upload = self._new(member)
         upload.file_names = [_name_of(file) for file in files]
         upload.options = self.default_options | (options or {})

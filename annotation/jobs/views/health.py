@@ -35,7 +35,10 @@ def healthz(request: HttpRequest) -> HttpResponse:
     lanes = lane_health()
     workers = {each.lane: each.workers for each in lanes}
     queued = {each.lane: each.queued for each in lanes}
-    return JsonResponse({"status": "ok", "workers": workers, "queued": queued})
+    state: dict[str, object] = {"status": "ok", "workers": workers, "queued": queued}
+    if stalled := {each.lane: each.stalled for each in lanes if each.stalled}:
+        state |= {"status": "degraded", "stalled": stalled}
+    return JsonResponse(state)
 
 
 @project_page(Role.ADMIN)

@@ -3,6 +3,7 @@
 import re
 import sys
 from collections.abc import Sequence
+from datetime import date
 from itertools import chain
 
 import yaml
@@ -35,19 +36,19 @@ LISTS = ("annotators", MEDIAN_OF, VOTES)
 
 
 def files(dataset: Dataset) -> Files:
-    written = []
+    written, dates = [], _DateColumns()
     for split in dataset.splits:
         entries, name = dataset.entries(split), SPLIT_NAMES.get(split, split)
         # The library cannot load an empty file.
         if (first := next(entries, None)) is not None:
             written.append({"split": name, "path": f"data/{name}.jsonl"})
-            yield written[-1]["path"], (_line(dataset, entry) for entry in chain([first], entries))
+            yield written[-1]["path"], (_line(dataset, it, dates) for it in chain([first], entries))
     header = {
         "pretty_name": dataset.name,
         "task_categories": ["text-classification"],
         "tags": ["argument-mining"],
         "configs": [{"config_name": "default", "data_files": written}],
-        "dataset_info": {"features": _features(dataset)},
+        "dataset_info": {"features": _features(dataset, dates)},
     }
     yield "README.md", [f"---\n{_front_matter(header)}---\n\n", dataset.card()]
 
@@ -67,16 +68,44 @@ def _front_matter(header: Json) -> str:
     return re.sub(r"[<`]|(?<=\])\(", lambda found: f"\\x{ord(found[0]):02X}", text)
 
 
-def _line(dataset: Dataset, entry: DatasetEntry) -> str:
+class _DateColumns:
+    """The library reads a column of dates as times. Declared as text, it would gain `00:00:00`."""
+
+    def __init__(self) -> None:
+        self._has_only_dates: dict[tuple[str, str], bool] = {}
+
+    def see(self, within: str, name: str, cell: str | None) -> None:
+        if cell is not None and self._has_only_dates.get((within, name), True):
+            self._has_only_dates[within, name] = _is_date(cell)
+
+    def features(self, within: str, names: Sequence[str]) -> list[Json]:
+        is_dates = self._has_only_dates.get
+        return [
+            {"name": n, "dtype": "date32" if is_dates((within, n)) else "string"} for n in names
+        ]
+
+
+def _is_date(cell: str) -> bool:
+    try:
+        return date.fromisoformat(cell).isoformat() == cell
+    except ValueError:
+        return False
+
+
+def _line(dataset: Dataset, entry: DatasetEntry, dates: _DateColumns) -> str:
     value = lines.as_object(dataset, entry)
+    for name in ("id", "group"):
+        dates.see("", name, value[name])
     if dataset.extra_columns:
         value["extra"] = {name: entry.extra.get(name) for name in dataset.extra_columns}
+        for name, cell in value["extra"].items():
+            dates.see("extra", name, cell)
     else:
         del value["extra"]
     return json_line(value)
 
 
-def _features(dataset: Dataset) -> list[Json]:
+def _features(dataset: Dataset, dates: _DateColumns) -> list[Json]:
     choices = [each.choice_column for each in dataset.span_types if each.choice_column]
     # A class label would be loaded as a number, and “-1” as no label.
     labels = [
@@ -84,16 +113,15 @@ def _features(dataset: Dataset) -> list[Json]:
         for each in dataset.types
     ]
     features = [
-        *_plain(["id", "text", "speaker"]),
+        *dates.features("", ["id", "text", "speaker"]),
         {"name": "labels", "struct": labels},
         {"name": "spans", "list": _plain(["label", "start", "end", "text", "type"])},
         *_plain(list(dict.fromkeys([lines.ALWAYS, *choices]))),
         {"name": "provenance", "struct": [_provenance(dataset, it) for it in dataset.types]},
-        *_plain(["group", "split"]),
+        *dates.features("", ["group", "split"]),
     ]
     if dataset.extra_columns:
-        columns = [{"name": name, "dtype": "string"} for name in dataset.extra_columns]
-        features.append({"name": "extra", "struct": columns})
+        features.append({"name": "extra", "struct": dates.features("extra", dataset.extra_columns)})
     if dataset.has_links:
         features.append({"name": "links_to_claims", "list": _plain(["kind", "claim"])})
     return features

@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from annotation.jobs.commands import ArgumarkCommand
 from argumark.backups.backup import write_backup
+from argumark.upgrades import has_pending_migrations
 
 
 class Command(ArgumarkCommand):
@@ -20,6 +21,7 @@ class Command(ArgumarkCommand):
         parser.add_argument("--json", action="store_true")
 
     def handle(self, *_: Any, path: Path | None, **options: Any) -> None:
+        has_pending_migrations()  # an older schema is backed up as it is, and a newer one refused
         if path is None:
             path = settings.ARGUMARK_HOME / "backups"
             path.mkdir(exist_ok=True)

@@ -17,15 +17,19 @@ class Command(ArgumarkCommand):
         parser.add_argument(
             "--require-worker",
             action="store_true",
-            help="fail unless a worker is alive on this host: a container's health check",
+            help="fail unless this host has a worker and all take work: a container's health check",
         )
 
     def handle(self, *_: Any, require_worker: bool, **options: Any) -> None:
         host = socket.gethostname()
-        if require_worker and not Worker.alive().filter(name__endswith=f"@{host}").exists():
+        here = Worker.alive().filter(name__endswith=f"@{host}")
+        if require_worker and not here.exists():
             raise Refusal(f"No worker is alive on {host}.")
+        if require_worker and (stalled := here.filter(is_stalled=True).first()):
+            raise Refusal(f"The worker {stalled} takes no work, though jobs wait for it.")
         lanes = {
             each.lane: {"workers": each.workers, "running": each.running, "queued": each.queued}
+            | ({"stalled": each.stalled} if each.stalled else {})
             for each in lane_health()
         }
         answers = broker_answers()
