@@ -25,6 +25,7 @@ def folder(path, mode=0o755):
 def test_a_folder_made_beforehand_its_backup_and_its_restored_copy_are_private(tmp_path):
     home, copy = folder(tmp_path / "home"), folder(tmp_path / "copy")
     (tmp_path / ".site.zip.unfinished").touch(0o644)
+    run(home, "status")  # makes the site
     run(home, "backup", tmp_path / "site.zip")
     run(copy, "restore", tmp_path / "site.zip")
     for each in (home, copy):
