@@ -87,6 +87,9 @@ SAMPLED = Q(sample_chance__isnull=False)
 # Only the sample has queued it, so to rounds, eval and splits it is as good as waiting.
 ONLY_SAMPLED = SAMPLED & Q(queue=Queue.ANNOTATE, routing=None)
 UNPLACED = Q(state=State.WAITING) | ONLY_SAMPLED
+# A dispute that a vote has settled, and one for which it wants another answer.
+SETTLED = Q(state=State.FINAL.value, origin=Origin.VOTED.value)
+ASKED_AGAIN = Q(state=State.OPEN.value, answered__gte=models.F("wanted"))
 
 
 class ItemsInCorpus(models.Manager["Item"]):
@@ -196,6 +199,8 @@ class Item(models.Model):
                 name="disputed_items",
             ),
             models.Index(fields=["type", "state"], condition=SAMPLED, name="sampled_items"),
+            models.Index(fields=["type", "answered"], condition=SETTLED, name="voted_items"),
+            models.Index(fields=["type", "answered"], condition=ASKED_AGAIN, name="asked_again"),
             models.Index(
                 fields=["type", "state", "label"], condition=Q(is_audit=True), name="audit_items"
             ),

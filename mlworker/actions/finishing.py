@@ -9,6 +9,7 @@ from annotation.labelling.actions.leases import release_expired
 from annotation.labelling.audits import actions as audits
 from annotation.labelling.audits.models import AuditStep
 from annotation.labelling.audits.queries import latest_step
+from annotation.labelling.queries.heldout import heldout_by_type
 from annotation.labelling.scores.queries import current_routings
 from annotation.projects.models import Member, Project
 from mlworker.actions.starting import ROUTE
@@ -47,7 +48,8 @@ def choose_finish(
         raise Refusal("Heldout is being handed out. Choose the audit once that has ended.")
     release_expired(project)
     pace = current_paces(project)[question.pk].pace
-    outlook = finish_outlook(question, current_routings(project).get(question.pk), pace)
+    left = heldout_by_type(project)[question.pk]
+    outlook = finish_outlook(left, current_routings(project).get(question.pk), pace)
     offer = outlook.blind_offer if is_blind else outlook.offer
     if offer is None:
         why = outlook.why_not or "Read that way, it would take longer than reviewing."

@@ -1,17 +1,21 @@
 """What finishing a question by audit would take and give, beside reviewing it."""
 
 from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from django.db.models import Case, Q, When
 
 from annotation.common import seen
 from annotation.labelling.audits import queries, stats
 from annotation.labelling.audits.models import AuditStep
 from annotation.labelling.audits.queries import AuditStanding
-from annotation.labelling.models import Queue, State
+from annotation.labelling.models import RANK_RANGE, Item, Queue, State
+from annotation.labelling.queries.heldout import Heldout, heldout_by_type
 from annotation.labelling.scores.models import Routing
 from annotation.labelling.scores.queries import current_routings
 from annotation.projects.models import Project
 from annotation.questions.models import PropositionType
-from annotation.questions.queries import active_types
 from mlworker.effort import HOUR, Pace
 from mlworker.queries.paces import current_paces
 
@@ -19,6 +23,8 @@ NO_DEFAULT = "It has no default answer, so nothing is covered."
 NO_K = "Train the machine and apply k first."
 NOTHING_LEFT = "No covered item is left that nobody has started."
 TOO_SMALL = "An audit would take longer than reviewing the covered items."
+# About the most scores of one queue that an offer reads.
+MOST_READ = 3000
 
 
 @dataclass(frozen=True)
@@ -58,21 +64,21 @@ class FinishOutlook:
     seen: str
 
 
-def finish_outlooks(project: Project) -> list[FinishOutlook]:
+def finish_outlooks(
+    project: Project, heldout: dict[int, Heldout] | None = None
+) -> list[FinishOutlook]:
     routings, paces = current_routings(project), current_paces(project)
     return [
-        finish_outlook(each, routings.get(each.pk), paces[each.pk].pace)
-        for each in active_types(project)
+        finish_outlook(each, routings.get(pk), paces[pk].pace)
+        for pk, each in (heldout or heldout_by_type(project)).items()
     ]
 
 
-def finish_outlook(question: PropositionType, routing: Routing | None, pace: Pace) -> FinishOutlook:
+def finish_outlook(left: Heldout, routing: Routing | None, pace: Pace) -> FinishOutlook:
+    question = left.type
     step = queries.latest_step(question)
     standing = queries.read_audit(question).standing if question.is_audited else None
-    to_annotate, to_review = (
-        queries.routed(question, State.OPEN, queue=queue).count()
-        for queue in (Queue.ANNOTATE, Queue.REVIEW)
-    )
+    to_annotate, to_review = left.annotate.open, left.review.open
     unseen = standing.held_back + standing.machine_labels if standing else 0
     seconds = to_annotate * pace.annotate + (to_review + unseen) * pace.review
     offers: list[AuditOffer | None] = [None, None]
@@ -82,11 +88,14 @@ def finish_outlook(question: PropositionType, routing: Routing | None, pace: Pac
         why_not = ""
     elif routing is None or routing.run is None:
         why_not = NO_K
-    elif not (scores := queries.scores_of(queries.auditable(question))).size:
-        why_not = NOTHING_LEFT
     else:
-        offers = _offers(question, scores, pace, seconds)
-        why_not = "" if any(offers) else TOO_SMALL
+        covered, _ = _open_scores(question, Queue.REVIEW, to_review)
+        fixed, expected = _open_scores(question, Queue.ANNOTATE, to_annotate)
+        if covered.size or fixed.size:
+            offers = _offers(question, covered, fixed, expected, pace, seconds)
+            why_not = "" if any(offers) else TOO_SMALL
+        else:
+            why_not = NOTHING_LEFT
     return FinishOutlook(
         key=question.key,
         name=question.name,
@@ -116,13 +125,41 @@ def guarantee(target: float, is_blind: bool = False) -> str:
     )
 
 
+def _open_scores(question: PropositionType, queue: Queue, size: int) -> tuple[stats.Floats, float]:
+    """Of a queue's `size` open items: the auditable ones' scores, and the sum of all scores.
+
+    A long queue is judged by its far end, which is a random sample since the order of work is.
+    """
+    columns = ("probability", Case(When(queries.AUDITABLE, then=1), default=0))
+    found: list[Any] = []
+    if size > MOST_READ:
+        end = int(RANK_RANGE * (1 - MOST_READ / size))
+        free = Item.objects.filter(type=question, queue=queue, unassigned__gt=0, rank__gte=end)
+        # Naming the owners keeps each search on the index of free items.
+        for owners in (Q(owner=None), Q(owner__in=question.project.members.values("pk"))):
+            found += free.filter(owners).values_list(*columns)
+    if len(found) > MOST_READ / 2:
+        rows = np.array(found, float)[np.arange(size) * len(found) // size]
+    else:
+        found = list(queries.routed(question, State.OPEN, queue=queue).values_list(*columns))
+        rows = np.array(found, float).reshape(-1, 2)
+    return rows[rows[:, 1] == 1, 0], float(np.nansum(rows[:, 0]))
+
+
 def _offers(
-    question: PropositionType, scores: stats.Floats, pace: Pace, seconds: float
+    question: PropositionType,
+    covered: stats.Floats,
+    fixed: stats.Floats,
+    expected: float,
+    pace: Pace,
+    seconds: float,
 ) -> list[AuditOffer | None]:
+    """`fixed` is the audit's fixed share, which would leave the annotate queue, and `expected`
+    the positives among all of that queue's open items."""
+    scores = np.concatenate([covered, fixed])
     size, target = len(scores), question.project.recall_target
-    # The fixed share leaves the annotate queue, and is among `scores`.
-    fixed = queries.scores_of(queries.auditable(question).filter(queue=Queue.ANNOTATE))
-    found = queries.positives_found(question) + queries.positives_to_come(question) - fixed.sum()
+    expected += queries.positives_to_come(question, [State.DISPUTED]) - fixed.sum()
+    found = queries.positives_found(question) + expected
     in_full = len(fixed)
     other_work = seconds - in_full * pace.annotate - (size - in_full) * pace.review
 

@@ -49,7 +49,7 @@ def ways_to_finish(project: Project) -> list[Ways]:
         question = sample.type
         (pace, is_own), left = paces[question.pk], heldout[question.pk]
         routing, result = routings.get(question.pk), learnt.get(question.key)
-        outlook = finish_outlook(question, routing, pace)
+        outlook = finish_outlook(left, routing, pace)
         audit: float | None
         if routing and (routing.run or not result):
             review, audit = _as_handed_out(outlook, left, pace)

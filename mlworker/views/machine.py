@@ -118,7 +118,9 @@ def machine(request: HttpRequest, member: Member) -> HttpResponse:
 def audit(request: HttpRequest, member: Member) -> HttpResponse:
     project = member.project
     specs = {each.key: each.spec for each in active_types(project) if each.spec.default}
-    reports, outlooks = audit_reports(project), {it.key: it for it in finish_outlooks(project)}
+    heldout = heldout_by_type(project)
+    reports = audit_reports(project, heldout)
+    outlooks = {it.key: it for it in finish_outlooks(project, heldout)}
     context = {
         "audits": reports,
         "cards": [(each, outlooks[each.key]) for each in reports],

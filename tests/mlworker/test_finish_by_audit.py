@@ -40,7 +40,7 @@ from mlworker.actions.routing import _move
 from mlworker.actions.taking_back import take_back_hand_out
 from mlworker.effort import HOUR, Pace
 from mlworker.llm.queries.plans import Scope, _of_items
-from mlworker.queries import paces
+from mlworker.queries import finishing, paces
 from mlworker.queries.examples import training_rows
 from mlworker.queries.finishing import finish_outlooks
 from mlworker.queries.ways import ways_to_finish
@@ -287,6 +287,18 @@ def test_finish_and_the_audit_page_give_the_same_hours(project, routed, first, m
     work_through(first)
     add(project, texts(400)[300:], Split.HELDOUT)
     assert ways_to_finish(project)[0].audit == pytest.approx(20 * 30 + 80 * 10)
+
+
+def test_an_offer_from_the_end_of_a_long_queue_is_that_from_all_of_it(
+    project, routed, first, monkeypatch
+):
+    ids = list(routed.values_list("pk", flat=True))
+    routed.filter(pk__in=ids[::2]).update(owner=first)
+    settle(routed)
+    [whole] = finish_outlooks(project)
+    monkeypatch.setattr(finishing, "MOST_READ", 40)
+    assert finish_outlooks(project) == [whole]
+    assert whole.offer.machine_labels
 
 
 def test_the_machines_labels_are_no_truth_to_compare_with(project, accepted):

@@ -166,6 +166,10 @@ def stretch_length(is_final: Mask, values: Values) -> int:
     """
     if is_final.all():
         return len(is_final)
+    # No stretch is longer than all the final items and the most gaps that they could allow.
+    count = np.count_nonzero(is_final)
+    longest = count + int(MOST_SHIFT * count**0.5) + 1
+    is_final, values = is_final[:longest], values[:longest]
     final = rarest = np.cumsum(is_final)
     for value in np.flatnonzero(np.bincount(values[is_final])):
         rarest = np.minimum(rarest, np.cumsum((values == value) & is_final))

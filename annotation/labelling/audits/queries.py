@@ -1,6 +1,7 @@
 """Where a question's audit stands. Nothing is stored: the limit follows the labels as they are."""
 
 from bisect import bisect_right
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import takewhile
 from typing import Any, NamedTuple
@@ -18,6 +19,11 @@ from annotation.projects.models import Project
 from annotation.questions.models import PropositionType
 
 Kind = AuditStep.Kind
+# Of heldout's open items: those that are covered, that nobody has started, and that only one
+# person would see.
+AUDITABLE = (Q(queue=Queue.REVIEW) | Q(is_audit=True)) & Q(
+    wanted=1, answered=0, held=0, audit_place=None, probability__isnull=False
+)
 
 
 @dataclass(frozen=True)
@@ -106,9 +112,7 @@ def machine_labelled(question: PropositionType) -> QuerySet[Item]:
 
 
 def auditable(question: PropositionType) -> QuerySet[Item]:
-    """Covered items that nobody has started, and that only one person would see."""
-    items = routed(question, State.OPEN).filter(Q(queue=Queue.REVIEW) | Q(is_audit=True))
-    return items.filter(wanted=1, answered=0, held=0, audit_place=None, probability__isnull=False)
+    return routed(question, State.OPEN).filter(AUDITABLE)
 
 
 def scores_of(items: QuerySet[Item]) -> stats.Floats:
@@ -120,9 +124,11 @@ def positives_found(question: PropositionType) -> int:
     return final.filter(guideline_version__gte=question.holds_from_version).count()
 
 
-def positives_to_come(question: PropositionType) -> float:
+def positives_to_come(
+    question: PropositionType, states: Sequence[str] = (State.OPEN, State.DISPUTED)
+) -> float:
     """What the machine expects of the annotate queue."""
-    waiting = routed(question, State.OPEN, State.DISPUTED, queue=Queue.ANNOTATE).filter(label=None)
+    waiting = routed(question, *states, queue=Queue.ANNOTATE).filter(label=None)
     return float(waiting.aggregate(sum=Sum("probability", default=0.0))["sum"])
 
 

@@ -6,22 +6,21 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from django.db.models import Count, F, Q, QuerySet
+from django.db.models import Q, QuerySet
 
 from annotation.common.batches import batches
 from annotation.common.seen import State as Seen
-from annotation.labelling.models import Item, Origin, State
+from annotation.labelling.models import ASKED_AGAIN, SETTLED, Item, State
 from annotation.labelling.outcome import Revision
 from annotation.labelling.queries import outcomes
+from annotation.labelling.queries.item_counts import items_in
 from annotation.labelling.votes import stats
 from annotation.labelling.votes.rule import DAWID_SKENE, Voting, Workers
 from annotation.projects.models import Project
 from annotation.questions.models import PropositionType
 from annotation.questions.queries import active_types
 
-SETTLED = Q(state=State.FINAL, origin=Origin.VOTED)
 DISPUTED = Q(state=State.DISPUTED)
-ASKED_AGAIN = Q(state=State.OPEN, answered__gte=F("wanted"))
 MANY_DISPUTES = 20
 
 
@@ -35,13 +34,23 @@ class Standing(NamedTuple):
 
 def at_stake(question: PropositionType) -> QuerySet[Item]:
     """The items that would be disputed under unanimity."""
-    return _answered(question).filter(SETTLED | DISPUTED | ASKED_AGAIN)
+    first, *others = (each.values("pk") for each in _by_standing(question))
+    return Item.objects.filter(pk__in=first.union(*others, all=True))
 
 
 def standing_of(question: PropositionType) -> Standing:
-    counts = (Count("id", filter=each) for each in (SETTLED, DISPUTED, ASKED_AGAIN))
-    named = dict(zip(Standing._fields, counts, strict=True))
-    return Standing(**_answered(question).aggregate(**named))
+    return Standing(*(each.count() for each in _by_standing(question)))
+
+
+def _by_standing(question: PropositionType) -> list[QuerySet[Item]]:
+    """Three searches, so that each stays on an index."""
+    answered = Item.stored.filter(type=question, answered__gt=0)
+    disputed = items_in(question.project, states=[State.DISPUTED])
+    return [
+        answered.filter(SETTLED),
+        disputed.filter(type=question, answered__gt=0),
+        answered.filter(ASKED_AGAIN),
+    ]
 
 
 def needs_a_vote(project: Project) -> bool:
