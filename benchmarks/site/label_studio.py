@@ -4,7 +4,7 @@ import os
 import secrets
 import shutil
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -89,12 +89,7 @@ class LabelStudio:
     ) -> Figures:
         data = shutil.copytree(self.folder / "empty", self.folder / str(size))
         with self.running(data) as server:
-            settings = {"title": "Propositions", "label_config": INTERFACE}
-            project = self._post("/api/projects/", json=settings)["id"]
-            note("Label Studio: import")
-            with measured(server) as importing, corpus.open("rb") as file:
-                reply = self._post(f"/api/projects/{project}/import", files={"file": file})
-            assert reply["task_count"] == size, reply
+            project, importing = self._import(corpus, size, server)
             note("Label Studio: labelling")
             figures = Figures(
                 importing,
@@ -107,6 +102,24 @@ class LabelStudio:
                 figures.exporting = self._export(project, size, server)
         shutil.rmtree(data)
         return figures
+
+    @contextmanager
+    def annotating(self, corpus: Path, size: int) -> Iterator[tuple[Callable[[], None], list[int]]]:
+        """One save + next, and the server's process."""
+        with self.running(
+            shutil.copytree(self.folder / "empty", self.folder / str(size))
+        ) as server:
+            project, _ = self._import(corpus, size, server)
+            yield lambda: self._next_and_save(project), server
+
+    def _import(self, corpus: Path, size: int, server: list[int]) -> tuple[int, Cost]:
+        settings = {"title": "Propositions", "label_config": INTERFACE}
+        project = self._post("/api/projects/", json=settings)["id"]
+        note("Label Studio: import")
+        with measured(server) as cost, corpus.open("rb") as file:
+            reply = self._post(f"/api/projects/{project}/import", files={"file": file})
+        assert reply["task_count"] == size, reply
+        return project, cost
 
     def _post(self, address: str, **body: object) -> dict:
         return self.user.post(address, **body).raise_for_status().json()

@@ -77,6 +77,13 @@ class Product:
             figures.pages += _time_pages(study, server, "study under way")
         return figures
 
+    @contextmanager
+    def annotating(self, size: int) -> Iterator[tuple[Callable[[], None], list[int]]]:
+        """One save + next in a study under way, and the server's process."""
+        with self._site() as (study, server):
+            self._reach_stage_two(study, server, Figures(size))
+            yield _answering(study), server
+
     def labelled_corpus(self, size: int) -> Path:
         return measuring.write_corpus(self.source, self.folder / "labelled.csv", size, size)
 
@@ -134,15 +141,19 @@ def _inside(study: LiveStudy, call: str) -> str:
     return study.site.python(f"from benchmarks.site import inside; inside.{call}")
 
 
-def _time_answers(study: LiveStudy, server: list[int], figures: Figures, answers: int) -> None:
-    note("Argumark: labelling")
+def _answering(study: LiveStudy) -> Callable[[], None]:
     annotator = study.annotators[1]
     annotator.wanted["queue"] = "annotate"
 
     def answer() -> None:
         assert annotator.answer(), "The queue ran out: ask for fewer answers."
 
-    figures.save_and_next = measuring.time_each(answer, answers, server)
+    return answer
+
+
+def _time_answers(study: LiveStudy, server: list[int], figures: Figures, answers: int) -> None:
+    note("Argumark: labelling")
+    figures.save_and_next = measuring.time_each(_answering(study), answers, server)
     figures.queries = json.loads(_inside(study, "count_queries(20)"))
 
 
