@@ -1,3 +1,4 @@
+import re
 from collections.abc import Iterable, Sequence
 
 from django import template
@@ -18,6 +19,15 @@ register = template.Library()
 def shown(value: float | None, spec: str) -> str:
     """A number by a format specification, with a true minus sign and never a signed zero."""
     return show(value if isinstance(value, int | float) else None, spec)
+
+
+@register.filter
+def round_name(name: str) -> str:
+    """Reads "7" and the file name "07-round-7" as "Round 7". A name that a person typed stays."""
+    if name.isdecimal():
+        return f"Round {name}"
+    stem = re.fullmatch(r"(?:\d+[-_])?([a-z][a-z\d_-]*)", name)
+    return re.sub("[-_]", " ", stem[1]).capitalize() if stem else name
 
 
 @register.filter
