@@ -66,6 +66,8 @@ MENU = (
     MenuItem("Manage", "Settings", "settings", ADMIN, ANY),
 )
 WITHOUT_ANNOTATION = ("people", "jobs", "settings")
+# On the path once the project has a study link.
+WITH_A_CROWD = ("study-links", "checks", "votes")
 
 # Outside a project: label, route, and whether it is for site admins only.
 SITE_MENU = (
@@ -104,12 +106,13 @@ def _project_links(member: Member) -> list[dict[str, Any]]:
     project = member.project
     # Someone who only labels has a few entries, and they are why that person is here.
     is_short = not member.has_role(*READERS)
+    has_crowd = member.has_role(*ADMIN) and project.study_links.exists()
     return [
         {
             "group": entry.group,
             "label": entry.label,
             "url": reverse(entry.route, args=[project.slug]),
-            "is_folded": not (is_short or _is_on_path(entry, project)),
+            "is_folded": not (is_short or _is_on_path(entry, project, has_crowd)),
         }
         for entry in (MENU if is_short else _entries(project))
         if member.has_role(*entry.roles)
@@ -125,7 +128,9 @@ def _entries(project: Project) -> list[MenuItem]:
     return [*own, *(each for each in MENU if each.route in WITHOUT_ANNOTATION)]
 
 
-def _is_on_path(entry: MenuItem, project: Project) -> bool:
+def _is_on_path(entry: MenuItem, project: Project, has_crowd: bool) -> bool:
+    if entry.route in WITH_A_CROWD:
+        return has_crowd
     return project.purpose in entry.purposes or (
         entry.route == "skill" and project.debates.exists()
     )

@@ -6,6 +6,7 @@ from annotation.study.settings.actions import change_settings
 from tests.accessibility import violations
 from tests.api.client import CheckedClient
 from tests.mlworker.study import add, route, texts, train
+from tests.participants.taking_part import make_link
 from tests.steps import add_texts
 
 SPLIT = {
@@ -39,6 +40,14 @@ def test_the_overview_asks_for_training_when_the_only_run_was_pruned(project, ad
     )
     steps = client_of(admin).get(reverse("project", args=["study"])).context["steps"]
     assert [step.title for step in steps] == ["Train the machine"]
+
+
+def test_a_study_link_puts_the_crowd_on_the_overview_and_the_menu(project, admin, client_of):
+    add_texts(project, 10)
+    make_link(project, questions=0)
+    page = client_of(admin).get(reverse("project", args=["study"])).context
+    assert page["steps"][0].title == "Follow the participants"
+    assert {"Participants", "Voting"} <= {link["label"] for link in page["menu"]()["links"]}
 
 
 def test_the_split_sizes_follow_the_form(project, admin, page_of):

@@ -56,7 +56,7 @@ def test_the_overview_leads_through_it(project, admin, first, second, adjudicato
 def test_a_question_with_no_starter_is_advised_the_long_way(project):
     add_texts(project, 10)
     project.types.filter(key="desire").update(key="irony")
-    assert steps(project) == ["Split the corpus"]
+    assert steps(project) == ["Split the corpus", "Label with a crowd or a class"]
 
 
 def test_a_closed_round_leaves_nothing_in_training_that_was_edited_meanwhile(project):

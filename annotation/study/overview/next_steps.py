@@ -108,6 +108,7 @@ def _before_the_split(stages: Stages) -> Iterator[Step]:
         yield LONG_WAY
         return
     yield SPLIT
+    yield CROWD
 
 
 def _short_way(propositions: int) -> Step:
@@ -132,6 +133,8 @@ def _during_the_study(project: Project, stages: Stages) -> Iterator[Step]:
             f"and this project has {stages.annotators} who can work."
         )
         yield Step("Invite annotators", detail, "Invite people", "people")
+    if stages.corpus.final and not stages.corpus.open and project.study_links.exists():
+        yield RELEASE
     if waiting := waiting_for_absent_people(project):
         detail = f"{waiting:,} waiting for someone who is paused or deactivated."
         yield Step("Hand on the work that is waiting", detail, "Go to the team", "team")
@@ -168,7 +171,7 @@ def _during_the_study(project: Project, stages: Stages) -> Iterator[Step]:
 
 IMPORT = Step(
     "Import a corpus",
-    "Upload a spreadsheet or argument maps. You see a preview before anything is stored.",
+    "Upload a transcript, a spreadsheet or argument maps. You see a preview first.",
     "Upload a file",
     "imports",
 )
@@ -201,6 +204,12 @@ LONG_WAY = replace(
     title="Take the long way",
     detail="Label a larger part in rounds first. Choose this for another language, "
     "or if your guidelines differ much from the ones that came with the questions.",
+)
+CROWD = Step(
+    "Label with a crowd or a class",
+    "They come through a study link, with no accounts, and a vote settles their answers.",
+    "Make a study link",
+    "study-links",
 )
 FIRST_ROUND = Step(
     "Open a round",
@@ -268,4 +277,9 @@ EXPORT = Step(
     "Nothing is left to label. Download the labels, or freeze them as a release.",
     "Export",
     "export",
+)
+RELEASE = replace(
+    EXPORT,
+    title="Release what is labelled",
+    detail="The participants' texts are answered. Download the labels, or freeze a release.",
 )
