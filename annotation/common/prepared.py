@@ -11,7 +11,7 @@ from typing import Any, ParamSpec, TypeVar
 
 from django.db import connection
 from django.db.models import Expression, Field, QuerySet
-from django.db.models.query import get_related_populators  # type: ignore[attr-defined]
+from django.db.models.query import get_related_populators
 
 from annotation.common.sql import fetch
 
@@ -43,7 +43,7 @@ class _Slot(Expression):
         super().__init__(output_field=Field())
         self.position = position
 
-    def as_sql(self, *_: Any, **__: Any) -> tuple[str, list[Any]]:
+    def as_sql(self, *_: Any, **__: Any) -> tuple[str, Any]:
         return "%s", [self]
 
 
@@ -58,7 +58,10 @@ class _Statement:
         if not self.is_of_tuples:
             self.own = compiler.klass_info["select_fields"]
             self.names = [compiler.select[each][0].target.attname for each in self.own]
-            self.related = get_related_populators(compiler.klass_info, compiler.select, queryset.db)
+            # The stubs are for a later Django, where this takes one more argument.
+            self.related = get_related_populators(  # type: ignore[call-arg]
+                compiler.klass_info, compiler.select, queryset.db
+            )
 
     def run(self, values: tuple[Any, ...]) -> list[Any]:
         sql, parameters = self.sql[0], []
