@@ -27,7 +27,7 @@ MADE_UP_SCORES = """
     INSERT INTO annotation_prediction (run_id, item_id, mean, max)
     SELECT %(run)s, id, power(draw, 14), power(draw, 12) FROM (
         SELECT id, (rank / (type_id + 1)) %% 1000 / 1000.0 AS draw FROM annotation_item i
-        WHERE split IN ('eval', 'heldout') AND NOT EXISTS (
+        WHERE project_id = %(project)s AND split IN ('eval', 'heldout') AND NOT EXISTS (
             SELECT 1 FROM annotation_prediction p WHERE p.run_id = %(run)s AND p.item_id = i.id
         )
     ) unscored
@@ -35,10 +35,10 @@ MADE_UP_SCORES = """
 
 
 def make_up_scores(run: int) -> None:
-    project = Project.objects.get()
+    project = Project.objects.get(runs=run)
     ensure_items(project, project.propositions.all())
     with connection.cursor() as cursor:
-        cursor.execute(MADE_UP_SCORES, {"run": run})
+        cursor.execute(MADE_UP_SCORES, {"run": run, "project": project.pk})
         if connection.vendor == "postgresql":
             cursor.execute("ANALYZE")  # autovacuum would have, in the time that scoring takes
 

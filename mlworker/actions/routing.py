@@ -5,40 +5,32 @@ from dataclasses import asdict
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Case, Exists, OuterRef, Q, QuerySet, Value, When
-from django.db.models.lookups import LessThan
+from django.db.models import Q
 
 from annotation.common.errors import Refusal
 from annotation.common.seen import check_seen
 from annotation.jobs.attempt import Attempt
 from annotation.jobs.models import Job
-from annotation.labelling.actions.leases import release_expired
-from annotation.labelling.models import Item, Queue, State
 from annotation.labelling.outcome import MACHINE_SAYS_YES_FROM
-from annotation.labelling.scores.models import Ensemble, ModelRun, Prediction, Routing
-from annotation.labelling.scores.queries import current_routings
+from annotation.labelling.scores.models import Ensemble, ModelRun, Routing
 from annotation.projects.models import Member, Project
 from annotation.projects.queries import heldout_team
 from annotation.quality.actions import update_counts
 from annotation.quality.queries.audit import audit_reports
 from annotation.questions.queries import active_types
 from annotation.study.settings.actions import change_settings
+from mlworker.actions.moving import Mover
 from mlworker.actions.scoring import (
-    NO_OPINION,
-    UNANSWERED,
     check_usable,
-    heldout_ranges,
-    in_turns,
+    chunks_of,
+    heldout_ids,
     label_eval,
     make_heldout_items,
-    opinion_from,
     score_project,
 )
 from mlworker.actions.starting import ROUTE, start_once
-from mlworker.queries.random_draws import is_annotated_in_full, is_shared, owner_among
 from mlworker.queries.reports import (
     KChoice,
-    change_since,
     has_applied_run,
     learnt_results,
     proposed_choices,
@@ -119,15 +111,17 @@ def route(attempt: Attempt) -> dict[str, int]:
         else:
             score_project(attempt, run, start=0.0, end=SCORING_SHARE)
     start = SCORING_SHARE if job.parts.exists() else 0.0
-    ranges = heldout_ranges(project) or [(0, 0)]
-    for number, (first, last) in enumerate(in_turns(ranges)):
-        attempt.report(start + (1 - start) * number / len(ranges), "Moving the items")
+    ids, mover = heldout_ids(project) or [0], Mover(job)
+    is_decided, done = job.routings.exists(), 0
+    for chunk in chunks_of(ids):
+        attempt.report(start + (1 - start) * done / len(ids), "Moving the items")
         with attempt.writing():
             project.lock()
-            project.refresh_from_db()
-            if not job.routings.exists():
+            if not is_decided:
+                project.refresh_from_db()
                 _decide(job, run, [KChoice(**fields) for fields in attempt.arguments["choices"]])
-            _move_chunk(job, Item.objects.filter(proposition__gte=first, proposition__lte=last))
+            mover.move(chunk[0], chunk[-1])
+        is_decided, done = True, done + len(chunk)
     update_counts(project)
     return {"moved": project.items.filter(routing__job=job).count()}
 
@@ -191,53 +185,3 @@ def _decide(job: Job, run: ModelRun | None, choices: Sequence[KChoice]) -> None:
             created_by=job.created_by,
         )
     Job.objects.filter(pk=job.pk).update(can_cancel=False)
-
-
-def _move_chunk(job: Job, items: QuerySet[Item]) -> None:
-    project = job.project
-    release_expired(project)
-    # A type that a later routing has taken over is left to that one.
-    for routing in current_routings(project).values():
-        if routing.job_id == job.pk:
-            _move(project, routing, items)
-    # Items may have entered a queue before a person's last rank.
-    project.members.update(last_ranks={})
-
-
-def _move(project: Project, routing: Routing, chunk: QuerySet[Item]) -> None:
-    """One statement. It writes what `settle` would derive for an item that has no answer."""
-    items = chunk.filter(UNANSWERED, type=routing.type, answered=0, held=0, sample_chance=None)
-    items = items.exclude(routing=routing)
-    # An audit's limit is about the items that it began with.
-    items = items.filter(audit_place=None)
-    shared, people = is_shared(project), heldout_team(project)
-    wanted = Case(When(shared, then=min(project.overlap, len(people)) or 1), default=1)
-    opinion: dict[str, Any] = NO_OPINION | {"queue": Queue.ANNOTATE, "is_audit": False}
-    if routing.run is not None:
-        # What another machine has not answered has no p, and so is annotated.
-        if routing.run.is_trained:
-            scored = Prediction.objects.filter(item=OuterRef("pk"), run=routing.run)
-            items = items.filter(Exists(scored))
-        result = routing.run.results.get(type=routing.type)
-        opinion |= opinion_from(result, routing.ensemble)
-        # The tolerance may have been lowered since an earlier chunk.
-        if change_since(result):
-            opinion["confidence"] = None
-    if routing.k:
-        is_covered = Q(LessThan(opinion["probability"], routing.k))
-        in_full = is_annotated_in_full(project, routing.type, routing.audit_share)
-        opinion |= {
-            "queue": Case(
-                When(~in_full & is_covered, then=Value(Queue.REVIEW)), default=Value(Queue.ANNOTATE)
-            ),
-            "is_audit": Case(When(in_full & is_covered, then=True), default=False),
-        }
-    items.update(
-        run=routing.run,
-        routing=routing,
-        owner=Case(When(shared, then=None), default=owner_among(people)),
-        state=State.OPEN,
-        wanted=wanted,
-        unassigned=wanted,
-        **opinion,
-    )

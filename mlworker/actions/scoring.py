@@ -1,11 +1,10 @@
 """Scoring eval and heldout in chunks, and letting the machine label eval."""
 
-import time
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from django.db import connection, transaction
+from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery, Value
 from django.db.models.functions import Coalesce
 from django.utils import timezone
@@ -15,6 +14,7 @@ from annotation.common.errors import Refusal
 from annotation.corpus.models import Proposition, Split
 from annotation.jobs.attempt import Attempt
 from annotation.jobs.models import Job
+from annotation.jobs.slices import in_slices
 from annotation.labelling.actions.items import ensure_items, outdate_counts, settle
 from annotation.labelling.models import Item, State
 from annotation.labelling.queries.heldout import heldout_by_type
@@ -33,7 +33,6 @@ from mlworker.queries.reports import has_applied_run, learnt_results, type_repor
 # In propositions. A chunk is one part's work, or one statement's; a batch is scored at a time.
 CHUNK = 5000
 BATCH = 1000
-POLL_SECONDS = 0.12
 NO_OPINION: dict[str, Any] = {"probability": None, "machine_option": "", "confidence": None}
 UNANSWERED = Q(split=Split.HELDOUT, state__in=[State.WAITING, State.OPEN])
 
@@ -79,27 +78,21 @@ def make_heldout_items(attempt: Attempt) -> None:
         return
     with attempt.writing():
         assign_unsplit(project)
-    for first, last in in_turns(heldout_ranges(project)):
-        batch = project.propositions.filter(split=Split.HELDOUT, pk__range=(first, last))
+    for ids in chunks_of(heldout_ids(project)):
+        # Filtered by split, SQLite would walk the project's whole index for each chunk.
+        batch = Proposition.objects.filter(pk__in=ids)
         with attempt.writing():
             project.lock()
             ensure_items(project, batch)
 
 
-def heldout_ranges(project: Project) -> list[tuple[int, int]]:
-    """The first and last id of each CHUNK of heldout propositions."""
-    ids = (
-        project.propositions.filter(split=Split.HELDOUT).order_by("id").values_list("id", flat=True)
-    )
-    return [(batch[0], batch[-1]) for batch in batches(ids.iterator(), CHUNK)]
+def heldout_ids(project: Project) -> list[int]:
+    return sorted(project.propositions.filter(split=Split.HELDOUT).values_list("id", flat=True))
 
 
-def in_turns(ranges: Sequence[tuple[int, int]]) -> Iterator[tuple[int, int]]:
-    """Pauses between transactions: SQLite's waiting writers poll, and would never get a turn."""
-    for number, ends in enumerate(ranges):
-        if number and connection.vendor == "sqlite":
-            time.sleep(POLL_SECONDS)
-        yield ends
+def chunks_of(ids: Sequence[int]) -> Iterator[Sequence[int]]:
+    """A transaction's work each. A corpus of ordinary size is one."""
+    return in_slices(ids, CHUNK, first=CHUNK) if len(ids) <= CHUNK else in_slices(ids, CHUNK)
 
 
 def score_chunk(attempt: Attempt) -> None:
@@ -126,16 +119,19 @@ def score_chunk(attempt: Attempt) -> None:
             for pk, key in items[each]
             if key in scores
         ]
-        with attempt.writing():
-            Prediction.objects.bulk_create(rows, ignore_conflicts=True)
+        _store(attempt, rows)
 
 
 def _copy_answers(attempt: Attempt, run: ModelRun, chunk: QuerySet[Item]) -> None:
     for result in learnt_results(run).values():
         items = chunk.filter(type=result.type_id).values_list("id", "proposition")
-        rows = predictions_of(result, items)
+        _store(attempt, list(predictions_of(result, items)))
+
+
+def _store(attempt: Attempt, rows: Sequence[Prediction]) -> None:
+    for some in in_slices(rows, BATCH):
         with attempt.writing():
-            Prediction.objects.bulk_create(rows, BATCH, ignore_conflicts=True)
+            Prediction.objects.bulk_create(some, ignore_conflicts=True)
 
 
 def opinion_from(result: TypeResult, ensemble: str) -> dict[str, Any]:

@@ -243,14 +243,13 @@ def test_a_run_says_when_it_is_too_unsure_to_catch_mistakes(study, admin, client
 
 
 def test_a_tolerance_that_is_lowered_between_two_chunks_holds_for_both(study, first, monkeypatch):
-    def lowering(ranges):
-        yield ranges[0]
+    def lowering(ids):
+        yield ids[:20]
         change_question(None, study.types.get(key="quality"), {"tolerance": 0})
-        yield from ranges[1:]
+        yield ids[20:]
 
     run = train(study)
-    monkeypatch.setattr("mlworker.actions.scoring.CHUNK", 20)
-    monkeypatch.setattr("mlworker.actions.routing.in_turns", lowering)
+    monkeypatch.setattr("mlworker.actions.routing.chunks_of", lowering)
     route(study, run)
     assert list(heldout(study, "quality").values_list("confidence", flat=True)) == [None] * 40
 

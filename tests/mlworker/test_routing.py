@@ -28,6 +28,7 @@ from annotation.study.guidelines.actions.types import add_type
 from annotation.study.settings.actions import change_settings
 from annotation.study.team.actions import hand_on
 from mlworker.actions import routing, scoring
+from mlworker.actions.moving import Mover
 from mlworker.actions.routing import start_lowering_k, start_routing
 from mlworker.queries.reports import KChoice
 from mlworker.queries.sizes import queue_sizes, with_hours_saved
@@ -284,15 +285,15 @@ def test_a_large_routing_cannot_be_cancelled_halfway_and_resumes_after_a_crash(
     project, run, monkeypatch
 ):
     monkeypatch.setattr(scoring, "CHUNK", 80)
-    job, move_chunk = start_routing(project, run), routing._move_chunk
+    job, move_chunk = start_routing(project, run), Mover.move
 
-    def dying(job, items):
+    def dying(mover, first, last):
         if heldout(project).filter(state=State.OPEN).exists():
             raise Stopped
-        move_chunk(job, items)
+        move_chunk(mover, first, last)
 
     with monkeypatch.context() as patch:
-        patch.setattr(routing, "_move_chunk", dying)
+        patch.setattr(Mover, "move", dying)
         run_job(job.pk)
     assert heldout(project).filter(state=State.OPEN).count() == 80 * 4
     cancel_job(job)
