@@ -10,6 +10,11 @@ class Split(TextChoices):
     HELDOUT = "heldout"
 
 
+class Arrived(models.Manager["CorpusImport"]):
+    def get_queryset(self) -> models.QuerySet["CorpusImport"]:
+        return super().get_queryset().filter(arrival=None)
+
+
 class CorpusImport(models.Model):
     """Files that were applied to a project, all at once."""
 
@@ -31,8 +36,30 @@ class CorpusImport(models.Model):
     outcome = models.JSONField(default=dict)
     taken_back_at = models.DateTimeField(null=True)
 
+    objects = Arrived()
+
     def __str__(self) -> str:
         return self.file_name
+
+
+class Arrival(models.Model):
+    """An import that is being saved. It and the propositions with these ids are not there yet.
+
+    Deleting this row shows them all at once. Only one at a time has any ids.
+    """
+
+    corpus_import = models.OneToOneField(CorpusImport, models.PROTECT, related_name="arrival")
+    first_id = models.BigIntegerField()
+    last_id = models.BigIntegerField()
+
+    def __str__(self) -> str:
+        return f"Arrival of import {self.corpus_import_id}"
+
+
+def has_arrived(proposition_id: str) -> str:
+    """SQL. It needs only the id, which every index has, so it changes no query's plan."""
+    first, last = (f"(SELECT MAX({end}_id) FROM annotation_arrival)" for end in ("first", "last"))
+    return f"(({proposition_id} BETWEEN {first} AND {last}) IS NOT TRUE)"
 
 
 class LeftOut(TextChoices):
@@ -47,7 +74,14 @@ class LeftOut(TextChoices):
     UNDONE = "undone", "made by an edit that was undone"
 
 
-class InCorpus(models.Manager["Proposition"]):
+class Stored(models.Manager["Proposition"]):
+    def get_queryset(self) -> models.QuerySet["Proposition"]:
+        template = has_arrived("%(expressions)s")
+        is_there = models.Func("id", template=template, output_field=models.BooleanField())
+        return super().get_queryset().filter(is_there)
+
+
+class InCorpus(Stored):
     def get_queryset(self) -> models.QuerySet["Proposition"]:
         return super().get_queryset().filter(left_out="")
 
@@ -77,7 +111,7 @@ class Proposition(models.Model):
 
     # As `project.propositions` too. Only `stored` has those that are left out.
     objects = InCorpus()
-    stored = models.Manager()  # noqa: DJ012 (the first manager is the default)
+    stored = Stored()
 
     class Meta:
         constraints = [

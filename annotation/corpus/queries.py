@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from django.db.models import Count, FloatField, QuerySet
+from django.db.models import Count, FloatField, Q, QuerySet
 from django.db.models.functions import Coalesce
 
 from annotation.corpus.models import LeftOut, Proposition
@@ -24,7 +24,7 @@ def corpus_revision(project: Project | None) -> int:
     """Rises with every import, with every one that is taken back, and with every edit."""
     if project is None:
         return 0
-    counts = Count("imports"), Count("imports__taken_back_at")
+    counts = Count("imports", filter=Q(imports__arrival=None)), Count("imports__taken_back_at")
     rows = Project.objects.filter(pk=project.pk).values_list("corpus_edits").annotate(*counts)
     return sum(sum(row) for row in rows)
 

@@ -8,7 +8,6 @@ from pathlib import Path
 from django.db import transaction
 from django.db.models import Q
 
-from annotation.common.batches import batches
 from annotation.common.errors import Refusal
 from annotation.common.files.plan import Fate, Plan, Relation, RelationInDoubt
 from annotation.common.files.report import Rejection, Report
@@ -18,33 +17,29 @@ from annotation.corpus.formats.parser import checked_record
 from annotation.corpus.formats.reading import Reading
 from annotation.corpus.formats.records import Record
 from annotation.corpus.models import CorpusImport
-from annotation.corpus.queries import corpus_revision
 from annotation.importing.actions.planning import (
     Planned,
     earlier_choices,
     plan_import,
     plan_records,
 )
-from annotation.importing.actions.steps import accounting, applying
-from annotation.importing.actions.steps.adding_options import add_options
-from annotation.importing.actions.steps.adding_questions import add_questions, keep_only_exported
-from annotation.importing.actions.steps.moving_edits import take_edits
-from annotation.importing.actions.steps.setting_up import adopt, redefine, setup_reader
+from annotation.importing.actions.saving import Saving
+from annotation.importing.actions.steps import accounting
+from annotation.importing.actions.steps.arriving import Overtaken
 from annotation.importing.actions.steps.staging import large_cache
 from annotation.importing.contents import Contents
 from annotation.importing.queries import preview_basis, types_of
 from annotation.importing.summaries import outcome_of, warnings_in_full
 from annotation.jobs.attempt import Attempt
 from annotation.labelling.actions.setting_aside import set_aside
-from annotation.labelling.models import Judgment
 from annotation.labelling.votes.actions import count_votes
-from annotation.projects.actions.projects import find_or_create_project
 from annotation.projects.models import Member, Project
 from annotation.projects.queries import find_project, from_files
 from annotation.quality.actions import update_counts
-from annotation.study.settings.actions import show_new_topics
 
 MAX_TRIES = 5
+# In these a large import lets others change the project while it saves, and may be overtaken.
+POLITE_TRIES = 2
 SAVING_FROM = 0.65
 
 
@@ -112,21 +107,25 @@ class _Import:
         plan: Callable[[Project | None], AbstractContextManager[Planned]],
     ) -> ImportResult:
         """Two imports at once are each planned without the other, so one starts again."""
-        for _ in range(MAX_TRIES):
+        for number in range(MAX_TRIES):
             project = target if isinstance(target, Project) else find_project(target.strip())
             basis = preview_basis(project)
-            with plan(project) as planned:
-                result = self._apply(project or str(target), basis, planned)
-            if result:
-                stored = CorpusImport.objects.select_related("project").only("project")
-                project = stored.get(pk=result.import_id).project
-                if result.labels and from_files(project).exists():
-                    update_counts(project)
-                return result
+            try:
+                with plan(project) as planned:
+                    insists = number >= POLITE_TRIES
+                    result = self._apply(project or str(target), basis, planned, insists)
+            except Overtaken:
+                continue
+            stored = CorpusImport.objects.select_related("project").only("project")
+            project = stored.get(pk=result.import_id).project
+            if result.labels and from_files(project).exists():
+                update_counts(project)
+            return result
         raise Refusal("Other imports kept changing the project. Try again when they have finished.")
 
-    def _apply(self, target: Project | str, basis: str, planned: Planned) -> ImportResult | None:
-        """None if the project is no longer the one that was planned for."""
+    def _apply(
+        self, target: Project | str, basis: str, planned: Planned, insists: bool
+    ) -> ImportResult:
         reading, attempt = planned.reading, self.attempt
         if self.approve:
             self.approve(planned.plan, reading.report)
@@ -138,34 +137,17 @@ class _Import:
             outcome["annotators"] = list(reading.annotators.values())
         if attempt:
             attempt.report(SAVING_FROM, "Saving")
-        with large_cache(), attempt.writing() if attempt else transaction.atomic():
-            is_new = isinstance(target, str) and find_project(target.strip()) is None
-            project = target if isinstance(target, Project) else find_or_create_project(target)
-            project.lock()
-            project.refresh_from_db(fields=["split_at"])
-            is_changed = corpus_revision(project) if is_new else preview_basis(project) != basis
-            if is_changed or _is_overtaken(project, planned):
-                return None
-            adopted = adopt(project, reading.setup, reading.report) if reading.setup else None
-            if reading.formats and not reading.setup:
-                show_new_topics(project, planned.stage.columns)
-            stored = project.imports.create(
-                file_name=self.name[:255],
-                created_by=self.by,
-                formats=list(reading.formats),
-                columns=list(planned.stage.columns),
-                outcome=outcome,
-            )
-            add_questions(stored, reading.offered.values())
-            redefine(project, reading.found.redefined.values())
-            add_options(stored, reading.found.widened.values())
-            applying.apply(stored, planned.stage, planned.reworded, adopted)
+        stored = CorpusImport(
+            file_name=self.name[:255],
+            created_by=self.by,
+            formats=list(reading.formats),
+            columns=list(planned.stage.columns),
+            outcome=outcome,
+        )
+        saving = Saving(stored, planned, basis, attempt.writing if attempt else transaction.atomic)
+        with large_cache(), saving.into(target, insists=insists):
             _set_authors_aside(stored, reading.set_aside)
-            if reading.setup:
-                take_edits(stored, reading.setup)
-            if is_new:
-                keep_only_exported(project, reading)
-            count_votes(project)
+            count_votes(stored.project)
             result = _record(stored, planned)
             if attempt:
                 attempt.finish(warnings_in_full(asdict(result) | {"unread": outcome["unread"]}))
@@ -178,14 +160,6 @@ def _set_authors_aside(stored: CorpusImport, marked: set[str]) -> None:
     for each in people:
         if each.judgments.filter(corpus_import=stored).exists():
             set_aside(each)
-
-
-def _is_overtaken(project: Project, planned: Planned) -> bool:
-    """By a split, or by an answer to a text that was to be reworded."""
-    by_hand = Judgment.stored.filter(corpus_import=None)
-    return bool(planned.reading.setup and not setup_reader(project)) or any(
-        by_hand.filter(item__proposition__in=batch).exists() for batch in batches(planned.reworded)
-    )
 
 
 def _record(stored: CorpusImport, planned: Planned) -> ImportResult:

@@ -168,7 +168,8 @@ def _successor(
 def _new_ids(project: Project, replacements: Sequence[Replacement]) -> Iterator[str]:
     """12 and 13 merge into 12+13, 12 splits into 12a and 12b, and is reworded as 12r."""
     wanted = [name for each in replacements for name in _names(each)]
-    stored = Proposition.stored.filter(project=project).values_list("external_id", flat=True)
+    # Also the ids of an import that is arriving.
+    stored = Proposition._base_manager.filter(project=project).values_list("external_id", flat=True)
     taken = {name for batch in batches(wanted) for name in stored.filter(external_id__in=batch)}
     for name in wanted:
         if name in taken:

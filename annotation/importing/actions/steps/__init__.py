@@ -10,6 +10,7 @@
 5. `applying` stores that in one transaction, a whole table at a time. For a study's
    raw judgments, `setting_up` goes before it and `placing` ends it.
 
-Only the last step takes the write lock, and until it commits nothing has changed.
+Only the last step takes the write lock, and until it commits nothing has changed. `arriving` lets a
+large import write its new rows before that, unseen.
 `parting` belongs to taking an import back.
 """

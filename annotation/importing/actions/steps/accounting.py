@@ -10,7 +10,7 @@ from annotation.common.files.plan import Change, Fate, PlannedRow
 from annotation.common.files.report import Rejection
 from annotation.common.runs import runs_of
 from annotation.common.sql import analyse, execute, fetch
-from annotation.corpus.models import CorpusImport
+from annotation.corpus.models import CorpusImport, has_arrived
 from annotation.importing.actions.steps.catalogue import READ_AT_ONCE
 from annotation.importing.actions.steps.reconciling import ABOUT_CHARACTERS
 from annotation.importing.actions.steps.staging import Stage
@@ -28,7 +28,7 @@ LINKED = "It has a link that the project lacks."
 def _exists(end: str) -> str:
     return f"""(EXISTS (SELECT 1 FROM staged_row r WHERE r.external_id = l.{end}) OR EXISTS (
         SELECT 1 FROM annotation_proposition p
-        WHERE p.project_id = %(project)s AND p.external_id = l.{end}))"""
+        WHERE p.project_id = %(project)s AND p.external_id = l.{end} AND {has_arrived("p.id")}))"""
 
 
 def settle_links(project_id: int, stage: Stage) -> list[list[int]]:
@@ -96,10 +96,16 @@ def _staged_rows(stage: Stage) -> Iterator[PlannedRow]:
 
 def parts_of(corpus_import: CorpusImport, stage: Stage) -> list[Part]:
     """After it has been applied."""
-    pks, given = defaultdict(list), [corpus_import.project_id]
+    pks, given, whole = defaultdict(list), [corpus_import.project_id], None
     if len(stage.files) == 1 and not fetch("SELECT 1 FROM staged_fate LIMIT 1"):
-        own = "SELECT id FROM annotation_proposition WHERE corpus_import_id = %s"
-        pks[0] = [pk for (pk,) in fetch(own, [corpus_import.pk])]
+        own = "FROM annotation_proposition WHERE corpus_import_id = %s"
+        [(first, last, count)] = fetch(
+            f"SELECT MIN(id), MAX(id), COUNT(*) {own}", [corpus_import.pk]
+        )
+        if count and last - first + 1 == count:  # as usual, and then answers need not wait longer
+            whole = [[first, last]]
+        else:
+            pks[0] = [pk for (pk,) in fetch(f"SELECT id {own}", [corpus_import.pk])]
     else:
         for file, pk in fetch(
             f"""SELECT s.file, p.id FROM (
@@ -112,5 +118,5 @@ def parts_of(corpus_import: CorpusImport, stage: Stage) -> list[Part]:
             pks[file].append(pk)
     for file in stage.files.values():
         file.part.material = file.part.material or f"{corpus_import.pk}.{file.number}"
-        file.part.propositions = runs_of(pks[file.number])
+        file.part.propositions = whole or runs_of(pks[file.number])
     return [file.part for file in stage.files.values()]

@@ -47,6 +47,9 @@ def prepare(stage: Stage, specs: Mapping[str, Spec]) -> None:
     execute("CREATE UNIQUE INDEX staged_labels ON staged_label (label_set, position)")
     execute("CREATE INDEX staged_items ON staged_item (label_set)")
     execute("CREATE INDEX staged_positions ON staged_position (external_id)")
+    # Under the lock, nothing reads every row to find the few, or none, that it is about.
+    execute("CREATE INDEX staged_changes ON staged_row (stored_id) WHERE has_new_details = 1")
+    execute("CREATE INDEX staged_labelled ON staged_row (n) WHERE label_set > 0")
     analyse("staged_row", "staged_label", "staged_item", "staged_position", rows=stage.records)
 
 
@@ -83,9 +86,16 @@ def _item_rows(
 
 
 def apply(
-    corpus_import: CorpusImport, stage: Stage, reworded: Mapping[int, str], adopted: Adopted | None
+    corpus_import: CorpusImport,
+    stage: Stage,
+    reworded: Mapping[int, str],
+    adopted: Adopted | None,
+    has_propositions: bool = False,
 ) -> None:
-    """The caller holds the project's lock. `reworded` has the id of each one's new wording."""
+    """Whatever changes stored rows needs the project's lock.
+
+    `reworded` has the id of each one's new wording. `has_propositions`: the new ones are stored.
+    """
     project = corpus_import.project
     given = {
         "project": project.pk,
@@ -96,7 +106,7 @@ def apply(
     correcting.reword(corpus_import, reworded)
     # Only now, since a new wording in training or eval comes with items that wait.
     last_item = Item.objects.aggregate(last=Max("id"))["last"] or 0
-    added = _add_propositions(given)
+    added = 0 if has_propositions else add_propositions(corpus_import)
     analyse("annotation_proposition", "annotation_propositiontype", rows=added)
     correcting.correct(given)
     _add_members(project)
@@ -138,16 +148,21 @@ def _place(corpus_import: CorpusImport, adopted: Adopted | None, given: dict[str
         outdate_counts(corpus_import.project)
 
 
-def _add_propositions(given: dict[str, Any]) -> int:
+def add_propositions(corpus_import: CorpusImport, some: tuple[int, int, int] | None = None) -> int:
+    """All that are new, or `some`: the first id to give, and the first and last staged row."""
+    column = ids = among = ""
+    if some:
+        column, ids = "id,", f"{some[0] - 1} + ROW_NUMBER() OVER (ORDER BY n),"
+        among = f"AND n BETWEEN {some[1]} AND {some[2]}"
+    project = corpus_import.project
     return execute(
-        """INSERT INTO annotation_proposition (
-            project_id, external_id, text, speaker, "group", extra, split, from_map,
+        f"""INSERT INTO annotation_proposition (
+            {column} project_id, external_id, text, speaker, "group", extra, split, from_map,
             corpus_import_id
         )
-        SELECT %(project)s, external_id, text, speaker, "group", extra, %(split)s, from_map = 1,
-            %(import)s
-        FROM staged_row WHERE stored_id = 0 ORDER BY n""",
-        given,
+        SELECT {ids} %s, external_id, text, speaker, "group", extra, %s, from_map = 1, %s
+        FROM staged_row WHERE stored_id = 0 {among} ORDER BY n""",
+        [project.pk, Split.HELDOUT.value if project.split_at else "", corpus_import.pk],
     )
 
 

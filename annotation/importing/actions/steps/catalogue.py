@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from annotation.common.runs import ids_of, runs_of
 from annotation.common.sql import fetch
-from annotation.corpus.models import CorpusImport, Derivation
+from annotation.corpus.models import CorpusImport, Derivation, has_arrived
 from annotation.importing.actions.steps.staging import Stage
 from annotation.importing.contents import SPEAKER, Contents, Part
 from annotation.projects.models import Project
@@ -135,8 +135,9 @@ class Catalogue:
         pks = array("q")
         # `+ 0` keeps the search on the ids, so that no page sorts the whole project.
         for pk, key, text, position, left_out, from_map in paged(
-            """SELECT id, external_id, text, position, left_out, from_map
-            FROM annotation_proposition WHERE project_id + 0 = %s AND id > %s ORDER BY id""",
+            f"""SELECT id, external_id, text, position, left_out, from_map
+            FROM annotation_proposition WHERE project_id + 0 = %s AND {has_arrived("id")}
+                AND id > %s ORDER BY id""",
             project.pk,
         ):
             if position is not None:

@@ -16,7 +16,7 @@ from annotation.common.files.report import Report, location
 from annotation.common.sql import execute, fetch
 from annotation.corpus.formats.records import ORIGIN_IDS, ORIGIN_TEXT, Record
 from annotation.corpus.formats.rows import id_from
-from annotation.corpus.models import Derivation, LeftOut
+from annotation.corpus.models import Derivation, LeftOut, has_arrived
 from annotation.importing.actions.steps.machines import MachineMerged
 from annotation.importing.actions.steps.merging import Effect, Merged, author_of
 from annotation.importing.actions.steps.staging import Stage, StagedRow, insert
@@ -90,10 +90,10 @@ class Reconciler:
     def _recurring_ids(self) -> list[str]:
         """In the files' order, which is nearly that of the stored rows on the disk."""
         found = fetch(
-            """SELECT external_id FROM staged_row r GROUP BY external_id
+            f"""SELECT external_id FROM staged_row r GROUP BY external_id
             HAVING COUNT(*) > 1 OR EXISTS (
                 SELECT 1 FROM annotation_proposition p
-                WHERE p.project_id = %s AND p.external_id = r.external_id
+                WHERE p.project_id = %s AND p.external_id = r.external_id AND {has_arrived("p.id")}
             ) ORDER BY MIN(n)""",
             [self.project.pk if self.project else 0],
         )
