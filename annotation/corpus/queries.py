@@ -24,8 +24,11 @@ def corpus_revision(project: Project | None) -> int:
     """Rises with every import, with every one that is taken back, and with every edit."""
     if project is None:
         return 0
-    counts = Count("imports", filter=Q(imports__arrival=None)), Count("imports__taken_back_at")
-    rows = Project.objects.filter(pk=project.pk).values_list("corpus_edits").annotate(*counts)
+    counts = {
+        "made": Count("imports", filter=Q(imports__arrival=None)),
+        "taken_back": Count("imports__taken_back_at"),
+    }
+    rows = Project.objects.filter(pk=project.pk).values_list("corpus_edits").annotate(**counts)
     return sum(sum(row) for row in rows)
 
 

@@ -9,6 +9,7 @@ from django.db.models import Q
 
 from annotation.common.errors import Refusal
 from annotation.common.seen import check_seen
+from annotation.corpus.models import Split
 from annotation.jobs.attempt import Attempt
 from annotation.jobs.models import Job
 from annotation.labelling.outcome import MACHINE_SAYS_YES_FROM
@@ -22,10 +23,9 @@ from annotation.study.settings.actions import change_settings
 from mlworker.actions.moving import Mover
 from mlworker.actions.scoring import (
     check_usable,
-    chunks_of,
-    heldout_ids,
     label_eval,
     make_heldout_items,
+    over_heldout,
     score_project,
 )
 from mlworker.actions.starting import ROUTE, start_once
@@ -111,17 +111,19 @@ def route(attempt: Attempt) -> dict[str, int]:
         else:
             score_project(attempt, run, start=0.0, end=SCORING_SHARE)
     start = SCORING_SHARE if job.parts.exists() else 0.0
-    ids, mover = heldout_ids(project) or [0], Mover(job)
-    is_decided, done = job.routings.exists(), 0
-    for chunk in chunks_of(ids):
-        attempt.report(start + (1 - start) * done / len(ids), "Moving the items")
-        with attempt.writing():
-            project.lock()
-            if not is_decided:
-                project.refresh_from_db()
-                _decide(job, run, [KChoice(**fields) for fields in attempt.arguments["choices"]])
-            mover.move(chunk[0], chunk[-1])
-        is_decided, done = True, done + len(chunk)
+    size, done, mover = project.propositions.filter(split=Split.HELDOUT).count(), 0, Mover(job)
+
+    def move(ids: Sequence[int]) -> None:
+        nonlocal done
+        if not (done or job.routings.exists()):
+            project.refresh_from_db()
+            _decide(job, run, [KChoice(**fields) for fields in attempt.arguments["choices"]])
+        mover.move(ids[0], ids[-1])
+        attempt.report(start + (1 - start) * done / max(size, done, 1), "Moving the items")
+        done += len(ids)
+
+    attempt.report(start, "Moving the items")
+    over_heldout(attempt, move)
     update_counts(project)
     return {"moved": project.items.filter(routing__job=job).count()}
 

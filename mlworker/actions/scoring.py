@@ -1,7 +1,9 @@
 """Scoring eval and heldout in chunks, and letting the machine label eval."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 from django.db import transaction
@@ -14,13 +16,13 @@ from annotation.common.errors import Refusal
 from annotation.corpus.models import Proposition, Split
 from annotation.jobs.attempt import Attempt
 from annotation.jobs.models import Job
-from annotation.jobs.slices import in_slices
+from annotation.jobs.slices import SMALLEST, write_in_slices
 from annotation.labelling.actions.items import ensure_items, outdate_counts, settle
 from annotation.labelling.models import Item, State
 from annotation.labelling.queries.heldout import heldout_by_type
 from annotation.labelling.scores.models import ModelRun, Prediction, TypeResult
 from annotation.labelling.scores.queries import latest_run, why_unusable
-from annotation.projects.models import Member, Project
+from annotation.projects.models import Member
 from annotation.questions.spans import Span, spans_to_json
 from annotation.study.splits.actions import assign_unsplit
 from mlworker import engine
@@ -78,21 +80,23 @@ def make_heldout_items(attempt: Attempt) -> None:
         return
     with attempt.writing():
         assign_unsplit(project)
-    for ids in chunks_of(heldout_ids(project)):
-        # Filtered by split, SQLite would walk the project's whole index for each chunk.
-        batch = Proposition.objects.filter(pk__in=ids)
+    # By id alone: filtered by split, SQLite would walk the project's index for each slice.
+    over_heldout(attempt, lambda ids: ensure_items(project, Proposition.objects.filter(pk__in=ids)))
+
+
+def over_heldout(attempt: Attempt, write: Callable[[Sequence[int]], object]) -> None:
+    """Give `write` the propositions' ids under the lock: at once, if the corpus is not large."""
+    project = attempt.project
+    heldout = project.propositions.filter(split=Split.HELDOUT)
+    ids = sorted(heldout.values_list("id", flat=True)) or [0]
+
+    @contextmanager
+    def locked() -> Iterator[None]:
         with attempt.writing():
             project.lock()
-            ensure_items(project, batch)
+            yield
 
-
-def heldout_ids(project: Project) -> list[int]:
-    return sorted(project.propositions.filter(split=Split.HELDOUT).values_list("id", flat=True))
-
-
-def chunks_of(ids: Sequence[int]) -> Iterator[Sequence[int]]:
-    """A transaction's work each. A corpus of ordinary size is one."""
-    return in_slices(ids, CHUNK, first=CHUNK) if len(ids) <= CHUNK else in_slices(ids, CHUNK)
+    write_in_slices(ids, write, locked, CHUNK, CHUNK if len(ids) <= CHUNK else SMALLEST)
 
 
 def score_chunk(attempt: Attempt) -> None:
@@ -129,9 +133,8 @@ def _copy_answers(attempt: Attempt, run: ModelRun, chunk: QuerySet[Item]) -> Non
 
 
 def _store(attempt: Attempt, rows: Sequence[Prediction]) -> None:
-    for some in in_slices(rows, BATCH):
-        with attempt.writing():
-            Prediction.objects.bulk_create(some, ignore_conflicts=True)
+    create = partial(Prediction.objects.bulk_create, ignore_conflicts=True)
+    write_in_slices(rows, create, attempt.writing, BATCH)
 
 
 def opinion_from(result: TypeResult, ensemble: str) -> dict[str, Any]:

@@ -32,6 +32,7 @@ from annotation.questions.options import Option, numbered
 from annotation.study.guidelines.actions.changing import change_question
 from annotation.study.guidelines.actions.types import add_type_to
 from annotation.study.settings.actions import change_settings
+from mlworker.actions.moving import Mover
 from mlworker.actions.runs import borrow_run
 from mlworker.actions.taking_back import take_back_hand_out
 from mlworker.engine import LabelledSpan, OutOfFold, Scorer
@@ -243,13 +244,15 @@ def test_a_run_says_when_it_is_too_unsure_to_catch_mistakes(study, admin, client
 
 
 def test_a_tolerance_that_is_lowered_between_two_chunks_holds_for_both(study, first, monkeypatch):
-    def lowering(ids):
-        yield ids[:20]
-        change_question(None, study.types.get(key="quality"), {"tolerance": 0})
-        yield ids[20:]
+    def lowering(mover, *ends, move=Mover.move):
+        move(mover, *ends)
+        if not lowered:
+            lowered.append(change_question(None, study.types.get(key="quality"), {"tolerance": 0}))
 
+    lowered = []
     run = train(study)
-    monkeypatch.setattr("mlworker.actions.routing.chunks_of", lowering)
+    monkeypatch.setattr("mlworker.actions.scoring.CHUNK", 20)
+    monkeypatch.setattr(Mover, "move", lowering)
     route(study, run)
     assert list(heldout(study, "quality").values_list("confidence", flat=True)) == [None] * 40
 

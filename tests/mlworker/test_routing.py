@@ -27,7 +27,7 @@ from annotation.quality.queries.audit import audit_reports
 from annotation.study.guidelines.actions.types import add_type
 from annotation.study.settings.actions import change_settings
 from annotation.study.team.actions import hand_on
-from mlworker.actions import routing, scoring
+from mlworker.actions import moving, scoring
 from mlworker.actions.moving import Mover
 from mlworker.actions.routing import start_lowering_k, start_routing
 from mlworker.queries.reports import KChoice
@@ -267,14 +267,14 @@ def test_retraining_does_not_reopen_eval(project, first):
 
 
 def test_a_routing_that_fails_midway_changes_nothing(project, run, monkeypatch):
-    move = routing._move
+    execute, done = moving.execute, []
 
-    def failing(project, each, items):
-        if each.type.key == "future":
+    def failing(*statement):
+        if len(done) == 2:
             raise OSError("No space left on device")
-        return move(project, each, items)
+        done.append(execute(*statement))
 
-    monkeypatch.setattr(routing, "_move", failing)
+    monkeypatch.setattr(moving, "execute", failing)
     with pytest.raises(Refusal, match="No space left"):
         route(project, run)
     assert not Routing.objects.exists()
@@ -285,6 +285,7 @@ def test_a_large_routing_cannot_be_cancelled_halfway_and_resumes_after_a_crash(
     project, run, monkeypatch
 ):
     monkeypatch.setattr(scoring, "CHUNK", 80)
+    monkeypatch.setattr(scoring, "SMALLEST", 80)
     job, move_chunk = start_routing(project, run), Mover.move
 
     def dying(mover, first, last):

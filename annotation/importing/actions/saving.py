@@ -15,10 +15,11 @@ from annotation.importing.actions.planning import Planned
 from annotation.importing.actions.steps import applying, arriving
 from annotation.importing.actions.steps.adding_options import add_options
 from annotation.importing.actions.steps.adding_questions import add_questions, keep_only_exported
-from annotation.importing.actions.steps.arriving import Overtaken, Writing
+from annotation.importing.actions.steps.arriving import Overtaken
 from annotation.importing.actions.steps.moving_edits import take_edits
 from annotation.importing.actions.steps.setting_up import adopt, redefine, setup_reader
 from annotation.importing.queries import preview_basis
+from annotation.jobs.slices import Writing
 from annotation.labelling.actions.items import outdate_counts
 from annotation.labelling.models import Judgment
 from annotation.projects.actions.projects import find_or_create_project
@@ -108,7 +109,7 @@ class Saving:
             if corpus_revision(project) != revision:
                 raise Overtaken
 
-        arriving.write_in_slices(stored, self.writing, check)
+        arriving.write_unseen(stored, self.writing, check)
         with self.writing():
             check()
             self._check(project)

@@ -4,8 +4,10 @@ SQLite has one writer, so there the propositions are committed in slices, hidden
 On PostgreSQL the transaction hides them, and takes the project's lock only at its end.
 """
 
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from bisect import bisect_left
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import partial
 
 from django.conf import settings
 from django.db import Error, connection, transaction
@@ -16,12 +18,11 @@ from filelock import FileLock
 from annotation.common.sql import execute, fetch
 from annotation.corpus.models import Arrival, CorpusImport, Split
 from annotation.importing.actions.steps.applying import add_propositions
-from annotation.jobs.slices import in_slices
+from annotation.jobs.slices import Writing, write_in_slices
 from annotation.projects.models import Project
 
 # With a project's id, the key of an advisory lock that no other program takes.
 IMPORTS_LOCK = 0x41524749
-Writing = Callable[[], AbstractContextManager[object]]
 
 
 class Overtaken(Exception):
@@ -56,7 +57,7 @@ def begin(stored: CorpusImport, first_id: int = 0, last_id: int = 0) -> Arrival:
     return Arrival.objects.create(corpus_import=stored, first_id=first_id, last_id=last_id)
 
 
-def write_in_slices(stored: CorpusImport, writing: Writing, check: Callable[[], None]) -> None:
+def write_unseen(stored: CorpusImport, writing: Writing, check: Callable[[], None]) -> None:
     """The staged rows that are new. `check` raises Overtaken if their ids may be taken by now."""
     numbers = [n for (n,) in fetch("SELECT n FROM staged_row WHERE stored_id = 0 ORDER BY n")]
     with writing():
@@ -66,12 +67,19 @@ def write_in_slices(stored: CorpusImport, writing: Writing, check: Callable[[], 
         arrival = begin(stored, first, first + len(numbers) - 1)
         # While the last one is there, no other row can be given an id in the range.
         add_propositions(stored, (arrival.last_id, numbers[-1], numbers[-1]))
-    for some in in_slices(numbers[:-1]):
+
+    @contextmanager
+    def checked() -> Iterator[None]:
         with writing():
             check()
             if not _own(stored).exists():
                 raise Overtaken
-            first += add_propositions(stored, (first, some[0], some[-1]))
+            yield
+
+    def add(some: Sequence[int]) -> None:
+        add_propositions(stored, (first + bisect_left(numbers, some[0]), some[0], some[-1]))
+
+    write_in_slices(numbers[:-1], add, checked)
 
 
 def reveal(stored: CorpusImport) -> None:
@@ -94,15 +102,19 @@ def _own(stored: CorpusImport) -> QuerySet[Arrival]:
 
 def _clear(arrivals: QuerySet[Arrival]) -> None:
     """Repeatable. The last proposition goes last, since it keeps the range of ids free."""
-    remove = "DELETE FROM annotation_proposition WHERE corpus_import_id = %s AND id >= %s"
     for each in arrivals:
         import_id = each.corpus_import_id
         written = "SELECT id FROM annotation_proposition WHERE corpus_import_id = %s ORDER BY id"
         ids = [pk for (pk,) in fetch(written, [import_id])]
-        for some in in_slices(ids[:-1]):
-            with transaction.atomic():
-                execute(f"{remove} AND id <= %s", [import_id, some[0], some[-1]])
+        write_in_slices(ids[:-1], partial(_remove, import_id), transaction.atomic)
         with transaction.atomic():
-            execute(remove, [import_id, 0])
+            _remove(import_id, [each.first_id, each.last_id])
             each.delete()
             execute("DELETE FROM annotation_corpusimport WHERE id = %s", [import_id])
+
+
+def _remove(import_id: int, ids: Sequence[int]) -> None:
+    execute(
+        "DELETE FROM annotation_proposition WHERE corpus_import_id = %s AND id BETWEEN %s AND %s",
+        [import_id, ids[0], ids[-1]],
+    )

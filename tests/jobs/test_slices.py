@@ -1,0 +1,28 @@
+from contextlib import contextmanager
+from types import SimpleNamespace
+
+import pytest
+
+from annotation.jobs import slices
+
+
+@pytest.mark.parametrize(("seconds_each", "size"), [(1e-4, 200), (1.0, 50), (1e-9, 5000)])
+def test_slices_cover_everything_and_settle_on_what_fits_their_time(
+    monkeypatch, seconds_each, size
+):
+    clock = SimpleNamespace(now=0.0, monotonic=lambda: clock.now, sleep=lambda seconds: None)
+    monkeypatch.setattr(slices, "time", clock)
+    taken = []
+
+    def write(some):
+        taken.append(some)
+        clock.now += seconds_each * len(some)
+
+    @contextmanager
+    def after_a_long_wait():
+        clock.now += 5
+        yield
+
+    slices.write_in_slices(range(30_000), write, after_a_long_wait)
+    assert [each for some in taken for each in some] == list(range(30_000))
+    assert len(taken[-2]) == size
