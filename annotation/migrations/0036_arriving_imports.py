@@ -6,7 +6,7 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("annotation", "0033_purpose_of_projects"),
+        ("annotation", "0035_index_voted_items"),
     ]
 
     operations = [
