@@ -7,6 +7,8 @@ from typing import TypeVar
 
 from django.db import connection
 
+from annotation.common.sql import fetch
+
 T = TypeVar("T")
 # Begins a transaction, and takes whatever lock the work needs.
 Writing = Callable[[], AbstractContextManager[object]]
@@ -16,6 +18,8 @@ SLICE_SECONDS = 0.02
 # However slow the machine, the work must outweigh what each transaction costs.
 SMALLEST = 50
 LONGEST_PAUSE_SECONDS = 0.1
+# Short slices cost time, which is wasted while nobody else writes.
+QUIET_AFTER_SECONDS, QUIET_SLICE_SECONDS = 1.0, 0.15
 
 
 def write_in_slices(
@@ -27,14 +31,20 @@ def write_in_slices(
 ) -> None:
     """The time that one slice took, without its wait for the lock, sets the next one's size."""
     start, size = 0, min(first, most)
+    # On SQLite a write outside a transaction has no place in the queue, and needs a gap.
+    pauses = connection.vendor == "sqlite" and not connection.in_atomic_block
+    version, busy_at = None, time.monotonic()
     while start < len(values):
         with writing():
             began = time.monotonic()
             write(values[start : start + size])
             took = time.monotonic() - began
         start += size
-        change = min(max(SLICE_SECONDS / max(took, 1e-6), 0.5), 2)
+        if not pauses or version != (version := fetch("PRAGMA data_version")):
+            busy_at = time.monotonic()  # another connection has written, or may have
+        is_quiet = time.monotonic() - busy_at > QUIET_AFTER_SECONDS
+        allowed = QUIET_SLICE_SECONDS if is_quiet else SLICE_SECONDS
+        change = min(max(allowed / max(took, 1e-6), 0.5), 2)
         size = min(max(round(size * change), SMALLEST), most)
-        # On SQLite a write outside a transaction has no place in the queue, and needs a gap.
-        if start < len(values) and connection.vendor == "sqlite" and not connection.in_atomic_block:
-            time.sleep(min(took / 2, LONGEST_PAUSE_SECONDS))
+        if pauses and start < len(values):
+            time.sleep(SLICE_SECONDS if is_quiet else min(took / 2, LONGEST_PAUSE_SECONDS))

@@ -6,12 +6,18 @@ import pytest
 from annotation.jobs import slices
 
 
-@pytest.mark.parametrize(("seconds_each", "size"), [(1e-4, 200), (1.0, 50), (1e-9, 5000)])
+@pytest.mark.parametrize(
+    ("seconds_each", "others_write", "size"),
+    [(1e-4, 1, 200), (1.0, 1, 50), (1e-9, 1, 5000), (1e-4, 0, 1500)],
+)
 def test_slices_cover_everything_and_settle_on_what_fits_their_time(
-    monkeypatch, seconds_each, size
+    monkeypatch, seconds_each, others_write, size
 ):
     clock = SimpleNamespace(now=0.0, monotonic=lambda: clock.now, sleep=lambda seconds: None)
     monkeypatch.setattr(slices, "time", clock)
+    sqlite = SimpleNamespace(vendor="sqlite", in_atomic_block=False)
+    monkeypatch.setattr(slices, "connection", sqlite)
+    monkeypatch.setattr(slices, "fetch", lambda pragma: others_write * len(taken))
     taken = []
 
     def write(some):
