@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from tests.live_site import LiveSite
+from tests.stored.make import printed
 
 HERE = Path(__file__).parent
 VERSIONS = sorted(path.parent.name for path in HERE.glob("*/home.zip"))
@@ -24,11 +25,15 @@ def assert_same_export(site, stored):
     expected = records(gzip.decompress((HERE / stored / "export.jsonl.gz").read_bytes()).decode())
     assert len(expected) > 100
     exported = records(site.run("export", "sample").stdout)
-    # Provenance has since learnt to say whose spans an agreed yes has.
-    named = [row["provenance"]["reported_speech"].pop("spans_by", None) for row in exported]
-    assert any(named)
-    # So has each span, to name its question.
-    assert {span.pop("type") for row in exported for span in row["spans"]} == {"reported_speech"}
+    if stored == "0.1.0":
+        # Provenance has since learnt to say whose spans an agreed yes has.
+        named = [row["provenance"]["reported_speech"].pop("spans_by", None) for row in exported]
+        assert any(named)
+        # So has each span, to name its question.
+        assert {it.pop("type") for row in exported for it in row["spans"]} == {"reported_speech"}
+    else:
+        kept = json.loads(gzip.decompress((HERE / stored / "printed.json.gz").read_bytes()))
+        assert {command: printed(site, command) for command in kept} == kept
     assert exported == expected
 
 
@@ -82,7 +87,9 @@ def test_a_database_from_a_newer_version_is_left_alone(site, database):
     assert "another version of Argumark" in refused.stderr
 
 
-def test_debates_that_an_earlier_version_was_yet_to_import_are_imported(site, database):
+def test_debates_that_an_earlier_version_was_yet_to_import_are_imported(site):
+    shutil.unpack_archive(HERE / "0.1.0" / "home.zip", site.home)
+    database = site.home / "argumark.sqlite3"
     token, folder = "0" * 32, site.home / "uploads" / "debates"
     [(job, project)] = query(database, "SELECT id, project_id FROM annotation_job LIMIT 1")
     folder.mkdir(parents=True, exist_ok=True)
