@@ -36,7 +36,7 @@ from annotation.study.overview.queries import stages_of
 from annotation.study.propositions.queries.search import PropositionFilter, find_propositions
 from annotation.study.settings.actions import change_settings
 from mlworker.actions.finishing import choose_finish
-from mlworker.actions.routing import _move
+from mlworker.actions.moving import Mover
 from mlworker.actions.taking_back import take_back_hand_out
 from mlworker.effort import HOUR, Pace
 from mlworker.llm.queries.plans import Scope, _of_items
@@ -190,8 +190,10 @@ def test_a_guideline_that_sets_labels_aside_ends_the_audit(project, accepted, ad
 def test_a_new_routing_leaves_audited_items_alone(project, routed):
     choose_finish(project, KEY, "audit")
     before = standing(project)
-    unaided = Routing.objects.create(type=project.types.get(key=KEY), k=0, ensemble="mean")
-    _move(project, unaided, Item.objects.all())
+    job = project.jobs.create(kind="route", lane="data")
+    unaided = Routing.objects.create(type=project.types.get(key=KEY), k=0, ensemble="mean", job=job)
+    Mover(job).move(0, project.propositions.latest("id").pk)
+    assert project.items.filter(routing=unaided).exists()
     assert standing(project) == before
 
 

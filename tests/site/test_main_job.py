@@ -31,7 +31,7 @@ def test_a_study_goes_from_upload_to_export_and_the_sample_opens(tmp_path):
     model = build_tiny_model(tmp_path / "model", ["They we to did never repair road"])
     (tmp_path / "sitecustomize.py").write_text(LISTENER)
     command = [INSTALLED] if INSTALLED else ARGUMARK
-    with LiveSite(tmp_path, command, PYTHONPATH=str(tmp_path)) as site:
+    with LiveSite(tmp_path, command, PYTHONPATH=str(tmp_path), ARGUMARK_WEB_PROCESSES="2") as site:
         site.start()
         if INSTALLED:
             assert "site-packages" in site.python("import argumark; print(argumark.__file__)")
@@ -61,4 +61,4 @@ def test_a_study_goes_from_upload_to_export_and_the_sample_opens(tmp_path):
         assert len(static_files) > 5
         assert [each for each in static_files if not newcomer.get(each).is_success] == []
         assert "Traceback" not in site.log()
-        assert (site.log().count("Listening"), site.log().count("Contacted")) == (4, 0)
+        assert (site.log().count("Listening"), site.log().count("Contacted")) == (5, 0)
