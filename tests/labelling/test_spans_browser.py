@@ -4,6 +4,7 @@ from playwright.sync_api import expect
 from annotation.labelling.models import Judgment
 from tests.labelling.browsing import all_saved, drag_over, press, shown_text, tap_on
 from tests.labelling.scenes import route, visit
+from tests.live_site import wait_for
 from tests.steps import open_blind
 
 KEY = "reported_speech"
@@ -117,8 +118,7 @@ def test_keys_typed_before_the_proposal_arrives_finish_this_card_and_no_other(
     text, stalled = shown_text(page), []
     page.route("**/proposal/", lambda request: stalled.append(request))
     press(page, *keys)
-    while not stalled:
-        page.wait_for_timeout(10)
+    wait_for(lambda: page.wait_for_timeout(10) or stalled, "the request for a proposal", 20)
     stalled[0].continue_()
     expect(page.locator("#text")).not_to_have_text(text)
     assert saved_answer(page).spans == SPANS

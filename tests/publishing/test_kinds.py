@@ -132,7 +132,7 @@ def test_a_project_that_an_export_creates_asks_only_its_questions(db, format):
 
 def test_options_are_text_in_json_and_in_spreadsheets(awkward):
     assert [row["labels"]["odd"] for row in rows_of(awkward).values()] == ODD
-    assert [row["odd"] for row in table(written(awkward, "csv"))][:3] == ["-1", "1", "'=x"]
+    assert [row["odd"] for row in table(written(awkward, "csv"))][:3] == ["'-1", "1", "'=x"]
     book = CalamineWorkbook.from_filelike(io.BytesIO(written(awkward, "xlsx")))
     header, *rows = book.get_sheet_by_index(0).to_python()
     assert [row[header.index("odd")] for row in rows] == ODD

@@ -8,12 +8,10 @@ from collections.abc import Iterable, Iterator, Sequence
 CHUNK_CHARACTERS = 65_536
 # Leading apostrophes are part of the pattern so that escaping can always be undone.
 FORMULA = re.compile(r"'*(?:[\t\r\n]|\s*[=+\-@＝＋－＠])")
-# Such as a scale's -1. It runs nothing, and a spreadsheet saves it again as it was.
-NEGATIVE_NUMBER = re.compile(r"-(?:[1-9][0-9]{0,8}|0(?=\.))(?:\.[0-9]{0,3}[1-9])?")
 
 
 def escape_cell(text: str) -> str:
-    return f"'{text}" if FORMULA.match(text) and not NEGATIVE_NUMBER.fullmatch(text) else text
+    return f"'{text}" if FORMULA.match(text) else text
 
 
 def unescape_cell(text: str) -> str:
@@ -32,10 +30,7 @@ def csv_chunks(
     looks_like_formula = FORMULA.match
     for row in rows:
         writer.writerow(
-            [
-                escape_cell(c) if c and isinstance(c, str) and looks_like_formula(c) else c
-                for c in row
-            ]
+            [f"'{c}" if c and isinstance(c, str) and looks_like_formula(c) else c for c in row]
         )
         if buffer.tell() > CHUNK_CHARACTERS:
             yield buffer.getvalue()
