@@ -114,9 +114,9 @@ def test_keys_typed_before_the_proposal_arrives_finish_this_card_and_no_other(
     page_of, first, query, keys
 ):
     route(first, [SAID, SAID.replace("rose", "fell")], keys=["normative", KEY], spans=SPANS)
-    page = visit(page_of(first), first, "annotate", **query)
-    text, stalled = shown_text(page), []
+    page, stalled = page_of(first), []
     page.route("**/proposal/", lambda request: stalled.append(request))
+    text = shown_text(visit(page, first, "annotate", **query))
     press(page, *keys)
     wait_for(lambda: page.wait_for_timeout(10) or stalled, "the request for a proposal", 20)
     stalled[0].continue_()
