@@ -18,6 +18,7 @@ from annotation.study.guidelines.actions.guidelines import publish_guideline, qu
 from mlworker.queries.reports import KChoice
 from tests.corpus.files import load, rows_of, saved, written
 from tests.mlworker import study
+from tests.publishing.parquet import parquet_rows
 from tests.quality.labelling import label_all
 from tests.steps import answer_next, join, open_blind
 
@@ -194,19 +195,17 @@ def test_a_hugging_face_folder_declares_every_field_and_has_no_empty_split(
 ):
     run("export", "Study", "--format", "huggingface", "--output", tmp_path / "out")
     header = yaml.safe_load((tmp_path / "out/README.md").read_text().split("---\n")[1])
-    assert header["configs"][0]["data_files"] == [{"split": "train", "path": "data/train.jsonl"}]
+    assert header["configs"][0]["data_files"] == [{"split": "train", "path": "data/train.parquet"}]
     row = json.loads((tmp_path / "out/data/train.jsonl").read_text().splitlines()[0])
     assert [feature["name"] for feature in header["dataset_info"]["features"]] == list(row)
 
 
-def test_hugging_face_is_told_which_columns_are_dates(db, tmp_path):
-    rows = "id,text,held,mixed,odd\n1,One,2020-01-31,2020-01-31,2020-02-31\n2,Two,,soon,20200131\n"
-    run("import", "New", saved(rows))
+def test_hugging_face_loads_text_that_looks_like_a_time_as_it_was_written(db, tmp_path):
+    at = "2020-01-31T10:00:00+02:00"
+    run("import", "New", saved(f"id,text,held\n2020-01-31,{at},{at}\n"))
     run("export", "New", "--format", "huggingface", "--output", tmp_path / "out")
-    header = yaml.safe_load((tmp_path / "out/README.md").read_text().split("---\n")[1])
-    (extra,) = [each for each in header["dataset_info"]["features"] if each["name"] == "extra"]
-    kinds = {each["name"]: each["dtype"] for each in extra["struct"]}
-    assert kinds == {"held": "date32", "mixed": "string", "odd": "string"}
+    (row,) = parquet_rows((tmp_path / "out/data/train.parquet").read_bytes())
+    assert (row["id"], row["text"], row["extra"]) == ("2020-01-31", at, {"held": at})
 
 
 def test_the_commands_make_the_project_and_print_json(db, tmp_path):

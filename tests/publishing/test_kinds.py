@@ -26,6 +26,7 @@ from annotation.questions.outlines import outline_of
 from annotation.questions.spans import Span
 from annotation.study.guidelines.actions.types import add_type_to
 from tests.corpus.files import load, rows_of, written
+from tests.publishing.parquet import parquet_rows
 from tests.publishing.test_card import readme
 from tests.publishing.test_moving_a_study import assert_same_study, edited, items_of, moved
 from tests.publishing.test_round_trips import READ_BACK, copy_through
@@ -226,8 +227,17 @@ def test_hugging_faces_features_declare_all_that_the_rows_have(project, worked):
 
     folder = zipfile.ZipFile(io.BytesIO(written(project, "huggingface")))
     header = yaml.safe_load(folder.read("README.md").decode().split("---\n")[1])
-    for line in folder.read("data/train.jsonl").splitlines():
-        declared(header["dataset_info"]["features"], json.loads(line))
+    rows = [json.loads(line) for line in folder.read("data/train.jsonl").splitlines()]
+    for row in rows:
+        declared(header["dataset_info"]["features"], row)
+    assert filled(parquet_rows(folder.read("data/train.parquet"))) == filled(rows)
+
+
+def filled(rows):
+    """Parquet has a null wherever JSON leaves a key out."""
+    return json.loads(
+        json.dumps(rows), object_hook=lambda it: {k: v for k, v in it.items() if v is not None}
+    )
 
 
 @pytest.mark.parametrize("format", ["judgments", "judgments-jsonl"])

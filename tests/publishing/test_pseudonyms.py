@@ -22,6 +22,7 @@ from annotation.publishing.writers.catalogue import FORMATS
 from annotation.study.guidelines.actions.guidelines import add_example
 from tests.api.client import CheckedClient
 from tests.corpus.files import load, nodeset, rows_of, saved, written, zipped
+from tests.publishing.parquet import parquet_rows
 from tests.steps import answer_next, join, open_blind
 
 NAMES = re.compile(r"annika|bobbie|carmen|dmitri|elsbeth|farouk|gwen|example\.org", re.IGNORECASE)
@@ -29,6 +30,8 @@ NAMES = re.compile(r"annika|bobbie|carmen|dmitri|elsbeth|farouk|gwen|example\.or
 
 def text_of(content):
     """Every name, comment and content in a file, and in any zip within it."""
+    if content.startswith(b"PAR1"):
+        return str(parquet_rows(content))
     if not zipfile.is_zipfile(io.BytesIO(content)):
         return content.decode()
     archive = zipfile.ZipFile(io.BytesIO(content))

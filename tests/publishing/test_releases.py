@@ -35,7 +35,10 @@ def test_a_release_has_true_checksums_and_imports_again(project):
     listed = dict(
         line.split("  ")[::-1] for line in archive.read("SHA256SUMS").decode().splitlines()
     )
-    assert set(listed) == {"README.md", "data/train.jsonl", "dataset.csv", "judgments.csv"}
+    assert set(listed) == {"README.md", "dataset.csv", "judgments.csv"} | {
+        "data/train.jsonl",
+        "data/train.parquet",
+    }
     assert listed == {name: hashlib.sha256(archive.read(name)).hexdigest() for name in listed}
     assert b"annotator-1" in archive.read("judgments.csv")
     copy = create_project("Copy")

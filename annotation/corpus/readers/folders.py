@@ -38,7 +38,9 @@ class Folder:
         # AIFdb puts each map's transcript beside it, so plain text is read only on its own.
         chosen = [member for member in members if member.suffix.lower() in DATA_SUFFIXES]
         chosen = chosen or _texts(members)
-        for member in sorted(set(members) - set(chosen)):
+        # Our Hugging Face folder has each file's rows as Parquet too.
+        copies = {member.with_suffix(".parquet") for member in chosen if member.suffix == ".jsonl"}
+        for member in sorted(set(members) - set(chosen) - copies):
             if member.stem.upper() not in ("README", "LICENSE", "LABELING_CONFIG"):
                 reason = "only the data files beside it are read"
                 report.unread[Unread("file", f"{self.name}/{member}", reason)] += 1

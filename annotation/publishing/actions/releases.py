@@ -31,7 +31,7 @@ from annotation.publishing.queries.selection import Selection
 from annotation.publishing.writers import hugging_face, machines, sheets
 from annotation.publishing.writers.card import write_card
 from annotation.publishing.writers.dataset import Dataset
-from annotation.publishing.writers.folders import Files, zipped
+from annotation.publishing.writers.folders import Files, encoded, zipped
 from annotation.publishing.writers.study import StudyFacts
 
 JOB_KIND = "release"
@@ -160,11 +160,11 @@ def _files(dataset: Dataset, study: StudyFacts) -> Files:
 
 
 def _with_checksums(files: Files, checksums: dict[str, str]) -> Files:
-    def summed(name: str, pieces: Iterable[str]) -> Iterator[str]:
+    def summed(name: str, pieces: Iterable[str | bytes]) -> Iterator[bytes]:
         digest = hashlib.sha256()
-        for piece in pieces:
-            digest.update(piece.encode())
-            yield piece
+        for chunk in encoded(pieces):
+            digest.update(chunk)
+            yield chunk
         checksums[name] = digest.hexdigest()
 
     for name, pieces in files:

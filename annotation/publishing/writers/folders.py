@@ -6,20 +6,19 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 # Each file is read to its end before the next is asked for.
-Files = Iterator[tuple[str, Iterable[str]]]
+Files = Iterator[tuple[str, Iterable[str | bytes]]]
 
 
-def encoded(pieces: Iterable[str]) -> Iterator[bytes]:
-    """UTF-8, in chunks that are worth a write."""
-    pending, size = [], 0
+def encoded(pieces: Iterable[str | bytes]) -> Iterator[bytes]:
+    """Text as UTF-8, in chunks that are worth a write."""
+    pending = bytearray()
     for piece in pieces:
-        pending.append(piece)
-        size += len(piece)
-        if size > 2**17:
-            yield "".join(pending).encode()
-            pending, size = [], 0
+        pending += piece.encode() if isinstance(piece, str) else piece
+        if len(pending) > 2**17:
+            yield bytes(pending)
+            pending.clear()
     if pending:
-        yield "".join(pending).encode()
+        yield bytes(pending)
 
 
 class _Pipe(io.RawIOBase):

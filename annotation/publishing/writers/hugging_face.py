@@ -1,10 +1,12 @@
-"""A folder for `datasets.load_dataset`: JSON Lines, and a card that declares their features."""
+"""A folder for `datasets.load_dataset`: Parquet, the same as JSON Lines, and a card."""
 
 import re
 import sys
-from collections.abc import Sequence
-from datetime import date
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
+from pathlib import Path
+from typing import IO
 
 import yaml
 
@@ -21,9 +23,9 @@ from annotation.corpus.formats.columns import (
     VOTES,
 )
 from annotation.corpus.formats.records import Type
-from annotation.publishing.writers import lines
+from annotation.publishing.writers import lines, parquet
 from annotation.publishing.writers.dataset import Dataset, DatasetEntry
-from annotation.publishing.writers.folders import Files
+from annotation.publishing.writers.folders import Files, encoded
 
 # The library's name for the split that it loads by default.
 SPLIT_NAMES = {"": "train", "training": "train"}
@@ -36,19 +38,23 @@ LISTS = ("annotators", MEDIAN_OF, VOTES)
 
 
 def files(dataset: Dataset) -> Files:
-    written, dates = [], _DateColumns()
+    """The card names the Parquet: from JSON, the library rewrites text that looks like a time."""
+    written, features = [], _features(dataset)
     for split in dataset.splits:
         entries, name = dataset.entries(split), SPLIT_NAMES.get(split, split)
         # The library cannot load an empty file.
-        if (first := next(entries, None)) is not None:
-            written.append({"split": name, "path": f"data/{name}.jsonl"})
-            yield written[-1]["path"], (_line(dataset, it, dates) for it in chain([first], entries))
+        if (first := next(entries, None)) is None:
+            continue
+        written.append({"split": name, "path": f"data/{name}.parquet"})
+        with tempfile.NamedTemporaryFile() as rows:
+            yield f"data/{name}.jsonl", _lines(dataset, chain([first], entries), copy=rows)
+            yield written[-1]["path"], parquet.from_lines(Path(rows.name), features)
     header = {
         "pretty_name": dataset.name,
         "task_categories": ["text-classification"],
         "tags": ["argument-mining"],
         "configs": [{"config_name": "default", "data_files": written}],
-        "dataset_info": {"features": _features(dataset, dates)},
+        "dataset_info": {"features": features},
     }
     yield "README.md", [f"---\n{_front_matter(header)}---\n\n", dataset.card()]
 
@@ -68,44 +74,23 @@ def _front_matter(header: Json) -> str:
     return re.sub(r"[<`]|(?<=\])\(", lambda found: f"\\x{ord(found[0]):02X}", text)
 
 
-class _DateColumns:
-    """The library reads a column of dates as times. Declared as text, it would gain `00:00:00`."""
-
-    def __init__(self) -> None:
-        self._has_only_dates: dict[tuple[str, str], bool] = {}
-
-    def see(self, within: str, name: str, cell: str | None) -> None:
-        if cell is not None and self._has_only_dates.get((within, name), True):
-            self._has_only_dates[within, name] = _is_date(cell)
-
-    def features(self, within: str, names: Sequence[str]) -> list[Json]:
-        is_dates = self._has_only_dates.get
-        return [
-            {"name": n, "dtype": "date32" if is_dates((within, n)) else "string"} for n in names
-        ]
+def _lines(dataset: Dataset, entries: Iterable[DatasetEntry], copy: IO[bytes]) -> Iterator[bytes]:
+    for chunk in encoded(_line(dataset, entry) for entry in entries):
+        copy.write(chunk)
+        yield chunk
+    copy.flush()
 
 
-def _is_date(cell: str) -> bool:
-    try:
-        return date.fromisoformat(cell).isoformat() == cell
-    except ValueError:
-        return False
-
-
-def _line(dataset: Dataset, entry: DatasetEntry, dates: _DateColumns) -> str:
+def _line(dataset: Dataset, entry: DatasetEntry) -> str:
     value = lines.as_object(dataset, entry)
-    for name in ("id", "group"):
-        dates.see("", name, value[name])
     if dataset.extra_columns:
         value["extra"] = {name: entry.extra.get(name) for name in dataset.extra_columns}
-        for name, cell in value["extra"].items():
-            dates.see("extra", name, cell)
     else:
         del value["extra"]
     return json_line(value)
 
 
-def _features(dataset: Dataset, dates: _DateColumns) -> list[Json]:
+def _features(dataset: Dataset) -> list[Json]:
     choices = [each.choice_column for each in dataset.span_types if each.choice_column]
     # A class label would be loaded as a number, and “-1” as no label.
     labels = [
@@ -113,18 +98,19 @@ def _features(dataset: Dataset, dates: _DateColumns) -> list[Json]:
         for each in dataset.types
     ]
     features = [
-        *dates.features("", ["id", "text", "speaker"]),
+        *_plain(["id", "text", "speaker"]),
         {"name": "labels", "struct": labels},
         {"name": "spans", "list": _plain(["label", "start", "end", "text", "type"])},
         *_plain(list(dict.fromkeys([lines.ALWAYS, *choices]))),
         {"name": "provenance", "struct": [_provenance(dataset, it) for it in dataset.types]},
-        *dates.features("", ["group", "split"]),
+        *_plain(["group", "split"]),
     ]
     if dataset.extra_columns:
-        features.append({"name": "extra", "struct": dates.features("extra", dataset.extra_columns)})
+        features.append({"name": "extra", "struct": _plain(dataset.extra_columns)})
     if dataset.has_links:
         features.append({"name": "links_to_claims", "list": _plain(["kind", "claim"])})
-    return features
+    # Parquet has no struct without fields, which a project without questions would give.
+    return [each for each in features if each.get("struct") != []]
 
 
 def _provenance(dataset: Dataset, each: Type) -> Json:
