@@ -11,9 +11,10 @@ from annotation.labelling.models import Judgment, Queue
 from annotation.labelling.queries.queues import ANNOTATE_QUEUES
 from annotation.labelling.scores.models import Ensemble, ModelRun, TypeResult
 from annotation.labelling.scores.thresholds import Tally
+from annotation.questions.kinds.yes_no import NO, YES
 from annotation.questions.models import PropositionType
 from annotation.questions.spec import Spec
-from mlworker.engine import MIN_PER_CLASS, OutOfFold, Run
+from mlworker.engine import MIN_PER_CLASS, OutOfFold, Run, has_enough
 from mlworker.engine.starter.threshold import starters_tallies
 from mlworker.measures import measure
 from mlworker.queries.examples import TrainingRow
@@ -33,14 +34,15 @@ def type_result(
 ) -> TypeResult:
     """Unsaved. `scores` is none for a question that had too few labels to be learnt."""
     key = proposition_type.key
-    counts = Counter(row.labels[key] for row in rows if key in row.measured)
+    labels = [row.labels[key] for row in rows if key in row.measured]
+    counts = Counter((YES if it else NO) if spec.is_binary else str(it) for it in labels)
     result = TypeResult(
         run=run,
         type=proposition_type,
         is_learnt=scores is not None,
         is_started=plan is not None and key in plan.started,
         items=counts.total(),
-        positives=counts.total() - counts[False if spec.is_binary else spec.default],
+        positives=counts.total() - counts[spec.default],
         annotate_seconds=_pace(proposition_type, ANNOTATE_QUEUES),
         review_seconds=_pace(proposition_type, [Queue.REVIEW]),
     )
@@ -72,12 +74,7 @@ def type_result(
         lowest = positives[np.argsort(scores.mean[positives], kind="stable")[:LOWEST_KEPT]]
         result.lowest_positives = [[rows[scores.rows[n]].id, float(scores.mean[n])] for n in lowest]
     figures = measure(spec, scores, measured, in_corpus)
-    usual = (
-        counts[False if spec.is_binary else spec.default]
-        if spec.default
-        else max(counts.values(), default=0)
-    )
-    if (run.stand_ins or result.is_started) and min(usual, result.items - usual) < MIN_PER_CLASS:
+    if (run.stand_ins or result.is_started) and not has_enough(counts, spec.default):
         figures = {}  # too few of people's labels, had it learnt from those alone
     by_option, seen = figures.pop("options", {}), Counter(scores.true_option.tolist())
     if not spec.is_binary:

@@ -18,8 +18,9 @@ from annotation.labelling.outcome import CROWD_FROM, standing, vote_counts
 from annotation.labelling.queries.draws import draws_of, undrawn_count
 from annotation.labelling.queries.heldout import ROUTED
 from annotation.labelling.queries.item_counts import count_of, items_in
-from annotation.labelling.queries.outcomes import outcome_batches
+from annotation.labelling.queries.outcomes import outcome_batches, outcomes_of
 from annotation.labelling.scores.queries import standing_routings
+from annotation.labelling.votes.rule import commonest
 from annotation.projects.models import Project
 from annotation.questions.kinds.yes_no import NO, YES
 from annotation.questions.models import PropositionType
@@ -252,29 +253,32 @@ def _add_votes(rows: dict[int, TrainingRow], of_type: PropositionType) -> None:
     answered = items_in(of_type.project, splits=LEARNT_FROM, states=[State.FINAL, State.DISPUTED])
     voted = answered.filter(type=of_type, answered__gte=CROWD_FROM)
     voted = voted.exclude(origin__in=[Origin.ADJUDICATED, Origin.IMPORTED])
-    for batch in outcome_batches(voted):
-        texts = Proposition.objects.only("external_id", "text").in_bulk(
-            [item.proposition_id for item, _ in batch]
+    listed = voted.order_by("id").values_list("id", "proposition", "label", "queue")
+    wanted = [
+        item_id
+        for item_id, pk, label, queue in listed
+        if (label is None and queue not in ROUTED) or (pk in rows and key in rows[pk].labels)
+    ]
+    for ids in batches(wanted):
+        items = list(Item.objects.filter(pk__in=ids).order_by("id"))
+        disputed = Proposition.objects.only("external_id", "text").in_bulk(
+            [item.proposition_id for item in items if item.label is None]
         )
-        for item, outcome in batch:
+        for item, outcome in zip(items, outcomes_of(items), strict=True):
             answers = standing(outcome.answers, of_type.holds_from_version)
             counts, pk = vote_counts(spec, answers), item.proposition_id
-            voters = sum(counts.values())
-            leaders = [option for option, n in counts.items() if n == max(counts.values())]
+            voters, most = sum(counts.values()), max(counts.values())
             if voters < CROWD_FROM:
                 continue
-            if item.label is None and item.queue not in ROUTED:
-                is_heldout = item.split == Split.HELDOUT
-                row = rows.setdefault(
-                    pk, TrainingRow(texts[pk].external_id, texts[pk].text, is_heldout)
-                )
-                # Of tied options, the item's place in the random order picks one.
-                option = leaders[item.rank % len(leaders)]
+            if pk in disputed and item.queue not in ROUTED:
+                text, is_heldout = disputed[pk].text, item.split == Split.HELDOUT
+                row = rows.setdefault(pk, TrainingRow(disputed[pk].external_id, text, is_heldout))
+                option = commonest(spec, counts, text)
                 row.labels[key] = option == YES if spec.is_binary else option
                 row.measured.append(key)
-            elif not (item.option in leaders and pk in rows and key in rows[pk].labels):
+            elif counts.get(item.option) != most:
                 continue
-            if max(counts.values()) < voters:
+            if most < voters:
                 rows[pk].shares[key] = {option: n / voters for option, n in counts.items() if n}
 
 

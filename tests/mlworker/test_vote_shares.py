@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from django.core.management import call_command
 
 from annotation.labelling.actions.submissions import Submission
 from annotation.labelling.adjudication.actions import adjudicate
@@ -80,3 +81,12 @@ def test_what_a_minority_said_is_learnt(tmp_path, options):
     p = found.probabilities[:, 0] if options else found.mean
     will, may, cannot = np.log(p / (1 - p)).reshape(3, -1).mean(axis=1)
     assert 0.2 < (may - cannot) / (will - cannot) < 0.8
+
+
+def test_a_tie_is_learnt_as_a_vote_would_settle_it(project):
+    votes(project, {f"Text {n}": "yes yes no no" for n in range(12)})
+    disputed = learnt(project)
+    call_command("aggregate", project.slug, "--method=majority", "--min-confidence=0")
+    assert project.items.filter(label__isnull=False).count() == 12
+    assert learnt(project) == disputed
+    assert {label for label, _ in disputed.values()} == {True, False}

@@ -11,7 +11,7 @@ from django.db.models import Q, QuerySet
 from annotation.common.batches import batches
 from annotation.common.seen import State as Seen
 from annotation.labelling.models import ASKED_AGAIN, SETTLED, Item, State
-from annotation.labelling.outcome import Revision
+from annotation.labelling.outcome import CROWD_FROM, Revision
 from annotation.labelling.queries import outcomes
 from annotation.labelling.queries.item_counts import items_in
 from annotation.labelling.votes import stats
@@ -54,9 +54,9 @@ def _by_standing(question: PropositionType) -> list[QuerySet[Item]]:
 
 
 def needs_a_vote(project: Project) -> bool:
-    """Many disputes have three answers or more, and their question has no way of voting."""
+    """Many disputes have a crowd's answers, and their question has no way of voting."""
     unvoted = [each for each in active_types(project) if not each.vote_method]
-    disputes = project.items.filter(DISPUTED, type__in=unvoted, answered__gte=3)
+    disputes = project.items.filter(DISPUTED, type__in=unvoted, answered__gte=CROWD_FROM)
     return disputes[MANY_DISPUTES - 1 :].exists()
 
 

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -71,6 +71,14 @@ def verdict_on(
         return None
     lot = int.from_bytes(hashlib.sha256(text().encode()).digest()[:8]) if len(tied) > 1 else 0
     return Verdict(voting.method, tied[lot % len(tied)], best[1], len(tied) > 1)
+
+
+def commonest(spec: Spec, counts: Mapping[str, int], text: str) -> str:
+    """What a majority vote that settles every item would choose. Someone has voted."""
+    cast = [(None, option) for option in Counter(counts).elements()]
+    verdict = verdict_on(spec, Voting(MAJORITY, 0), cast, lambda: text)
+    assert verdict is not None
+    return verdict.option
 
 
 def is_in_doubt(spec: Spec, values: Sequence[str], least: int, most: int) -> bool:

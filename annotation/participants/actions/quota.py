@@ -18,6 +18,9 @@ class QuotaWorkload(Workload):
     def __init__(self, participant: Participant) -> None:
         super().__init__(participant.member)
         self.participant = participant
+        # Their newest value for each item and its text, as far as the judgment `_read_to`.
+        self._newest: dict[tuple[int, int], str] = {}
+        self._read_to = 0
 
     def take(self, queue: Queue, type_ids: set[int], count: int, at_least: int) -> bool:
         count = min(count, self._room())
@@ -70,7 +73,7 @@ class QuotaWorkload(Workload):
 
     def _answered(self) -> set[int]:
         """Also the texts that a new guideline has opened again: that work was done."""
-        theirs = Judgment.stored.filter(member=self.member).order_by("id")
-        rows = theirs.values_list("item", "item__proposition", "value")
-        newest = {(item, text): value for item, text, value in rows}
-        return {text for (_, text), value in newest.items() if value != WITHDRAWN}
+        unread = Judgment.stored.filter(member=self.member, pk__gt=self._read_to).order_by("id")
+        for pk, item, text, value in unread.values_list("id", "item", "item__proposition", "value"):
+            self._newest[item, text], self._read_to = value, pk
+        return {text for (_, text), value in self._newest.items() if value != WITHDRAWN}

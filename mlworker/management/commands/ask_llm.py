@@ -1,10 +1,8 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from django.db import transaction
 from django.template.defaultfilters import pluralize
 
-from annotation.common.errors import Refusal
 from annotation.common.seen import fingerprint
 from annotation.jobs.commands import ArgumarkCommand
 from annotation.projects.queries import project_named
@@ -13,6 +11,7 @@ from mlworker.llm.actions.labelling import start_labelling
 from mlworker.llm.api import ConsentSerializer, LlmPlanSerializer
 from mlworker.llm.queries.access import consent_state, current_consent
 from mlworker.llm.queries.plans import Plan, Scope, Selection, plan_labelling
+from mlworker.management.consent import start_with_consent
 
 ASKING = ("scope", "question", "again", "agree", "plan")
 
@@ -60,15 +59,13 @@ class Command(ArgumarkCommand):
             self._show(plan, options["json"])
             return
         self.stderr.write(_summary(plan))
-        if not (current_consent(found) or (options["agree"] and cap is not None)):
-            raise Refusal(
-                "Nothing was sent. See the prompts with --plan. To agree that this project's "
-                f"texts go there, add --agree --cap {plan.suggested_cap}, or another cap of tokens."
-            )
-        with transaction.atomic():
-            if cap is not None:
-                consent.agree(found, cap)
-            job = start_labelling(found, selection, seen=fingerprint(plan.state))
+        job = start_with_consent(
+            found,
+            lambda: start_labelling(found, selection, seen=fingerprint(plan.state)),
+            agrees=options["agree"],
+            cap=cap,
+            suggested_cap=plan.suggested_cap,
+        )
         result = self.run_job(job)
         if options["json"]:
             self.print_json(result)

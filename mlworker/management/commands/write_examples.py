@@ -1,16 +1,12 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from django.db import transaction
-
-from annotation.common.errors import Refusal
 from annotation.jobs.commands import ArgumarkCommand
 from annotation.projects.queries import project_named
-from mlworker.llm.actions import consent
 from mlworker.llm.actions.writing import start_writing
 from mlworker.llm.api import WritingPlanSerializer
-from mlworker.llm.queries.access import current_consent
 from mlworker.llm.queries.writing import USUAL_COUNT, plan_writing
+from mlworker.management.consent import start_with_consent
 
 
 class Command(ArgumarkCommand):
@@ -41,15 +37,13 @@ class Command(ArgumarkCommand):
             for prompt in () if json else plan.examples:
                 self.stdout.write(f"=====\n{prompt.instructions}\n\n{prompt.data}\n\n")
             return
-        if not (current_consent(found) or (options["agree"] and cap is not None)):
-            raise Refusal(
-                "Nothing was sent. See the prompts with --plan. To agree that this project's "
-                f"guidelines and texts go there, add --agree --cap {plan.suggested_cap}."
-            )
-        with transaction.atomic():
-            if cap is not None:
-                consent.agree(found, cap)
-            job = start_writing(found, *asked)
+        job = start_with_consent(
+            found,
+            lambda: start_writing(found, *asked),
+            agrees=options["agree"],
+            cap=cap,
+            suggested_cap=plan.suggested_cap,
+        )
         result = self.run_job(job)
         if json:
             self.print_json(result)
