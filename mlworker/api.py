@@ -4,7 +4,6 @@ from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
 from rest_framework import serializers
 
-from annotation.analyses.api import GroupingSerializer
 from annotation.common.api.fields import DataSerializer, Seen, SeenSerializer, Whole, serializer_for
 from annotation.common.seen import fingerprint
 from annotation.jobs.api import JobSerializer
@@ -26,7 +25,6 @@ from mlworker.actions import (
     measuring,
     routing,
     runs,
-    sampling,
     scoring,
     taking_back,
     training,
@@ -36,7 +34,6 @@ from mlworker.queries.finishing import FinishOutlook, finish_outlooks
 from mlworker.queries.learning import LearningCurve, learning_curve
 from mlworker.queries.reports import KChoice, TypeReport, dev_tally, eval_tally, starter_tally
 from mlworker.queries.routing import hand_out_state
-from mlworker.queries.sample_plans import MOST_DRAWN
 from mlworker.queries.sizes import with_hours_saved
 
 routes = Routes("Machine")
@@ -65,12 +62,6 @@ class BorrowableRunSerializer(RunSerializer):
 
     class Meta(RunSerializer.Meta):
         fields = ["project", *RunSerializer.Meta.fields]
-
-
-class DrawSerializer(GroupingSerializer):
-    size = Whole(1, MOST_DRAWN, help_text="About how many items for each question.")
-    seed = Whole(0, MAX_SEED, default=0)
-    seen = Seen()
 
 
 class TrainingSerializer(serializers.Serializer):
@@ -223,38 +214,6 @@ def get_learning_curve(member: Member) -> dict[str, Any]:
 def list_routings(member: Member) -> list[Routing]:
     """List the k that is in force for each question."""
     return list(machine.current_routings(member.project).values())
-
-
-@routes.post("sample/draws/", ADMINS, body=DrawSerializer, reply=JobSerializer, status=202)
-def draw_sample(member: Member, body: dict[str, Any]) -> Job:
-    """Draw more items for the estimates, and queue them.
-
-    `by`, `value`, `group` and `period` name groups, of which the small ones get a higher chance.
-    """
-    return sampling.start_draw(
-        member.project,
-        body["size"],
-        body["question"],
-        member,
-        seed=body["seed"],
-        column=body["by"],
-        values=body["value"],
-        groups=body["group"],
-        period=body["period"],
-        seen=body.get("seen", ""),
-    )
-
-
-@routes.post("sample/take-back/", ADMINS, body=SeenSerializer)
-def take_back_draw(member: Member, body: dict[str, Any]) -> None:
-    """Take back the latest draw, until one of its items has an answer."""
-    sampling.take_back_draw(member.project, **body)
-
-
-@routes.post("sample/scores/", ADMINS, reply=JobSerializer, status=202)
-def score_corpus(member: Member) -> Job:
-    """Score the corpus for the machine's own shares. With no run, this trains the starter."""
-    return sampling.start_scoring_corpus(member.project, by=member)
 
 
 @routes.post("routings/", ADMINS, body=NewRoutingSerializer, reply=JobSerializer, status=202)

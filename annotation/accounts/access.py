@@ -17,11 +17,15 @@ def signed_in_user(request: HttpRequest) -> User:
     return cast(User, request.user)
 
 
+def check_site_admin(user: User) -> None:
+    if not user.is_superuser:
+        raise PermissionDenied("This is for site admins.")
+
+
 def site_admin_view(view: View) -> View:
     @wraps(view)
     def checked(request: HttpRequest, **arguments: Any) -> HttpResponseBase:
-        if not signed_in_user(request).is_superuser:
-            raise PermissionDenied("This is for site admins.")
+        check_site_admin(signed_in_user(request))
         return view(request, **arguments)
 
     return checked

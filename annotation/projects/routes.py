@@ -26,7 +26,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from annotation.accounts.access import signed_in_user
+from annotation.accounts.access import check_site_admin, signed_in_user
 from annotation.common.api.bodies import LimitedJSONParser, check_form, check_shape
 from annotation.common.api.errors import ErrorSerializer, TooLarge
 from annotation.common.api.fields import serializer_for
@@ -70,9 +70,13 @@ class Operation:
     upload: bool = False
     # The handler returns an HttpResponse of one of these media types.
     download: Sequence[str] = ()
+    # Narrows `ANY_ACCOUNT`.
+    for_site_admins: bool = False
 
     def answer(self, request: Request, arguments: dict[str, Any]) -> HttpResponseBase:
         caller: Any = signed_in_user(request)
+        if self.for_site_admins:
+            check_site_admin(caller)
         if self.roles:
             caller = access.membership(caller, arguments.pop("slug"), *self.roles)
         query = self._query(request)
@@ -122,11 +126,13 @@ class Operation:
             return self.answer(request, arguments)
 
         summary, _, more = (inspect.getdoc(self.handler) or "").partition("\n\n")
+        accounts = "site admins" if self.for_site_admins else "any account"
+        audience = ", ".join(self.roles) or accounts
         media_type = "multipart/form-data" if self.upload else JSON
         return extend_schema(
             operation_id=self.handler.__name__,
             summary=summary.rstrip("."),
-            description=f"{more}\n\nFor: {', '.join(self.roles) or 'any account'}.".strip(),
+            description=f"{more}\n\nFor: {audience}.".strip(),
             tags=[tag],
             parameters=[serializer_for(self.query)] if self.query else None,
             request={media_type: serializer_for(self.body)} if self.body else None,

@@ -116,6 +116,11 @@ class WritingPlanSerializer(serializers.Serializer):
     seen = Fingerprint(lambda plan: plan.state)
 
 
+class ExampleRangeSerializer(serializers.Serializer):
+    first = Whole(help_text="The lowest id to remove.")
+    last = Whole(help_text="The highest.")
+
+
 class WrittenExampleSerializer(serializers.ModelSerializer):
     type = TypeKey()
     option = serializers.CharField()
@@ -182,6 +187,12 @@ def list_written_examples(member: Member) -> QuerySet[WrittenExample]:
     """List the model-written examples."""
     examples = WrittenExample.objects.filter(type__project=member.project)
     return examples.prefetch_related("type").order_by("id")
+
+
+@routes.delete("llm/examples/", ADMINS, query=ExampleRangeSerializer)
+def remove_written_examples(member: Member, query: dict[str, int]) -> None:
+    """Remove the model-written examples in a range of ids."""
+    writing.remove_examples(member.project, **query)
 
 
 @routes.delete("llm/examples/<int:example_id>/", ADMINS)

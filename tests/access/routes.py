@@ -92,6 +92,7 @@ OPERATIONS = _by_route(
     {
         ANY_ACCOUNT: "list_projects list_schemes",
         ANY_ADMIN: "create_project load_sample",
+        SITE_ADMIN: "get_site_llm set_site_llm remove_site_llm try_site_llm",
         ROLES: "get_project list_types list_guidelines get_guideline",
         ANNOTATOR: """
             list_queues claim answer skip get_context get_proposal list_own_answers
@@ -99,7 +100,7 @@ OPERATIONS = _by_route(
         """,
         ADJUDICATOR: "list_disputes take_disputes get_dispute adjudicate list_marks rule",
         READERS: """
-            get_league_progress
+            get_league_progress get_sample_plan
             get_stages get_job list_propositions get_proposition list_audits list_finishes
             list_workers get_agreement list_quality_tables list_machines get_machine_comparison
             compare_speakers compare_groups list_propositions_of_cell claims_by_premises
@@ -130,6 +131,7 @@ OPERATIONS = _by_route(
             get_learning_curve list_routings apply_k list_heldout lower_k score_with_run
             get_llm get_llm_plan agree_to_llm withdraw_from_llm ask_llm measure_machine
             get_writing_plan write_examples list_written_examples remove_written_example
+            remove_written_examples
             list_uploads upload_corpus get_upload set_upload_options discard_upload confirm_upload
             list_planned_rows list_imports get_import take_back_import hide_machine remove_machine
             arrange_tournament

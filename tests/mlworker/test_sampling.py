@@ -29,7 +29,7 @@ from mlworker.actions.sampling import start_draw, take_back_draw
 from mlworker.actions.taking_back import take_back_hand_out
 from mlworker.queries.examples import training_rows
 from mlworker.queries.reports import KChoice
-from tests.api.client import api_client
+from tests.api.client import api_client, checked
 from tests.mlworker import study
 
 KEY = "normative"
@@ -311,6 +311,13 @@ def test_a_raw_export_carries_the_chances(answered, tmp_path):
 
 def test_the_api(raw, admin, first):
     client, base = api_client(admin.user), f"/api/v1/projects/{raw.slug}"
+    rough, fine = (
+        checked(client.get(f"{base}/sample/plan/", {"question": KEY, "half_width": width}))
+        for width in (0.2, 0.1)
+    )
+    assert 0 < rough["questions"][0]["more"] < fine["questions"][0]["more"]
+    for goal in ({}, {"hours": 1, "half_width": 0.1}, {"hours": "nan"}):
+        assert client.get(f"{base}/sample/plan/", goal).status_code in (400, 422)
     body = {"size": 30, "question": [KEY], "by": "party"}
     body["seen"] = client.get(f"{base}/sample/").json()["seen"]
     job = client.post(f"{base}/sample/draws/", body).json()

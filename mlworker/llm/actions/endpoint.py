@@ -1,6 +1,7 @@
 """Setting the site's LLM, which only a site admin may."""
 
 import re
+from typing import Any
 from urllib.parse import urlsplit
 
 from django.db import transaction
@@ -47,6 +48,14 @@ def set_endpoint(
     if key is not None:
         write_key(address, key)
     return endpoint
+
+
+@sensitive_variables("changes")
+@transaction.atomic
+def change_endpoint(address: str | None = None, model: str | None = None, **changes: Any) -> None:
+    """Like `set_endpoint`, but an address or a model that is not given stays."""
+    before = Endpoint.objects.select_for_update().first() or Endpoint()
+    set_endpoint(address or before.address, model or before.model, **changes)
 
 
 @transaction.atomic

@@ -6,7 +6,7 @@ from typing import Any
 
 from annotation.common.errors import Refusal
 from annotation.jobs.commands import ArgumarkCommand
-from mlworker.llm.actions.endpoint import remove_endpoint, set_endpoint
+from mlworker.llm.actions.endpoint import change_endpoint, remove_endpoint
 from mlworker.llm.actions.trying import try_endpoint
 from mlworker.llm.queries.access import LIMITS, lacks_key, site_endpoint
 
@@ -31,12 +31,11 @@ class Command(ArgumarkCommand):
 
     def handle(self, address: str | None, model: str | None, **options: Any) -> None:
         numbers = {name: options[name] for name in LIMITS if options[name] is not None}
-        key, before = _key(options), site_endpoint()
+        key = _key(options)
         if options["remove"]:
             remove_endpoint()
         elif address or model or numbers or key is not None:
-            address = address or getattr(before, "address", "")
-            set_endpoint(address, model or getattr(before, "model", ""), key, **numbers)
+            change_endpoint(address, model, key=key, **numbers)
         if endpoint := site_endpoint():
             stored = "missing" if lacks_key(endpoint) else "stored" if endpoint.has_key else "none"
             self.stdout.write(f"address: {endpoint.address}\nmodel: {endpoint.model}")
