@@ -3,6 +3,7 @@ import io
 from xml.etree import ElementTree
 
 import pytest
+from django.core.management import call_command
 
 from annotation.analyses.actions import add_to_group
 from annotation.importing.actions.imports import add_records
@@ -59,6 +60,22 @@ def test_tests_and_pairs_download_as_tables(corpus, client):
     assert float(tests[0]["p"]) < float(tests[0]["corrected_p"])
     pairs = rows_of(client.get(PAGES + "claims/", {"download": "counts"}))
     assert sum(int(row["pairs"]) for row in pairs) == 4
+
+
+@pytest.mark.parametrize(("yeses", "is_doubted"), [((30, 3, 3, 3), True), ((24,) * 4, False)])
+def test_a_group_is_not_plainly_higher_for_one_speakers_sake(project, client, yeses, is_doubted):
+    speakers = [*(("tv", count) for count in yeses), *[("web", 3)] * 4]
+    records = [
+        record(f"{who}-{row}", f"Speaker {who}", forum, ["normative"] * (row < count))
+        for who, (forum, count) in enumerate(speakers)
+        for row in range(30)
+    ]
+    add_records(project, records, "Corpus")
+    page, printed = client.get(PAGES + "groups/", {"by": "2016"}).text, io.StringIO()
+    call_command("analyse", project.name, "--by", "2016", stdout=printed)
+    assert ("<strong><bdi>tv</bdi> higher</strong>" in page) != is_doubted
+    for text in (page, printed.getvalue()):
+        assert ("perhaps only among these speakers" in text) == is_doubted
 
 
 @pytest.mark.parametrize(

@@ -92,6 +92,11 @@ class PairTest:
         p = self.test.corrected_p if self.test else self.sample_corrected_p
         return p is not None and p < LEVEL
 
+    @property
+    def may_be_its_speakers(self) -> bool:
+        """Like groups often differ in a corpus, merely by who happens to speak for them."""
+        return self.speaker_corrected_p is not None and self.speaker_corrected_p >= LEVEL
+
 
 class Gap(NamedTuple):
     """What is known of two groups besides their counts."""

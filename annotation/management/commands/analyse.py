@@ -109,6 +109,8 @@ def _share(it: comparing.TypeShare) -> str:
 def _evidence(pair: comparing.PairTest) -> str:
     least, most = sorted(abs(each or 0) * 100 for each in (pair.low, pair.high))
     words = _test(pair.test) if pair.test else f"by {least:.1f} to {most:.1f} points"
+    if pair.may_be_its_speakers:
+        words = f"perhaps only among these speakers: {words}"
     if pair.speaker_test is None or pair.speaker_test.p is None:
         return f"{words}; too few speakers to allow for them"
     p, corrected = pair.speaker_test.p, pair.speaker_corrected_p
