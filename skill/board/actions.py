@@ -9,8 +9,9 @@ from django.db.models import Q
 from annotation.common.errors import Refusal
 from annotation.common.seen import check_seen
 from annotation.projects.models import Project
+from skill.board.models import Board
 from skill.board.queries.boards import board_of, board_state
-from skill.models import Board, Debater
+from skill.debates.models import Debater
 
 SHOWN = ("title", "names", "least_debates", "shows_schools", "shows_records", "shows_debates")
 MOST_LEAST_DEBATES = 1_000

@@ -8,9 +8,10 @@ from annotation.common.api.fields import Fingerprint, Seen
 from annotation.projects.models import Member
 from annotation.projects.routes import ADMINS, Routes
 from skill.board import actions
+from skill.board.models import Board
 from skill.board.queries.boards import board_of, board_state, path_of
 from skill.board.queries.hiding import people_of
-from skill.models import Board, Debater
+from skill.debates.models import Debater
 
 routes = Routes("The public board")
 

@@ -24,8 +24,8 @@ from annotation.projects.routes import ADMINS
 from skill.debates.api.debates import routes
 from skill.importing.actions.taking_back import TakenBack, take_back_import
 from skill.importing.actions.uploads import debate_uploads, unpreviewed_uploads
+from skill.importing.models import DebateImport
 from skill.importing.queries.imports import can_take_back, import_state
-from skill.models import DebateImport
 
 UPLOAD = "debates/uploads/<int:debate_upload_id>/"
 

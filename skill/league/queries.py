@@ -9,8 +9,9 @@ from django.utils import timezone
 from annotation.common.seen import State
 from annotation.jobs.models import Job
 from annotation.projects.models import Project
+from skill.debates.models import SentDebate
 from skill.formats.records import DROPPED, Outcome
-from skill.models import Evaluation, League, SentDebate
+from skill.league.models import Evaluation, League
 
 IMPORT_JOB = "import-debates"
 RATE_JOB = "rate-debaters"

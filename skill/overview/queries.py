@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from skill.board.queries.boards import board_of
 from skill.debates.queries.duplicates import likely_duplicates
-from skill.models import League
+from skill.league.models import League
 
 
 @dataclass(frozen=True)

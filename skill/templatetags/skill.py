@@ -7,9 +7,9 @@ from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString, mark_safe
 
 from annotation.common.charts.chart import show
+from skill.debates.models import Debater
 from skill.debates.queries.names import team_name
 from skill.debates.queries.outcomes import DebateView
-from skill.models import Debater
 from skill.stats.features import Piece
 
 register = template.Library()

@@ -11,8 +11,8 @@ from annotation.common.errors import Refusal
 from annotation.common.seen import check_seen
 from annotation.projects.models import Member, Project
 from skill.debates.actions.ordering import settle_order
+from skill.debates.models import Tournament
 from skill.league.actions.changes import lock_league, note_change
-from skill.models import Tournament
 from skill.tournaments.queries.order import ListedTournament, order_state, tournaments_in_order
 
 

@@ -12,10 +12,10 @@ from annotation.common.batches import batches
 from annotation.common.pages.forms import SeenForm, posted, refusals_on
 from annotation.projects.access import READERS, project_form, project_page
 from annotation.projects.models import Member, Role
+from skill.debates.models import Debater
 from skill.formats.room_columns import POSITIONS
 from skill.league.queries import league_of
 from skill.league.views.pages import PAGE_SIZE, render_page
-from skill.models import Debater
 from skill.tournaments.actions import arrange_tournaments
 from skill.tournaments.queries import results
 from skill.tournaments.queries.advantage import advantages_in

@@ -23,7 +23,7 @@ from skill.formats.records import merge_opening
 from skill.importing.actions.imports import import_debates
 from skill.league.actions.settings import change_settings
 from skill.league.queries import league_of
-from skill.models import FeatureCounts, Forecast
+from skill.ratings.models import FeatureCounts, Forecast
 from skill.stats.features import FEATURES
 from tests.api.client import CheckedClient
 from tests.skill.leagues import (

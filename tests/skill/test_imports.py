@@ -10,13 +10,14 @@ from annotation.jobs.runner import run_to_end
 from annotation.projects.models import Project
 from skill.debates.actions.debaters import merge_debaters
 from skill.debates.actions.debates import DebateDetails, add_debate, correct_debate
+from skill.debates.models import Transcript
 from skill.debates.queries.names import debater_named
 from skill.importing.actions import imports, texts
 from skill.importing.actions.imports import import_debates
 from skill.importing.actions.taking_back import take_back_import
+from skill.importing.models import DebateImport
 from skill.league.actions.changes import start_rating
 from skill.league.queries import funnel, league_of
-from skill.models import DebateImport, Transcript
 from skill.ratings.actions import rating
 from skill.stats.catalogue import PREDICTORS
 from skill.stats.features import FEATURES

@@ -12,7 +12,7 @@ from annotation.common.errors import Refusal
 from annotation.projects.models import Project
 from skill.debates.actions.debates import DebateDetails, correct_debate, delete_debate
 from skill.formats.files import DebateFile, digest_of
-from skill.models import DebateImport, ImportedFile
+from skill.importing.models import DebateImport, ImportedFile
 from tests.api.client import CheckedClient
 from tests.sending import hidden_fields
 from tests.skill.leagues import RESULTS, command, load, played, source, url, work_off

@@ -8,8 +8,8 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from annotation.common.errors import Refusal
 from annotation.common.files import limits
+from skill.debates.models import Judge, Side
 from skill.formats.tabroom.order import in_order_of_play
-from skill.models import Judge, Side
 from tests.api.client import CheckedClient
 from tests.skill.leagues import command, url, work_off
 from tests.skill.tournaments import CUP, HEAD, OPEN, bring, folder, rounds, speakers, zipped

@@ -10,8 +10,9 @@ from annotation.jobs.runner import run_to_end
 from annotation.study.deletion.actions import delete_project
 from skill.debates.actions.debaters import merge_debaters
 from skill.debates.actions.debates import correct_debate, delete_debate, details_of
+from skill.debates.models import Judge, Side, Tournament
 from skill.importing.actions.taking_back import take_back_import
-from skill.models import DebateImport, Judge, Side, Tournament
+from skill.importing.models import DebateImport
 from tests.skill.leagues import command, ratings
 from tests.skill.tournaments import (
     CUP,

@@ -6,9 +6,9 @@ import zipfile
 from django.conf import settings
 
 from annotation.common.files.sources import Source
+from skill.debates.models import Speaker
 from skill.importing.actions.imports import import_debates
 from skill.importing.actions.options import DebateOptions
-from skill.models import Speaker
 
 HEAD = "Aff,Neg,Judge,Win,Aff\t\tPoints,Neg\t\tPoints\n"
 ENTRIES = """Institution,Entry,Code,Record

@@ -19,8 +19,8 @@ from annotation.publishing.actions.releases import start_release
 from annotation.sample.actions import start_sample
 from annotation.study.deletion import actions
 from annotation.study.deletion.actions import delete_project
+from skill.debates.models import Transcript
 from skill.importing.actions.uploads import debate_uploads
-from skill.models import Transcript
 from tests.sending import hidden_fields
 from tests.steps import add_texts, answer_next, open_blind
 

@@ -4,7 +4,7 @@ from django.urls import reverse
 
 from annotation.common.seen import State
 from annotation.projects.models import Project
-from skill.models import Board
+from skill.board.models import Board
 
 
 def board_of(project: Project) -> Board:

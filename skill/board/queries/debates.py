@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from skill.board.queries.shown import Person, Shown
+from skill.debates.models import LATEST_FIRST, Debater
 from skill.debates.queries.debates import debates_of
 from skill.debates.queries.outcomes import seen_by, views_of
 from skill.formats.records import RESULTS, Outcome
-from skill.models import LATEST_FIRST, Debater, League
+from skill.league.models import League
 
 MOST_DEBATES = 50
 

@@ -5,8 +5,8 @@ import re
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from annotation.projects.models import Project
+from skill.debates.models import Debater, Speaker
 from skill.formats.records import name_key
-from skill.models import Debater, Speaker
 
 BETWEEN_NAMES = re.compile(r" and |[&/+;]")
 

@@ -9,9 +9,10 @@ from typing import Any, NamedTuple
 
 from django.core.cache import caches
 
+from skill.board.models import Board
 from skill.board.queries.hiding import hidden_ids
 from skill.formats.records import name_key
-from skill.models import Board, League
+from skill.league.models import League
 
 KEPT_SECONDS = 3600
 RELEASE = version("argumark")

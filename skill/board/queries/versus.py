@@ -3,7 +3,8 @@
 from typing import NamedTuple
 
 from skill.board.queries.shown import Line, Shown
-from skill.models import Debater, League
+from skill.debates.models import Debater
+from skill.league.models import League
 from skill.ratings.queries.teams import chance_of, line_up
 
 MOST_ON_A_SIDE = 3

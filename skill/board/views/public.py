@@ -18,13 +18,14 @@ from annotation.accounts.access import View
 from annotation.common.seen import fingerprint
 from annotation.projects.access import project_page
 from annotation.projects.models import Member, Role
+from skill.board.models import Board
 from skill.board.queries.boards import board_of, public_board
 from skill.board.queries.debates import MOST_DEBATES, shown_debates
 from skill.board.queries.shown import Shown, matching, shown_on, version_of
 from skill.board.queries.versus import MOST_ON_A_SIDE, chances, sides_asked
+from skill.league.models import League
 from skill.league.queries import league_of
 from skill.league.views.pages import PAGE_SIZE
-from skill.models import Board, League
 
 LONGEST_SEARCH = 60
 MOST_FOUND = 10

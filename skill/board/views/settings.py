@@ -13,12 +13,13 @@ from annotation.common.pages.forms import SeenForm, posted, refusals_on
 from annotation.projects.access import project_button, project_form
 from annotation.projects.models import Member, Role
 from skill.board import actions
+from skill.board.models import Board
 from skill.board.queries.boards import board_of, board_state, path_of
 from skill.board.queries.hiding import hidden_ids, hidden_people, people_of
 from skill.board.queries.shown import leading_names, shown_name, shown_on
+from skill.league.models import League
 from skill.league.queries import league_of
 from skill.league.views.pages import render_page
-from skill.models import Board, League
 
 MOST_FOUND = 20
 ONE_WORD = (

@@ -16,12 +16,13 @@ from skill.debates.actions.moving import (
     refuse_shared,
 )
 from skill.debates.actions.storing import refusing_bad_debates
+from skill.debates.models import Debate, Debater, Speaker
 from skill.debates.queries.appearances import career_state, debater_state
 from skill.debates.queries.debates import debates_of
 from skill.formats.cells import NAMES
 from skill.formats.records import name_key, person_key
+from skill.importing.models import ImportedFile
 from skill.league.actions.changes import lock_league
-from skill.models import Debate, Debater, ImportedFile, Speaker
 
 
 @transaction.atomic

@@ -23,6 +23,7 @@ from skill.debates.actions.storing import (
     transcript_of,
 )
 from skill.debates.actions.tournaments import settle_tournaments
+from skill.debates.models import Debate, Transcript, pair
 from skill.debates.queries.debates import debate_state, side_names
 from skill.debates.queries.rooms import JudgeDetails, SideDetails, judges_of, sides_of
 from skill.debates.queries.sides import judge_records, line_ups, side_records
@@ -30,7 +31,6 @@ from skill.formats.records import DebateRecord, Outcome, Turn, name_key
 from skill.formats.results import make_bye, state_winner
 from skill.formats.sides import JudgeRecord
 from skill.league.actions.changes import lock_league, note_change
-from skill.models import Debate, Transcript, pair
 
 DELETED = "This debate was deleted after you opened it."
 MOST_SIDES = 4

@@ -12,9 +12,9 @@ from annotation.common.files.limits import MAX_NAME_CHARACTERS, MAX_TEXT_CHARACT
 from annotation.corpus.formats.rows import id_from
 from annotation.corpus.models import Derivation, Proposition
 from annotation.projects.models import Project
+from skill.debates.models import Debate, SentDebate
 from skill.debates.queries.debates import side_names
 from skill.formats.cells import NAMES
-from skill.models import Debate, SentDebate
 from skill.stats.features import cut_as_before, sentences_of
 
 MAX_SENT_DEBATES = 2_000

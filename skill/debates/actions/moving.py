@@ -6,12 +6,13 @@ from annotation.common.batches import batches
 from annotation.common.errors import Refusal
 from annotation.projects.models import Member
 from skill.debates.actions.following import follow_debates
+from skill.debates.models import Debate, Debater, Speaker
 from skill.debates.queries.debates import debates_of, title_of
 from skill.formats.cells import NAMES
 from skill.formats.records import clean_name, name_key
 from skill.formats.results import BYE
 from skill.league.actions.changes import note_change
-from skill.models import Debate, Debater, League, Speaker
+from skill.league.models import League
 
 
 def debate_ids(person: Debater) -> set[int]:

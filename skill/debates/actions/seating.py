@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from annotation.common.errors import Refusal
 from annotation.projects.models import Project
 from skill.debates.actions.sides import store_sides
+from skill.debates.models import Debate, Debater, Speaker
 from skill.debates.queries.names import find_line_up, find_spelling, name_and_school
 from skill.debates.queries.rooms import SideDetails, sides_of
 from skill.debates.queries.sides import line_ups, side_records
 from skill.formats.cells import NAMES
 from skill.formats.records import DebateRecord, name_key, person_key
 from skill.formats.sides import SideRecord, SpeakerRecord
-from skill.models import Debate, Debater, Speaker
 
 
 @dataclass

@@ -30,11 +30,11 @@ from skill.debates.actions.following import (
     speaker_names,
     stored_sentences,
 )
+from skill.debates.models import ORDER_OF_PLAY, Debate, SentDebate
 from skill.debates.queries.debates import sending_state
 from skill.formats.cells import NAMES
 from skill.league.actions.changes import lock_league, note_change, start_labelling
 from skill.league.queries import SEND_JOB, unlabelled_debates
-from skill.models import ORDER_OF_PLAY, Debate, SentDebate
 
 LABEL_BATCH_DEBATES = 100
 

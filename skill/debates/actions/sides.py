@@ -5,9 +5,9 @@ from statistics import fmean
 
 from annotation.common.batches import batches
 from annotation.common.sql import insert_rows
+from skill.debates.models import Debate, Judge, Side, Speaker
 from skill.formats.records import DebateRecord, name_key, person_key
 from skill.formats.sides import SideRecord
-from skill.models import Debate, Judge, Side, Speaker
 
 
 def store_sides(records: Mapping[int, DebateRecord], debaters: Mapping[str, int]) -> None:

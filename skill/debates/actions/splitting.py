@@ -17,11 +17,11 @@ from skill.debates.actions.moving import (
     refuse_shared,
 )
 from skill.debates.actions.storing import refusing_bad_debates
+from skill.debates.models import Debater
 from skill.debates.queries.appearances import Appearance, appearances_of, career_state
 from skill.debates.queries.debates import debates_of
 from skill.formats.records import person_key
 from skill.league.actions.changes import lock_league
-from skill.models import Debater
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from annotation.common.errors import Refusal
 from annotation.common.files.limits import MAX_NAME_CHARACTERS
 from annotation.common.sql import insert_rows
 from annotation.projects.models import Project
+from skill.debates.models import Debate, Debater, Transcript
 from skill.debates.queries.debates import debates_of
 from skill.formats.cells import text_digest
 from skill.formats.records import (
@@ -23,7 +24,6 @@ from skill.formats.records import (
     usual_spellings,
 )
 from skill.formats.sides import SideRecord
-from skill.models import Debate, Debater, Transcript
 
 
 def ensure_debaters(project: Project, names: Iterable[str]) -> dict[str, int]:

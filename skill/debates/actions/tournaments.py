@@ -11,8 +11,8 @@ from django.db.models.functions import Coalesce
 from annotation.projects.models import Project
 from skill.debates.actions.ordering import settle_order
 from skill.debates.actions.storing import update_debates
+from skill.debates.models import ORDER_OF_PLAY, Tournament
 from skill.formats.records import name_key
-from skill.models import ORDER_OF_PLAY, Tournament
 
 # After so long, the same name is the next edition.
 LONGEST_BREAK = dt.timedelta(days=120)

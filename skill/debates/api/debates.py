@@ -17,6 +17,7 @@ from annotation.projects.routes import ADMINS, Routes
 from skill.debates.actions import debates as actions
 from skill.debates.actions.following import MAX_SENT_DEBATES
 from skill.debates.actions.sentences import send_to_annotation
+from skill.debates.models import OUTCOMES, Debate
 from skill.debates.queries.debates import (
     STATUSES,
     debate_state,
@@ -34,8 +35,8 @@ from skill.debates.queries.rooms import (
 )
 from skill.formats.cells import NAMES
 from skill.formats.records import MAX_SPEAKERS, Turn
+from skill.league.models import League
 from skill.league.queries import league_of
-from skill.models import OUTCOMES, Debate, League
 
 routes = Routes("Debates")
 

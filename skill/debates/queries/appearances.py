@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from annotation.common.seen import State
+from skill.debates.models import ORDER_OF_PLAY, Debater
 from skill.debates.queries.debates import debates_of
 from skill.debates.queries.sides import line_ups
-from skill.models import ORDER_OF_PLAY, Debater
 
 
 class Appearance(NamedTuple):

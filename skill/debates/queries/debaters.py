@@ -8,10 +8,12 @@ from dataclasses import dataclass
 from django.db.models import Avg, Count, F, Q
 
 from annotation.common.intervals import Interval, clopper_pearson
+from skill.debates.models import Debater, SentDebate, Speaker
 from skill.debates.queries.debates import debates_of, forecasts_in_order
 from skill.debates.queries.outcomes import Move
 from skill.formats.records import RESULTS, Outcome
-from skill.models import Debater, League, Profile, Rating, SentDebate, Speaker
+from skill.league.models import League
+from skill.ratings.models import Profile, Rating
 from skill.stats.features import FEATURES
 
 # A field of fewer debaters gives no percentiles, and fewer sentences no shares.

@@ -8,11 +8,13 @@ from django.db.models import Count, F, Q, QuerySet
 from annotation.common.search import containing
 from annotation.common.seen import State
 from annotation.corpus.models import Proposition
+from skill.debates.models import LATEST_FIRST, Debate, Debater, Side, Speaker
 from skill.debates.queries.names import people_of, team_name
 from skill.debates.queries.rooms import judges_of, sides_of
 from skill.debates.queries.sides import line_ups
 from skill.formats.records import RESULTS, Outcome, Scores, Vote, name_key, outcome_of
-from skill.models import LATEST_FIRST, Debate, Debater, Forecast, League, Side, Speaker
+from skill.league.models import League
+from skill.ratings.models import Forecast
 from skill.stats.features import Piece, mark, top_terms
 from skill.stats.word_lists import word_lists
 

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 
 from django.core.cache import caches
 
+from skill.debates.models import Debater
 from skill.debates.queries.names import people_of
 from skill.debates.queries.sides import line_ups
 from skill.formats.likeness import Likeness, Named, alike
 from skill.formats.records import name_key
-from skill.models import Debater, League
+from skill.league.models import League
 
 KEPT_FOR_SECONDS = 600
 

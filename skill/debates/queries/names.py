@@ -7,9 +7,9 @@ from django.db.models import Exists, OuterRef, QuerySet
 
 from annotation.common.errors import Refusal
 from annotation.projects.models import Project
+from skill.debates.models import Debate, Debater, Side, Speaker
 from skill.formats.cells import NAMES
 from skill.formats.records import MAX_SPEAKERS, name_key, person_key
-from skill.models import Debate, Debater, Side, Speaker
 
 SUGGESTIONS = 8
 # A name and its school, with their brackets.

@@ -4,12 +4,14 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from skill.debates.models import Debate, Debater
 from skill.debates.queries.debates import deciding_scores, forecasts_in_order, roles_of
 from skill.debates.queries.names import team_name
 from skill.debates.queries.sides import LineUp, judge_records, line_ups, ranks_of
 from skill.formats.records import Outcome
 from skill.formats.sides import JudgeRecord
-from skill.models import Debate, Debater, Forecast, League
+from skill.league.models import League
+from skill.ratings.models import Forecast
 from skill.stats.catalogue import DEFAULT_PREDICTOR
 
 PLACES = {1: "1st", 2: "2nd", 3: "3rd", 4: "4th"}

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from skill.debates.models import Debate, Debater
 from skill.debates.queries.sides import judge_records, line_ups, side_records
-from skill.models import Debate, Debater
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from django.db.models import QuerySet
 
+from skill.debates.models import Debate, Judge, Speaker
 from skill.formats.sides import JudgeRecord, SideRecord, SpeakerRecord
-from skill.models import Debate, Judge, Speaker
 
 Debates = QuerySet[Debate] | Collection[int]
 BY_SIDE = ("side__debate_id", "side__position", "position")

@@ -23,6 +23,7 @@ from annotation.projects.models import Member, Role
 from skill.debates.actions import debates as actions
 from skill.debates.actions.following import MAX_SENT_DEBATES
 from skill.debates.actions.sentences import send_to_annotation
+from skill.debates.models import Debate, SentDebate
 from skill.debates.queries.debates import (
     STATUSES,
     debate_state,
@@ -39,7 +40,6 @@ from skill.formats.cells import NAMES
 from skill.formats.records import Turn
 from skill.league.queries import league_of
 from skill.league.views.pages import chosen_in, offer_categories, page_of, render_page
-from skill.models import Debate, SentDebate
 from skill.stats.catalogue import PREDICTORS
 
 OTHER_FORECASTS = ("elo", "full")

@@ -15,6 +15,7 @@ from annotation.projects.access import project_button, project_form, project_vie
 from annotation.projects.models import Member, Role
 from skill.debates.actions.debaters import merge_debaters, rename_debater, tell_apart, undo_merge
 from skill.debates.actions.splitting import Share, split_debater, undo_split
+from skill.debates.models import Debater
 from skill.debates.queries.appearances import (
     Group,
     appearances_of,
@@ -26,9 +27,9 @@ from skill.debates.queries.debates import find_debates
 from skill.debates.queries.duplicates import likely_duplicates, with_people
 from skill.debates.queries.names import MOST_TYPED, people_of, spelling_named
 from skill.debates.queries.outcomes import views_of
+from skill.league.models import League
 from skill.league.queries import league_of
 from skill.league.views.pages import render_page
-from skill.models import Debater, League
 
 DUPLICATES_SHOWN = 20
 DECISIONS_SHOWN = 50

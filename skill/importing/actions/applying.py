@@ -19,13 +19,14 @@ from skill.debates.actions.storing import (
     update_debates,
 )
 from skill.debates.actions.tournaments import settle_tournaments
+from skill.debates.models import Debate, SentDebate, Transcript
 from skill.debates.queries.debates import debates_of
 from skill.formats.cells import NAMES, ROOM, Cells, record_of
 from skill.importing.actions.planning import DebatePlan
 from skill.importing.actions.texts import Texts
 from skill.importing.actions.tournaments import store_tournaments
+from skill.importing.models import DebateImport, ImportedFile
 from skill.importing.queries.known import Known
-from skill.models import Debate, DebateImport, ImportedFile, SentDebate, Transcript
 
 
 def apply_plan(project: Project, plan: DebatePlan, stored: DebateImport, texts: Texts) -> bool:

@@ -22,15 +22,17 @@ from annotation.jobs.attempt import Attempt
 from annotation.projects.actions.projects import checked_name, create_project
 from annotation.projects.models import Member, Project, Purpose
 from annotation.projects.queries import find_project
+from skill.debates.models import Transcript
 from skill.importing.actions.applying import apply_plan
 from skill.importing.actions.options import DebateOptions
 from skill.importing.actions.planning import DebatePlan
 from skill.importing.actions.reading import ReadFile, read_sources
 from skill.importing.actions.texts import Texts
+from skill.importing.models import DebateImport
 from skill.importing.queries.known import KnownLeague, revision_of
 from skill.league.actions.changes import lock_league, note_change
+from skill.league.models import League
 from skill.league.queries import league_of
-from skill.models import DebateImport, League, Transcript
 
 ABANDONED_AFTER = timedelta(days=1)
 

@@ -10,6 +10,7 @@ from annotation.common.files.sources import Source
 from annotation.jobs.attempt import Attempt
 from annotation.projects.models import Project
 from skill.debates.actions.storing import refusing_bad_debates
+from skill.debates.models import Debate
 from skill.formats.cells import Cells
 from skill.formats.debate_xml import is_debate_xml
 from skill.formats.files import MAX_DEBATES, digest_of
@@ -18,7 +19,6 @@ from skill.formats.tabroom.entries import Entries
 from skill.formats.tabroom.folders import Folder, gathered
 from skill.formats.tabroom.rounds import open_table, read_round
 from skill.importing.actions.options import DebateOptions
-from skill.models import Debate
 
 READING_SHARE = 0.9
 

@@ -17,14 +17,15 @@ from annotation.common.seen import check_seen
 from annotation.projects.models import Member
 from skill.debates.actions.ordering import settle_order
 from skill.debates.actions.tournaments import settle_tournaments
+from skill.debates.models import Debate
 from skill.formats.cells import NAMES, Cells
 from skill.importing.actions.applying import change_debates, rename_debaters
 from skill.importing.actions.changes import BY_SIDE, is_same
 from skill.importing.actions.texts import Texts
+from skill.importing.models import DebateImport, ImportedFile
 from skill.importing.queries.imports import can_take_back, import_state
 from skill.importing.queries.known import KnownLeague, stored_cells
 from skill.league.actions.changes import lock_league, note_change
-from skill.models import Debate, DebateImport, ImportedFile
 
 
 class TakenBack(NamedTuple):

@@ -8,8 +8,9 @@ from django.db.models import QuerySet
 from annotation.common.errors import Refusal
 from annotation.projects.models import Project
 from skill.debates.actions.storing import transcript_of
+from skill.debates.models import Transcript
 from skill.formats.records import DebateRecord
-from skill.models import DebateImport, Transcript
+from skill.importing.models import DebateImport
 
 BATCH_CHARACTERS = 8_000_000
 BATCH_DEBATES = 2_000

@@ -4,7 +4,8 @@ from django.db.models import Count, Max
 
 from annotation.common.batches import batches
 from annotation.common.seen import State
-from skill.models import Debate, DebateImport
+from skill.debates.models import Debate
+from skill.importing.models import DebateImport
 
 
 def can_take_back(stored: DebateImport) -> bool:

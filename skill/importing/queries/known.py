@@ -8,12 +8,14 @@ from itertools import takewhile
 
 from annotation.common.batches import batches
 from annotation.projects.models import Project
+from skill.debates.models import Debate, pair
 from skill.debates.queries.sides import judge_records, side_records
 from skill.formats.cells import NAMES, Cells, cells_of, record_of
 from skill.formats.records import DebateRecord, Outcome, name_key, person_key
 from skill.formats.results import BYE
 from skill.formats.tabroom.marks import mark_of
-from skill.models import Debate, ImportedFile, League, pair
+from skill.importing.models import ImportedFile
+from skill.league.models import League
 
 FILES_SEARCHED = 5
 

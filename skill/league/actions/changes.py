@@ -6,8 +6,8 @@ from annotation.jobs.control import start_job
 from annotation.jobs.models import Job
 from annotation.labelling.scores.queries import latest_run
 from annotation.projects.models import Member, Project
+from skill.league.models import Evaluation, League
 from skill.league.queries import LABEL_JOB, RATE_JOB, league_of, unfinished_jobs, unlabelled_debates
-from skill.models import Evaluation, League
 
 
 def lock_league(project: Project) -> League:

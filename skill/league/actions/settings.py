@@ -8,8 +8,8 @@ from annotation.common.files.sources import Source
 from annotation.common.seen import check_seen
 from annotation.projects.models import Member, Project
 from skill.league.actions.changes import lock_league, note_change
+from skill.league.models import League
 from skill.league.queries import settings_state, word_list_state
-from skill.models import League
 from skill.stats.word_lists import LIST_NAMES, list_entry
 
 MAX_LEAST_CAREER = 100

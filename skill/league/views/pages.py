@@ -12,8 +12,8 @@ from django.shortcuts import render
 
 from annotation.common.errors import Refusal
 from skill.league.actions.changes import resume_rating, start_labelling
+from skill.league.models import League
 from skill.league.queries import LABEL_JOB, RATE_JOB, SEND_JOB, unfinished_jobs
-from skill.models import League
 
 PAGE_SIZE = 50
 

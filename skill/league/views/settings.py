@@ -15,9 +15,9 @@ from annotation.common.pages.forms import SeenForm, posted, refusals_on
 from annotation.projects.access import project_button, project_form
 from annotation.projects.models import Member, Role
 from skill.league.actions import settings
+from skill.league.models import League
 from skill.league.queries import league_of, settings_state, word_list_state
 from skill.league.views.pages import render_page
-from skill.models import League
 from skill.stats.word_lists import LIST_NAMES, default_list
 
 OPEN_LISTS = {

@@ -7,8 +7,8 @@ from annotation.common.files.sources import Source
 from annotation.jobs.commands import ArgumarkCommand
 from annotation.projects.queries import project_named
 from skill.league.actions.settings import change_settings, set_word_list, use_word_list
+from skill.league.models import League
 from skill.league.queries import league_of
-from skill.models import League
 from skill.stats.word_lists import LIST_NAMES
 
 RULES = {"paper": League.Rule.WINNER, "points": League.Rule.POINTS}

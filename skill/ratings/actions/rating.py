@@ -10,12 +10,14 @@ from annotation.common.batches import batches
 from annotation.common.sql import analyse, delete_in_batches, insert_rows
 from annotation.jobs.attempt import Attempt
 from annotation.jobs.models import Job
+from skill.debates.models import Transcript
 from skill.formats.records import RESULTS
 from skill.importing.actions.imports import sweep_transcripts
 from skill.league.actions.changes import is_evaluated, lock_league
+from skill.league.models import Evaluation, League
 from skill.league.queries import league_of
-from skill.models import Evaluation, FeatureCounts, League, RatingRun, Transcript
 from skill.ratings.actions.run_rows import RunRows
+from skill.ratings.models import FeatureCounts, RatingRun
 from skill.ratings.queries.history import load_played
 from skill.stats.evaluation import evaluate
 from skill.stats.features import VERSION, count_features

@@ -12,7 +12,8 @@ import numpy as np
 from django.db.models import Model
 
 from skill.debates.queries.names import team_name
-from skill.models import Forecast, League, Profile, Rating, TeamRating, team_key
+from skill.league.models import League
+from skill.ratings.models import Forecast, Profile, Rating, TeamRating, team_key
 from skill.ratings.queries.history import Played
 from skill.stats.experiment import in_experiments
 from skill.stats.matches import Match, Team

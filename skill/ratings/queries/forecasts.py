@@ -5,9 +5,10 @@ from typing import Any
 from django.db.models import F, OuterRef, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 
+from skill.debates.models import Side
 from skill.debates.queries.debates import forecasts_in_order
 from skill.formats.cells import NAMES
-from skill.models import League, Side
+from skill.league.models import League
 from skill.stats.catalogue import DEFAULT_PREDICTOR
 
 SIDES = (*NAMES, "third", "fourth")

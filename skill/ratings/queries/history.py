@@ -7,10 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from skill.debates.models import ORDER_OF_PLAY, SentDebate
 from skill.debates.queries.sides import LineUp, judge_records, line_ups, ranks_of
 from skill.formats.records import RESULTS, Outcome, name_key
 from skill.formats.sides import JudgeRecord
-from skill.models import ORDER_OF_PLAY, FeatureCounts, League, SentDebate
+from skill.league.models import League
+from skill.ratings.models import FeatureCounts
 from skill.stats.features import FEATURES
 from skill.stats.matches import Floats, Match
 

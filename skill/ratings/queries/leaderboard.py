@@ -7,7 +7,8 @@ from django.db.models import QuerySet
 from annotation.common.errors import Refusal
 from annotation.common.files.safe_csv import csv_chunks
 from skill.formats.records import name_key
-from skill.models import League, Rating
+from skill.league.models import League
+from skill.ratings.models import Rating
 
 # Each column's natural order. A leading minus reverses it.
 SORTS = {

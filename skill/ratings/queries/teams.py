@@ -8,8 +8,10 @@ from statistics import fmean
 from django.db.models import QuerySet
 
 from annotation.common.errors import Refusal
+from skill.debates.models import Debater
 from skill.debates.queries.names import team_name
-from skill.models import Debater, League, Rating, TeamRating, team_key
+from skill.league.models import League
+from skill.ratings.models import Rating, TeamRating, team_key
 from skill.ratings.queries.leaderboard import MOST_DEBATES, ratings_csv
 from skill.stats.rating import uncertain_win_probability
 

@@ -11,14 +11,15 @@ from annotation.common.charts import Chart, Series, bar_chart
 from annotation.common.pages.forms import refusals_on
 from annotation.projects.access import READERS, project_view
 from annotation.projects.models import Member
+from skill.debates.models import LATEST_FIRST, Debater
 from skill.debates.queries.debates import debates_of_team
 from skill.debates.queries.names import line_up_named
 from skill.debates.queries.outcomes import views_of
 from skill.debates.views.forms import suggest_debaters
 from skill.formats.cells import NAMES
+from skill.league.models import League
 from skill.league.queries import league_of
 from skill.league.views.pages import render_page
-from skill.models import LATEST_FIRST, Debater, League
 from skill.ratings.queries.head_to_head import Contribution, head_to_head
 from skill.ratings.queries.teams import team_size
 

@@ -10,9 +10,10 @@ from django.views.decorators.http import require_safe
 from annotation.common.charts import sparkline
 from annotation.projects.access import READERS, project_view
 from annotation.projects.models import Member
+from skill.league.models import League
 from skill.league.queries import league_of
 from skill.league.views.pages import chosen_in, offer_categories, page_of, render_page
-from skill.models import League, Rating
+from skill.ratings.models import Rating
 from skill.ratings.queries.leaderboard import leaderboard, leaderboard_csv
 from skill.ratings.queries.teams import team_board, team_board_csv
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from django.core.cache import caches
 
 from skill.formats.room_columns import POSITIONS
-from skill.models import League
+from skill.league.models import League
 from skill.stats.sides import LEAST_RANKINGS, position_shares
 from skill.tournaments.queries.results import Played, TournamentFigure, played_in
 

@@ -8,7 +8,7 @@ from django.db.models import Count, Max, Min, OuterRef, Subquery
 
 from annotation.common.seen import State
 from annotation.projects.models import Project
-from skill.models import ORDER_OF_PLAY, Debate
+from skill.debates.models import ORDER_OF_PLAY, Debate
 
 
 @dataclass(frozen=True)

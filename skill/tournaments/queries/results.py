@@ -6,10 +6,11 @@ from statistics import fmean
 
 import numpy as np
 
+from skill.debates.models import ORDER_OF_PLAY, Debate
 from skill.debates.queries.debates import forecasts_in_order
 from skill.debates.queries.sides import LineUp, line_ups
 from skill.formats.records import DROPPED, RESULTS, Outcome
-from skill.models import ORDER_OF_PLAY, Debate, League
+from skill.league.models import League
 from skill.stats.catalogue import DEFAULT_PREDICTOR
 from skill.stats.scores import Estimate, score, share_estimate
 
