@@ -40,7 +40,7 @@ export class Questions {
     const keymap = {
       Enter: () => this.#save(card),
       n: () => this.#save(card),
-      y: () => hint("Press a question's number to answer it."),
+      y: () => this.#sayYes(card),
       u: askWhichIsUnsure,
       Escape: () => this.#ask(card, null),
     };
@@ -108,6 +108,14 @@ export class Questions {
     this.#page.set(card, type, value, () =>
       goesOn ? this.#ask(card, unanswered(card)) : this.#page.draw(card),
     );
+  }
+
+  // A yes-no question that is alone on its screen takes Y as it takes N.
+  #sayYes(card) {
+    const [type, ...others] = card.types;
+    if (others.length || !widgetOf(types[type]).isToggle)
+      return hint("Press a question's number to answer it.");
+    this.#page.set(card, type, "yes", () => this.#page.save(card));
   }
 
   #save(card) {

@@ -12,6 +12,7 @@ import { interruptSpans } from "./span-editor.js";
 
 // Keys that were typed while the stage was empty may still be arriving.
 const GRACE_MS = 400;
+const TOO_SOON = "That key was not counted: it came before this screen was ready.";
 const NOTICE_MS = 20_000;
 const POLL_MS = 5000;
 const RENEW_MS = 30_000;
@@ -169,7 +170,9 @@ export class WorkScreen {
       this.#page.press(name, this.cards.current);
     if (run({ ...panelKeys, z: () => this.#undo() }, name)) return true;
     if (!this.cards.current || performance.now() < this.#deafUntil) {
-      if (name.length === 1 || name === "Enter") this.#lastKeyOnNothing = performance.now();
+      if (name.length > 1 && name !== "Enter") return false;
+      this.#lastKeyOnNothing = performance.now();
+      if (this.cards.current || !byId("loading").hidden) hint(TOO_SOON);
       return false;
     }
     return this.#page.press(name, this.cards.current);
@@ -207,9 +210,10 @@ export class WorkScreen {
     if (reply.guideline_versions) refreshGuidelines(reply.guideline_versions);
     clearTimeout(this.#poll);
     if (wasEmpty && this.cards.current) {
-      if (performance.now() - this.#lastKeyOnNothing < GRACE_MS)
-        this.#deafUntil = performance.now() + GRACE_MS;
+      const isTyping = performance.now() - this.#lastKeyOnNothing < GRACE_MS;
+      if (isTyping) this.#deafUntil = performance.now() + GRACE_MS;
       this.show();
+      if (isTyping) hint(TOO_SOON);
     } else if (wasEmpty && !unsentKeys.size) {
       this.#showEmpty(reply);
     }

@@ -55,6 +55,21 @@ def test_all_types_are_answered_on_one_screen(page_of, first):
     assert Judgment.objects.count() == 8
 
 
+def test_a_key_before_the_text_is_reported_and_y_answers_a_lone_question(page_of, first):
+    route(first, 2)
+    page = page_of(first)
+    page.route("**/sync/", lambda request: request.abort())
+    page.goto(url(first, "annotate"))
+    press(page, "y")
+    expect(page.locator("#hint")).to_contain_text("not counted")
+    page.wait_for_timeout(500)
+    page.unroute("**/sync/")
+    expect(page.locator("#questions .question")).to_have_count(1)
+    press(page, "y", "n")
+    all_saved(page)
+    assert list(Judgment.objects.order_by("id").values_list("value", flat=True)) == ["yes", "no"]
+
+
 def test_a_new_guideline_opens_and_later_answers_carry_its_version(page_of, first, admin):
     of_type = route(first, 3).first().type
     page = visit(page_of(first), first, "annotate", type="normative")
