@@ -83,6 +83,12 @@ def test_after_a_hand_out_the_pool_takes_only_what_it_needs_from_the_shares(corp
     assert heldout_team(corpus) == [first]
 
 
+def test_a_finished_crowd_is_led_to_a_release_and_not_to_the_machine(corpus, admin, client_of):
+    Person(make_link(corpus, answers_per_item=1, places=1), ID).begin().finish()
+    steps = client_of(admin).get(f"/p/{corpus.slug}/").context["steps"]
+    assert [each.route for each in steps] == ["export", "study-links"]
+
+
 def test_ids_reach_the_admins_list_and_nothing_else(corpus, admin, client_of, settings):
     link = make_link(corpus, answers_per_item=1)
     Person(link, ID).begin().finish()

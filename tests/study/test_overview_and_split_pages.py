@@ -45,8 +45,10 @@ def test_the_overview_asks_for_training_when_the_only_run_was_pruned(project, ad
 def test_a_study_link_puts_the_crowd_on_the_overview_and_the_menu(project, admin, client_of):
     add_texts(project, 10)
     make_link(project, questions=0)
-    page = client_of(admin).get(reverse("project", args=["study"])).context
-    assert page["steps"][0].title == "Follow the participants"
+    response = client_of(admin).get(reverse("project", args=["study"]))
+    page = response.context
+    assert [step.title for step in page["steps"]] == ["Follow the participants"]
+    assert "Train the machine" not in response.text
     assert {"Participants", "Voting"} <= {link["label"] for link in page["menu"]()["links"]}
 
 

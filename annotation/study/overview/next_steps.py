@@ -43,6 +43,8 @@ def next_steps(project: Project, stages: Stages) -> Iterator[Step]:
         steps += [SHARES, EXPORT] if project.purpose == Purpose.ESTIMATE else [EXPORT]
     elif is_estimating(project, stages):
         steps += _by_estimate(project, stages)
+    elif is_by_crowd(project, stages):
+        steps += _by_crowd(project, stages)
     elif not stages.is_split:
         steps += _before_the_split(stages)
     else:
@@ -68,6 +70,30 @@ def next_steps(project: Project, stages: Stages) -> Iterator[Step]:
 def is_estimating(project: Project, stages: Stages) -> bool:
     """An estimate is the purpose, or a sample is drawn and heldout has not been handed out."""
     return project.purpose == Purpose.ESTIMATE or (not stages.is_routed and last_draw(project) > 0)
+
+
+def is_by_crowd(project: Project, stages: Stages) -> bool:
+    """A study link made the split, which then has no eval, and no machine has been used since."""
+    uses_stages = stages.eval.propositions or stages.run or stages.is_routed
+    return stages.is_split and not uses_stages and project.study_links.exists()
+
+
+def _by_crowd(project: Project, stages: Stages) -> Iterator[Step]:
+    corpus = stages.corpus
+    if corpus.open and has_open_link(project):
+        yield _follow_participants(stages)
+    elif corpus.open:
+        detail = f"Every link is closed, and {corpus.open:,} items still wait for answers."
+        yield replace(MORE_PLACES, title="Open a link again", detail=detail)
+    if corpus.final and not corpus.open:
+        yield RELEASE
+    if corpus.waiting and not corpus.open:
+        yield MORE_PLACES
+
+
+def _follow_participants(stages: Stages) -> Step:
+    detail = f"A study link is open, and {stages.corpus.open:,} items wait for answers."
+    return Step("Follow the participants", detail, "See the study links", "study-links")
 
 
 def _by_estimate(project: Project, stages: Stages) -> Iterator[Step]:
@@ -124,8 +150,7 @@ def _short_way(propositions: int) -> Step:
 def _during_the_study(project: Project, stages: Stages) -> Iterator[Step]:
     blind = stages.blind
     if stages.corpus.open and has_open_link(project):
-        detail = f"A study link is open, and {stages.corpus.open:,} items wait for answers."
-        yield Step("Follow the participants", detail, "See the study links", "study-links")
+        yield _follow_participants(stages)
     # In the sample, simulated colleagues have already given the other answers.
     elif blind.open and stages.annotators < project.overlap and not project.is_sample:
         detail = (
@@ -209,6 +234,12 @@ CROWD = Step(
     "Label with a crowd or a class",
     "They come through a study link, with no accounts, and a vote settles their answers.",
     "Make a study link",
+    "study-links",
+)
+MORE_PLACES = Step(
+    "Label more of the corpus",
+    "Give a link more places, or make another. It takes as many new texts as they can finish.",
+    "See the study links",
     "study-links",
 )
 FIRST_ROUND = Step(

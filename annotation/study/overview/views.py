@@ -6,7 +6,7 @@ from django.shortcuts import redirect, render
 from annotation.jobs.models import Job
 from annotation.projects.access import EVERYONE, READERS, project_page
 from annotation.projects.models import Member, Role
-from annotation.study.overview.next_steps import is_estimating, next_steps
+from annotation.study.overview.next_steps import is_by_crowd, is_estimating, next_steps
 from annotation.study.overview.queries import stages_of
 from annotation.study.splits.queries import split_obstacle
 
@@ -35,6 +35,7 @@ def _study_overview(request: HttpRequest, member: Member) -> HttpResponse:
         "stages": stages,
         "steps": list(next_steps(project, stages)),
         "is_estimating": is_estimating(project, stages),
+        "is_by_crowd": is_by_crowd(project, stages),
         "jobs": running,
         "can_take_back": member.is_admin and not split_obstacle(project),
     }
