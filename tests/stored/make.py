@@ -64,6 +64,23 @@ def add_crowd_and_league(site):
     site.run("import-debates", "league", "Open")
 
 
+def visitors(site, call):
+    """What a function of `visitors.py` returns in that site, as JSON."""
+    root = str(Path(__file__).parents[2])
+    return site.python(
+        f"import json, sys; sys.path.append({root!r}); from tests.stored import visitors\n"
+        f"print(json.dumps(visitors.{call}))"
+    )
+
+
+def keep(site, folder):
+    site.run("backup", folder / "backup.zip")
+    site.python("from django.db import connection; connection.cursor().execute('VACUUM')")
+    for lock in site.home.glob("*.lock"):
+        lock.unlink()
+    shutil.make_archive(folder / "home", "zip", site.home)
+
+
 def main():
     folder = Path(__file__).parent / version("argumark")
     shutil.rmtree(folder, ignore_errors=True)
@@ -77,11 +94,8 @@ def main():
         add_crowd_and_league(site)
         kept = json.dumps({command: printed(site, command) for command in KEPT})
         (folder / "printed.json.gz").write_bytes(gzip.compress(kept.encode(), mtime=0))
-        site.run("backup", folder / "backup.zip")
-        site.python("from django.db import connection; connection.cursor().execute('VACUUM')")
-        for lock in site.home.glob("*.lock"):
-            lock.unlink()
-        shutil.make_archive(folder / "home", "zip", site.home)
+        (folder / "addresses.json").write_text(visitors(site, "add()") + "\n")
+        keep(site, folder)
     print(f"Wrote {folder}")
 
 

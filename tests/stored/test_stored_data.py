@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from tests.live_site import LiveSite
-from tests.stored.make import printed
+from tests.stored.make import printed, visitors
 
 HERE = Path(__file__).parent
 VERSIONS = sorted(path.parent.name for path in HERE.glob("*/home.zip"))
@@ -34,6 +34,7 @@ def assert_same_export(site, stored):
     else:
         kept = json.loads(gzip.decompress((HERE / stored / "printed.json.gz").read_bytes()))
         assert {command: printed(site, command) for command in kept} == kept
+        visitors(site, f"check(**{json.loads((HERE / stored / 'addresses.json').read_text())})")
     assert exported == expected
 
 
