@@ -11,20 +11,24 @@ from django.conf import settings
 from django.core.management.color import no_style
 from django.db import connection, transaction
 from django.db.migrations.executor import MigrationExecutor
+from django.db.migrations.loader import MigrationLoader
+from django.db.migrations.recorder import MigrationRecorder
 
 from annotation.accounts.models import User
 from annotation.common.errors import Refusal
+from annotation.common.sql import execute
 from annotation.projects.models import Project
 from argumark.backups.backup import MANIFEST, Manifest
 from argumark.backups.parts import work_folder
 from argumark.backups.rows import kept_tables, load_table
 from argumark.pooling import refuse_transaction_pooling
-from argumark.upgrades import prepare_database
+from argumark.upgrades import has_pending_migrations, prepare_database
 
 
 def restore_backup(path: Path) -> Manifest:
     """All or nothing. A backup from an earlier version is loaded as it was, and then upgraded."""
     refuse_transaction_pooling()
+    has_pending_migrations()  # refuses a newer version's database
     _require_empty_site()
     try:
         with ZipFile(path) as archive:
@@ -76,8 +80,21 @@ def _migrate_to(manifest: Manifest) -> Apps:
     targets = list(manifest.migrations.items())
     if not all(target in executor.loader.graph for target in targets):
         raise Refusal(f"This backup is from Argumark {manifest.version}. Upgrade to restore it.")
+    wanted = {each for target in targets for each in executor.loader.graph.forwards_plan(target)}
+    if executor.loader.applied_migrations.keys() - wanted:
+        _drop_tables(executor.loader)
+        executor = MigrationExecutor(connection)
     executor.migrate(targets)
     return executor.loader.project_state(targets).apps
+
+
+def _drop_tables(loader: MigrationLoader) -> None:
+    """Of an empty site that has been started, because not every migration can be undone."""
+    apps = loader.project_state(list(loader.applied_migrations)).apps
+    tables = [*apps.get_models(include_auto_created=True), MigrationRecorder.Migration]
+    with connection.schema_editor() as editor:
+        for name in {each._meta.db_table for each in tables}:
+            editor.execute(editor.sql_delete_table % {"table": editor.quote_name(name)})
 
 
 def _load_rows(archive: ZipFile, manifest: Manifest, apps: Apps) -> None:
@@ -87,6 +104,8 @@ def _load_rows(archive: ZipFile, manifest: Manifest, apps: Apps) -> None:
         name = f"tables/{label}.jsonl"
         if name not in archive.namelist():
             raise BadZipFile(f"it lacks {name}")
+        # A site without accounts may still have been given an LLM.
+        execute(f"DELETE FROM {connection.ops.quote_name(table._meta.db_table)}")
         with io.TextIOWrapper(archive.open(name), encoding="ascii") as lines:
             try:
                 load_table(table, lines)
