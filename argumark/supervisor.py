@@ -128,12 +128,12 @@ class Supervisor:
                 child.process.wait()
 
 
-def sole_use_of_home() -> AcquireReturnProxy:
+def sole_use_of_home(advice: str = "Stop it first.") -> AcquireReturnProxy:
     try:
         return FileLock(settings.ARGUMARK_HOME / "serve.lock").acquire(blocking=False)
     except Timeout:
         home = settings.ARGUMARK_HOME
-        raise Refusal(f"Argumark is already running on {home}. Stop it first.") from None
+        raise Refusal(f"Argumark is already running on {home}. {advice}") from None
 
 
 def end_with_supervisor() -> None:

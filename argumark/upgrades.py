@@ -17,6 +17,7 @@ from filelock import FileLock
 from annotation.common.errors import Refusal
 from argumark.backups.backup import write_backup
 from argumark.backups.parts import unfinished_file, work_folder
+from argumark.supervisor import sole_use_of_home
 
 # Any number that no other program takes as an advisory lock on this database.
 MIGRATION_LOCK = 0x41524755
@@ -28,9 +29,14 @@ def prepare_database(*, keep_copy: bool = True) -> None:
         return
     with _one_process_at_a_time():
         if has_pending_migrations():
-            if keep_copy and MigrationRecorder(connection).applied_migrations():
-                print(f"Upgrading. The database as it was: {_keep_copy()}", file=sys.stderr)
-            call_command("migrate", verbosity=0, skip_checks=True)
+            call_command("migrate", no_backup=not keep_copy, verbosity=0, skip_checks=True)
+
+
+def back_up_before_upgrade() -> None:
+    """Also refuses to change the tables under an earlier version that is still serving."""
+    if MigrationRecorder(connection).applied_migrations() and has_pending_migrations():
+        with sole_use_of_home("Stop it, so that this version can upgrade its database."):
+            print(f"Upgrading. The database as it was: {_keep_copy()}", file=sys.stderr)
 
 
 def has_pending_migrations() -> bool:
@@ -63,28 +69,25 @@ def _one_process_at_a_time() -> Iterator[None]:
 
 
 def _keep_copy() -> Path:
+    """One a day for each schema, so that a failing upgrade that restarts cannot fill the disk."""
     folder = settings.ARGUMARK_HOME / "backups"
+    schema = len(MigrationRecorder(connection).applied_migrations())
+    path = folder / f"before-upgrade-{timezone.now():%Y%m%d}-schema-{schema}.zip"
     try:
         folder.mkdir(exist_ok=True)
-        return _copy_sqlite(folder) if connection.vendor == "sqlite" else _back_up(folder)
+        if connection.vendor == "sqlite":
+            return _copy_sqlite(path.with_suffix(".sqlite3"))
+        write_backup(path, replace=True)
+        return path
     except (sqlite3.Error, OSError) as error:
         raise Refusal(
             f"Nothing was upgraded: a backup could not be written to {folder} ({error}). Make "
-            "room, or run `argumark backup ANOTHER_FOLDER` and then `argumark migrate`."
+            "room, or run `argumark backup ANOTHER_FOLDER` and `argumark migrate --no-backup`."
         ) from error
 
 
-def _copy_sqlite(folder: Path) -> Path:
-    path = folder / f"before-upgrade-{timezone.now():%Y%m%d-%H%M%S}.sqlite3"
+def _copy_sqlite(path: Path) -> Path:
     with work_folder(), unfinished_file(path) as part, closing(sqlite3.connect(part)) as copy:
         copy.execute("PRAGMA journal_mode=OFF")  # a journal would be one more part file
         connection.connection.backup(copy)
-    return path
-
-
-def _back_up(folder: Path) -> Path:
-    """One a day for each schema, so that a failing upgrade that restarts cannot fill the disk."""
-    schema = len(MigrationRecorder(connection).applied_migrations())
-    path = folder / f"before-upgrade-{timezone.now():%Y%m%d}-schema-{schema}.zip"
-    write_backup(path, replace=True)
     return path

@@ -9,6 +9,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 
 from tests.live_site import LiveSite
 from tests.stored.make import printed, visitors
@@ -65,6 +66,7 @@ def test_a_stored_data_folder_gives_the_same_export_and_its_model_still_scores(s
 
 @pytest.mark.parametrize("stored", VERSIONS)
 def test_a_stored_backup_restores_to_the_same_export(site, stored):
+    site.run("set-llm", "--address", f"{site.url}/v1", "--model", "never-asked")  # and migrates
     site.run("restore", HERE / stored / "backup.zip")
     assert_same_export(site, stored)
 
@@ -72,7 +74,9 @@ def test_a_stored_backup_restores_to_the_same_export(site, stored):
 def test_an_upgrade_first_keeps_a_copy_of_the_database(site, database):
     query(database, "DROP TABLE django_session")
     query(database, "DELETE FROM django_migrations WHERE app = 'sessions'")
-    assert "The database as it was" in site.run("status").stderr
+    with FileLock(site.home / "serve.lock"):  # as the earlier version holds it while it serves
+        assert "Stop it, so that" in site.run("serve", check=False).stderr
+    assert "The database as it was" in site.run("migrate").stderr
     assert site.run("status").stderr == ""
     (copy,) = (site.home / "backups").iterdir()
     migrated = "SELECT count(*) FROM django_migrations WHERE app = 'sessions'"
