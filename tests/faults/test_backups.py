@@ -74,6 +74,7 @@ def test_everything_survives_the_way_to_postgresql_and_back(original, team, embe
 
 def test_neither_command_overwrites_anything(original):
     assert "exists already" in original.run("backup", "backup.zip", check=False).stderr
+    assert "no folder" in original.run("backup", "not-mounted/", check=False).stderr
     assert "never overwrites" in original.run("restore", "backup.zip", check=False).stderr
 
 

@@ -6,6 +6,7 @@ from typing import Any
 from django.conf import settings
 from django.utils import timezone
 
+from annotation.common.errors import Refusal
 from annotation.jobs.commands import ArgumarkCommand
 from argumark.backups.backup import write_backup
 from argumark.upgrades import has_pending_migrations
@@ -27,6 +28,8 @@ class Command(ArgumarkCommand):
             path.mkdir(exist_ok=True)
         if path.is_dir():
             path /= f"argumark-{timezone.now():%Y%m%d-%H%M%S}.zip"
+        elif not path.suffix:  # most likely a folder on a disk that is not mounted
+            raise Refusal(f"There is no folder {path}. To name a file, end it in .zip.")
         manifest = write_backup(path)
         if options["json"]:
             self.print_json({"path": str(path), **asdict(manifest)})
