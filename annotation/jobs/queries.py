@@ -22,6 +22,11 @@ class LaneHealth:
     queued: int
     queued_since: datetime | None
 
+    @property
+    def is_unserved(self) -> bool:
+        """Jobs wait, and every worker is dead, frozen or stalled."""
+        return self.queued > 0 and not self.workers
+
 
 def lane_health() -> list[LaneHealth]:
     """Across all projects, because they share the workers."""

@@ -207,6 +207,17 @@ def test_a_worker_that_takes_no_work_is_reported_and_restarted(
     assert health_after(1)["status"] == "ok"
 
 
+def test_a_frozen_worker_is_reported_once_a_job_waits_for_it(start, client):
+    now = timezone.now()
+    Worker.objects.create(name=Worker.name_of(1), lane="machine", seen_at=now + Worker.SILENCE)
+    Worker.objects.create(name=Worker.name_of(2), lane="data", seen_at=now - Worker.SILENCE)
+    assert client.get("/healthz").json()["status"] == "ok"
+    start(add_one)
+    assert client.get("/healthz").json()["status"] == "degraded"
+    with pytest.raises((Refusal, CommandError), match=r"worker 2@.* takes no work"):
+        call_command("status", "--require-worker")
+
+
 def test_a_waiting_job_says_whether_it_lacks_a_worker_or_the_broker(start):
     job = start(add_one)
     assert progress_of(job).lacks_worker

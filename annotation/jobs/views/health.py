@@ -35,9 +35,10 @@ def healthz(request: HttpRequest) -> HttpResponse:
     lanes = lane_health()
     workers = {each.lane: each.workers for each in lanes}
     queued = {each.lane: each.queued for each in lanes}
-    state: dict[str, object] = {"status": "ok", "workers": workers, "queued": queued}
+    status = "degraded" if any(each.stalled or each.is_unserved for each in lanes) else "ok"
+    state: dict[str, object] = {"status": status, "workers": workers, "queued": queued}
     if stalled := {each.lane: each.stalled for each in lanes if each.stalled}:
-        state |= {"status": "degraded", "stalled": stalled}
+        state["stalled"] = stalled
     return JsonResponse(state)
 
 

@@ -21,16 +21,13 @@ class Command(ArgumarkCommand):
         )
 
     def handle(self, *_: Any, require_worker: bool, **options: Any) -> None:
-        host = socket.gethostname()
-        here = Worker.alive().filter(name__endswith=f"@{host}")
-        if require_worker and not here.exists():
-            raise Refusal(f"No worker is alive on {host}.")
-        if require_worker and (stalled := here.filter(is_stalled=True).first()):
-            raise Refusal(f"The worker {stalled} takes no work, though jobs wait for it.")
+        health = lane_health()
+        if require_worker:
+            _require_worker({each.lane for each in health if each.is_unserved})
         lanes = {
             each.lane: {"workers": each.workers, "running": each.running, "queued": each.queued}
             | ({"stalled": each.stalled} if each.stalled else {})
-            for each in lane_health()
+            for each in health
         }
         answers = broker_answers()
         if options["json"]:
@@ -39,3 +36,13 @@ class Command(ArgumarkCommand):
         self.stdout.write(f"broker: {'answering' if answers else 'not answering'}")
         for lane, counts in lanes.items():
             self.stdout.write(f"{lane}: " + ", ".join(f"{k} {n}" for k, n in counts.items()))
+
+
+def _require_worker(unserved_lanes: set[str]) -> None:
+    host = socket.gethostname()
+    here = Worker.objects.filter(name__endswith=f"@{host}")
+    if not any(worker.is_alive for worker in here):
+        raise Refusal(f"No worker is alive on {host}.")
+    for worker in here:
+        if (worker.is_alive and worker.is_stalled) or worker.lane in unserved_lanes:
+            raise Refusal(f"The worker {worker} takes no work, though jobs wait for it.")
