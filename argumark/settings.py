@@ -1,6 +1,7 @@
 """Settings, all drawn from the environment and the data folder."""
 
 import os
+import re
 import secrets
 from importlib.util import find_spec
 from pathlib import Path
@@ -45,6 +46,12 @@ def _address(name: str, example: str, *other_schemes: str) -> str:
     schemes = (example.partition(":")[0], *other_schemes)
     if address and not address.startswith(tuple(f"{scheme}://" for scheme in schemes)):
         raise ImproperlyConfigured(f"{name} must look like {example}")
+    try:
+        _ = urlsplit(address).port
+    except ValueError:
+        raise ImproperlyConfigured(
+            f"{name} has a wrong host or port. In a password, write / as %2F, ? as %3F, # as %23."
+        ) from None
     return address
 
 
@@ -196,12 +203,18 @@ CONTENT_SECURITY_POLICY = {
     }
 }
 
+_api_rate = os.environ.get("ARGUMARK_API_RATE") or "1200/minute"
+if not re.fullmatch(r"[1-9][0-9]*/[smhd][a-z]*", _api_rate):
+    raise ImproperlyConfigured(
+        "ARGUMARK_API_RATE must look like 600/minute (or second, hour, day)."
+    )
+
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": ["annotation.accounts.authentication.PersonalToken"],
     "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_THROTTLE_CLASSES": ["annotation.accounts.authentication.ApiRate"],
-    "DEFAULT_THROTTLE_RATES": {"user": os.environ.get("ARGUMARK_API_RATE", "1200/minute")},
+    "DEFAULT_THROTTLE_RATES": {"user": _api_rate},
     "DEFAULT_METADATA_CLASS": None,
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
     "EXCEPTION_HANDLER": "annotation.common.api.errors.reply_to_error",

@@ -90,6 +90,8 @@ def test_help_lists_the_products_commands_and_makes_no_database(tmp_path):
         ("ARGUMARK_URL", "argumark.example.org", "ARGUMARK_URL must look like"),
         ("DATABASE_URL", "localhost/argumark", "DATABASE_URL must look like"),
         ("REDIS_URL", "localhost:6379", "REDIS_URL must look like"),
+        ("REDIS_URL", "redis://:pass/word@localhost/0", "REDIS_URL has a wrong host or port"),
+        ("ARGUMARK_API_RATE", "600", "600/minute"),
         ("ARGUMARK_WEB_PROCESSES", "0", "from 1 to 32"),
         ("ARGUMARK_HOME", __file__, "ARGUMARK_HOME"),
     ],
