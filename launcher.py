@@ -38,9 +38,14 @@ def main(arguments: list[str]) -> None:
 
 
 def follow_python() -> None:
-    """`run` starts another Python than the environment's only if named, or if that is unfit."""
+    """`run` starts another Python than the environment's only if named, or if that is unfit.
+
+    An upgrade of the system can also put a new version behind the environment's own link.
+    """
+    packages = ENVIRONMENT / "lib" / f"python3.{sys.version_info.minor}"
     with _locked():
-        if PYTHON.exists() and PYTHON.resolve() != Path(sys.executable).resolve():
+        is_same = PYTHON.resolve() == Path(sys.executable).resolve() and packages.exists()
+        if PYTHON.exists() and not is_same:
             check_system()
             say(f"{ENVIRONMENT} was made with another Python, so it is made again.")
             _create_environment(afresh=True)

@@ -61,6 +61,10 @@ def test_only_another_python_makes_the_environment_again(tmp_path, monkeypatch):
     monkeypatch.setattr(launcher, "PYTHON", link)
     monkeypatch.setattr(launcher, "succeeds", lambda *command: not commands.append(command))
     link.symlink_to(sys.executable)
+    launcher.follow_python()  # the link leads here, but the packages are another version's
+    assert "--clear" in commands[0]
+    commands.clear()
+    (tmp_path / f"lib/python3.{sys.version_info.minor}").mkdir(parents=True)
     launcher.follow_python()
     assert not commands
     link.unlink()
