@@ -81,7 +81,7 @@ def _locked() -> Iterator[None]:
 
 def prepare_tests() -> None:
     prepare_environment("dev")
-    if shutil.which("chromium") or shutil.which("chromium-browser"):
+    if any(map(shutil.which, ("chromium-headless-shell", "chromium", "chromium-browser"))):
         return
     is_debian_root = os.geteuid() == 0 and Path("/etc/debian_version").exists()
     if is_debian_root and succeeds("apt-get", "update", "-qq"):

@@ -1,8 +1,10 @@
 """The fixed cast: an admin, two annotators, an adjudicator, a researcher and an outsider."""
 
+import gc
 import os
 import shutil
 from pathlib import Path
+from tempfile import mkdtemp
 
 import pytest
 from django.db import connection
@@ -11,7 +13,7 @@ from hypothesis import settings as hypothesis_settings
 
 from annotation.projects.actions.projects import create_project
 from annotation.projects.models import Role
-from tests.live_site import LiveSite
+from tests.migrated import copy_migrated, migrated_site
 from tests.steps import join
 
 SHARED_DATA = Path(
@@ -50,6 +52,19 @@ def pytest_collection_modifyitems(config, items):
         items[:] = [it for it in items if ("browser" in it.fixturenames) == (half == "only")]
 
 
+def pytest_collection_finish():
+    gc.freeze()  # or each full collection walks through torch and every test again
+
+
+@pytest.fixture(scope="session")
+def django_db_keepdb(django_db_keepdb, django_db_modify_db_settings):
+    """On SQLite, Django is handed a migrated copy, in this run's own folder."""
+    if connection.vendor != "sqlite":
+        return django_db_keepdb
+    copy_migrated(connection.settings_dict["TEST"]["NAME"])
+    return True
+
+
 @pytest.fixture(scope="session")
 def shared_data():
     """The folder of public corpora, which the project does not ship."""
@@ -62,7 +77,8 @@ def shared_data():
 @pytest.fixture(autouse=True)
 def own_home(settings, tmp_path_factory):
     """Ids repeat from test to test, so files named after them need a fresh folder each time."""
-    settings.ARGUMARK_HOME = tmp_path_factory.mktemp("home")
+    # Not `mktemp`, which lists every earlier folder to number the next.
+    settings.ARGUMARK_HOME = Path(mkdtemp(prefix="home-", dir=tmp_path_factory.getbasetemp()))
 
 
 @pytest.fixture
@@ -115,7 +131,7 @@ def client_of():
 @pytest.fixture
 def live_site(tmp_path):
     """`argumark serve` with real workers and no account yet: see `first_admin_link`."""
-    with LiveSite(tmp_path / "site") as site:
+    with migrated_site(tmp_path / "site") as site:
         site.start()
         yield site
     print(site.log())  # shown if the test fails
@@ -126,7 +142,9 @@ def browser():
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
-        path = shutil.which("chromium") or shutil.which("chromium-browser")
+        # The shell, which is also Playwright's own default, opens a context with far less work.
+        programs = ("chromium-headless-shell", "chromium", "chromium-browser")
+        path = next(filter(None, map(shutil.which, programs)), None)
         chromium = playwright.chromium.launch(executable_path=path)
         yield chromium
         chromium.close()

@@ -1,3 +1,5 @@
+"""Migrating takes seconds, so a site gets a migrated copy unless its test is a `first_start`."""
+
 import os
 
 import pytest
@@ -6,6 +8,10 @@ from tests import servers
 from tests.faults.tripwires import SETTINGS
 from tests.live_site import LiveSite
 from tests.live_study import NO_RATE_LIMIT
+from tests.migrated import migrated_site
+
+# A test that needs a second web process starts it.
+ENVIRONMENT = SETTINGS | NO_RATE_LIMIT | {"ARGUMARK_WEB_PROCESSES": "1"}
 
 
 def _require_servers():
@@ -28,19 +34,31 @@ def redis():
         yield server
 
 
+@pytest.fixture(scope="session")
+def migrated_database(tmp_path_factory, postgresql):
+    url = postgresql.new_database()
+    LiveSite(tmp_path_factory.mktemp("migrated"), DATABASE_URL=url).python("pass")
+    return url.rpartition("/")[2]
+
+
 @pytest.fixture
-def embedded(tmp_path):
+def embedded(request, tmp_path):
     """A site on SQLite and the embedded broker. Nothing is started yet."""
-    with LiveSite(tmp_path / "embedded", **SETTINGS, **NO_RATE_LIMIT) as site:
+    make = LiveSite if request.node.get_closest_marker("first_start") else migrated_site
+    with make(tmp_path / "embedded", **ENVIRONMENT) as site:
         yield site
     print(site.log())
 
 
 @pytest.fixture
-def team(tmp_path, postgresql, redis):
+def team(request, tmp_path, postgresql, redis):
     """A site on PostgreSQL and Redis. Nothing is started yet."""
-    addresses = {"DATABASE_URL": postgresql.new_database(), "REDIS_URL": redis.url()}
-    with LiveSite(tmp_path / "team", **SETTINGS, **NO_RATE_LIMIT, **addresses) as site:
+    if request.node.get_closest_marker("first_start"):
+        database = postgresql.new_database()
+    else:
+        database = postgresql.new_database(request.getfixturevalue("migrated_database"))
+    addresses = {"DATABASE_URL": database, "REDIS_URL": redis.url()}
+    with LiveSite(tmp_path / "team", **ENVIRONMENT, **addresses) as site:
         yield site
     print(site.log())
 

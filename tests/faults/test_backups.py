@@ -7,8 +7,8 @@ import psycopg
 import pytest
 
 from tests.faults.tripwires import Tripwire
-from tests.live_site import LiveSite
 from tests.live_study import LiveStudy, write_corpus
+from tests.migrated import migrated_site
 from tests.stored.make import LOAD_SAMPLE
 from tests.stored.test_stored_data import HERE, VERSIONS, assert_same_export
 
@@ -42,18 +42,20 @@ def files_of(site):
 
 @pytest.fixture(scope="module")
 def original(tmp_path_factory):
-    site = LiveSite(tmp_path_factory.mktemp("original"))
+    site = migrated_site(tmp_path_factory.mktemp("original"))
     site.python(LOAD_SAMPLE + MORE)
     site.run("backup", "backup.zip")
     return site
 
 
 @pytest.mark.parametrize("stored", VERSIONS)
+@pytest.mark.first_start
 def test_a_released_backup_restores_into_postgresql(team, stored):
     team.run("restore", HERE / stored / "backup.zip")
     assert_same_export(team, stored)
 
 
+@pytest.mark.first_start
 def test_everything_survives_the_way_to_postgresql_and_back(original, team, embedded):
     rows, files = original.python(DIGESTS), files_of(original)
     assert {path.parts[0] for path in files} >= {"models", "releases", "secret-key"}
@@ -78,6 +80,7 @@ def test_neither_command_overwrites_anything(original):
     assert "never overwrites" in original.run("restore", "backup.zip", check=False).stderr
 
 
+@pytest.mark.first_start
 def test_a_damaged_backup_restores_nothing(original, embedded):
     whole = original.folder / "backup.zip"
     (embedded.folder / "cut.zip").write_bytes(whole.read_bytes()[:-200])
@@ -108,7 +111,7 @@ def test_an_import_that_finishes_during_a_backup_can_be_done_after_the_restore(e
     reading.release()
     assert backup.wait() == 0
 
-    restored = LiveSite(tmp_path / "restored")
+    restored = migrated_site(tmp_path / "restored")
     restored.run("restore", embedded.folder / "backup.zip")
     assert restored.python(do_it) == "3"
 
@@ -140,6 +143,7 @@ with zipfile.ZipFile(sys.argv[1]) as archive:
 """
 
 
+@pytest.mark.first_start
 def test_postgresql_is_backed_up_as_it_was_before_an_upgrade(team, embedded):
     def migrations():
         with psycopg.connect(team.environment["DATABASE_URL"]) as database:

@@ -45,6 +45,7 @@ def test_dot_env_reaches_every_process_and_can_reserve_a_gpu(tmp_path):
     assert device["capabilities"] == ["gpu"]
 
 
+@pytest.mark.first_start
 def test_the_compose_file_runs_a_study_over_several_workers(team, postgresql, redis):
     local = {"0.0.0.0": "127.0.0.1", "8000": team.port, "5432": postgresql.port, "6379": redis.port}
 

@@ -5,8 +5,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 from tests.faults.checks import assert_whole, values
 from tests.faults.tripwires import Tripwire
-from tests.live_site import PATIENCE_SECONDS, LiveSite, free_port, wait_for
+from tests.live_site import PATIENCE_SECONDS, free_port, wait_for
 from tests.live_study import LiveStudy, write_corpus
+from tests.migrated import migrated_site
 
 
 def test_fifty_annotators_with_no_pauses_lose_and_double_nothing(either):
@@ -72,7 +73,7 @@ def test_a_backup_holds_one_moment_and_holds_nobody_up(either):
     reading.release()
     wait_for(lambda: backup.poll() is not None, "the backup")
 
-    with LiveSite(either.folder / "restored") as restored:
+    with migrated_site(either.folder / "restored") as restored:
         restored.run("restore", either.folder / "backup.zip")
         counts = "[Judgment.objects.count(), Item.objects.filter(state='final').count()]"
         assert json.loads(restored.python(f"print({counts})")) == [10, 10]

@@ -144,6 +144,7 @@ def test_a_request_past_a_limit_is_told_the_limit(embedded):
     assert "Traceback" not in embedded.log()
 
 
+@pytest.mark.first_start
 def test_pgbouncer_works_in_session_mode_and_is_refused_in_transaction_mode(team, postgresql):
     port, database = free_port(), team.environment["DATABASE_URL"].rpartition("/")[2]
     server = f"host=127.0.0.1 port={postgresql.port} dbname={database} user=argumark"

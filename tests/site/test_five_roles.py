@@ -5,8 +5,8 @@ import json
 from playwright.sync_api import expect
 
 from tests.five_roles import HOME, Team
-from tests.live_site import LiveSite
 from tests.live_study import CUES, write_corpus
+from tests.migrated import migrated_site
 from tests.tiny_model import build_tiny_model
 
 
@@ -29,7 +29,7 @@ def opinion(name, text, key):
 def test_five_roles_take_a_study_from_upload_to_export(browser, tmp_path):
     corpus = write_corpus(tmp_path / "corpus.csv", 480, labelled=480)
     model = build_tiny_model(tmp_path / "model", ["They we to did never repair road"])
-    with LiveSite(tmp_path) as site:
+    with migrated_site(tmp_path) as site:
         site.start()
         team = Team(browser, site, corpus)
         team.label(["training", "eval"], opinion, at_the_keyboard=3)

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from tests.five_roles import HOME, JOB_PATIENCE_MS, Adjudicator, Admin, Person
 from tests.labelling.browsing import all_saved, press, shown_text
-from tests.live_site import LiveSite
+from tests.migrated import migrated_site
 
 SIZE = 60
 NAMES = {"Urgent": "urgent", "Stance": "stance", "Argument quality": "quality"}
@@ -133,7 +133,7 @@ def test_a_study_with_every_kind_goes_from_upload_to_release(browser, tmp_path):
     corpus = tmp_path / "roads.csv"
     with corpus.open("w", newline="") as file:
         csv.writer(file).writerows([("id", "text"), *((n, text_of(n)) for n in range(SIZE))])
-    with LiveSite(tmp_path) as site:
+    with migrated_site(tmp_path) as site:
         site.start()
         admin = Admin(browser, site, site.first_admin_link, "admin")
         set_up(admin, corpus)
