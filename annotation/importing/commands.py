@@ -24,7 +24,6 @@ from annotation.jobs.commands import ArgumarkCommand, listed_rejections
 
 # The names under which `handle` is given the shared flags. They are those of the options.
 READING_OPTIONS = ("sheet", "header_row", "separator", "encoding")
-SHARED_OPTIONS = ("as_new", "as_version_of", "add_doubtful", *READING_OPTIONS)
 ROWS_SHOWN = 20
 LONGEST_SHOWN = 100
 

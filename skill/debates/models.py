@@ -2,6 +2,7 @@ from django.db import models
 
 from annotation.projects.models import Project
 from skill.formats.records import DROPPED, RESULTS, Outcome, Scores, Turn, Vote, merge_opening
+from skill.formats.sides import versus
 
 OUTCOMES = [(outcome.value, outcome.value) for outcome in Outcome]
 ORDER_OF_PLAY = ("moment", "position")
@@ -137,7 +138,7 @@ class Debate(models.Model):
         indexes = [models.Index(fields=["project", *ORDER_OF_PLAY], name="order_of_play")]
 
     def __str__(self) -> str:
-        return self.topic or f"{self.instigator} v {self.contender or 'nobody (a bye)'}"
+        return self.topic or versus(self.debaters)
 
     @property
     def scores(self) -> Scores | None:

@@ -1,5 +1,6 @@
 """Who stood on each side of a debate and who judged it, as a file gives them."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 
@@ -25,3 +26,8 @@ class JudgeRecord(NamedTuple):
     name: str
     # The position of the side that they voted for.
     vote: int | None = None
+
+
+def versus(sides: Sequence[object]) -> str:
+    """A debate by its sides, of which a bye has one."""
+    return " v ".join(map(str, sides if len(sides) > 1 else [*sides, "nobody (a bye)"]))

@@ -10,13 +10,13 @@ from annotation.common.seen import fingerprint
 from annotation.projects.access import READERS
 from annotation.projects.models import Member
 from annotation.projects.routes import ADMINS, Routes
-from skill.debates.queries import debaters
 from skill.debates.queries.names import debater_named, line_up_named
 from skill.league.actions.changes import resume_rating, start_labelling
 from skill.league.actions.settings import change_settings
 from skill.league.models import League
 from skill.league.queries import Funnel, evaluation_of, funnel, league_of, settings_state
 from skill.ratings.models import Rating, TeamRating
+from skill.ratings.queries import debaters
 from skill.ratings.queries.forecasts import forecast_line, forecast_rows
 from skill.ratings.queries.head_to_head import HeadToHead, head_to_head
 from skill.ratings.queries.leaderboard import SORTS, leaderboard

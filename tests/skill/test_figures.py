@@ -15,7 +15,6 @@ from playwright.sync_api import expect
 from annotation.common.files.sources import Source
 from annotation.jobs.control import cancel_job
 from skill.debates.actions.debates import DebateDetails, correct_debate, delete_debate
-from skill.debates.queries.debaters import career_of
 from skill.debates.queries.debates import outcome_note
 from skill.debates.queries.names import debater_named
 from skill.debates.queries.outcomes import views_of
@@ -24,6 +23,7 @@ from skill.importing.actions.imports import import_debates
 from skill.league.actions.settings import change_settings
 from skill.league.queries import league_of
 from skill.ratings.models import FeatureCounts, Forecast
+from skill.ratings.queries.debaters import career_of
 from skill.stats.features import FEATURES
 from tests.api.client import CheckedClient
 from tests.skill.leagues import (

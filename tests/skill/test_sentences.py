@@ -9,10 +9,10 @@ from skill.debates.actions.debaters import merge_debaters, rename_debater, undo_
 from skill.debates.actions.debates import DebateDetails, correct_debate, delete_debate
 from skill.debates.actions.sentences import send_to_annotation
 from skill.debates.models import SentDebate
-from skill.debates.queries.debaters import type_shares
-from skill.debates.queries.debates import turn_of_proposition
 from skill.debates.queries.names import debater_named
+from skill.debates.queries.transcripts import turn_of_proposition
 from skill.league.queries import league_of
+from skill.ratings.queries.debaters import type_shares
 from skill.stats import features
 from tests.mlworker.study import partly_labelled, train
 from tests.skill.leagues import load, ratings, spoken, work_off

@@ -75,10 +75,6 @@ class Report:
         return any(each.whole.has_intervals for each in self.categories)
 
     @property
-    def has_machines_own(self) -> bool:
-        return any(each.basis == MACHINE for each in self.samples)
-
-    @property
     def period(self) -> str:
         return self.grouping.period if self.grouping else ""
 

@@ -1,22 +1,19 @@
-"""Finding debates, what a change to one rests on, and its transcript."""
+"""Finding debates, naming their sides and result, and what a change to one rests on."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 
 from django.db.models import Count, F, Q, QuerySet
 
 from annotation.common.search import containing
 from annotation.common.seen import State
-from annotation.corpus.models import Proposition
 from skill.debates.models import LATEST_FIRST, Debate, Debater, Side, Speaker
 from skill.debates.queries.names import people_of, team_name
 from skill.debates.queries.rooms import judges_of, sides_of
 from skill.debates.queries.sides import line_ups
-from skill.formats.records import RESULTS, Outcome, Scores, Vote, name_key, outcome_of
+from skill.formats.records import RESULTS, Outcome, Scores, name_key, outcome_of
+from skill.formats.sides import versus
 from skill.league.models import League
 from skill.ratings.models import Forecast
-from skill.stats.features import Piece, mark, top_terms
-from skill.stats.word_lists import word_lists
 
 ROOM_ROLES = (
     "Opening Government",
@@ -121,8 +118,7 @@ def side_names(debate: Debate) -> list[str]:
 
 
 def title_of(debate: Debate) -> str:
-    names = side_names(debate)
-    return debate.topic or " v ".join(names if len(names) > 1 else [*names, "nobody (a bye)"])
+    return debate.topic or versus(side_names(debate))
 
 
 def forecasts_in_order(league: League) -> QuerySet[Forecast]:
@@ -161,35 +157,3 @@ def outcome_note(league: League, debate: Debate) -> str:
     if not debate.points:
         remedy = "To change the result, correct the scores."
     return f"{conflict} This project’s rule is total points, so “{leader}” wins. {remedy}"
-
-
-@dataclass(frozen=True)
-class MarkedTranscript:
-    # Each with its side.
-    turns: list[tuple[int, list[Piece]]]
-    fightin_words: list[tuple[str, list[str]]]
-    votes: list[Vote]
-    # What the votes come to under the paper's rule.
-    vote_scores: Scores
-
-
-def marked_transcript(league: League, debate: Debate) -> MarkedTranscript | None:
-    if debate.transcript is None:
-        return None
-    lists, votes = word_lists(league.word_lists), debate.transcript.votes
-    terms = top_terms(debate.transcript.counted_turns, lists)
-    sets = [set(each) for each in terms]
-    converts = [vote.converted_to for vote in votes]
-    return MarkedTranscript(
-        [(side, mark(text, sets, lists)) for side, text in debate.transcript.turns],
-        list(zip(side_names(debate), terms, strict=False)),
-        votes,
-        (converts.count(0), converts.count(1)),
-    )
-
-
-def turn_of_proposition(proposition: Proposition) -> tuple[Debate, int] | None:
-    """The debate, and the turn counted from 1, that a sentence was sent from."""
-    external_id, turn = (str(proposition.extra.get(key, "")) for key in ("debate", "turn"))
-    debate = proposition.project.debates.filter(external_id=external_id).first()
-    return (debate, int(turn)) if debate and turn.isdecimal() and len(turn) < 5 else None

@@ -9,12 +9,11 @@ from skill.debates.queries.debates import deciding_scores, forecasts_in_order, r
 from skill.debates.queries.names import team_name
 from skill.debates.queries.sides import LineUp, judge_records, line_ups, ranks_of
 from skill.formats.records import Outcome
-from skill.formats.sides import JudgeRecord
+from skill.formats.sides import JudgeRecord, versus
 from skill.league.models import League
 from skill.ratings.models import Forecast
 from skill.stats.catalogue import DEFAULT_PREDICTOR
 
-PLACES = {1: "1st", 2: "2nd", 3: "3rd", 4: "4th"}
 GOOD = ("Won", "1st", "Advanced")
 
 
@@ -89,8 +88,7 @@ class DebateView:
 
     @property
     def title(self) -> str:
-        names = [side.code or side.name for side in self.sides]
-        return self.debate.topic or " v ".join([*names, "nobody (a bye)"][: max(2, len(names))])
+        return self.debate.topic or versus([side.code or side.name for side in self.sides])
 
     @property
     def description(self) -> str:
@@ -169,7 +167,7 @@ def _view(
             seats=[Seat(people[pk], given, Move(*m) if m else None) for pk, given, m in seats],
             code=side.name if is_coded else "",
             score=scores[at] if scores and at < 2 else None,
-            result=_place(side) if ranks else {1: "Won", 0: "Lost", 0.5: "Tied", None: ""}[share],
+            result=side.place if ranks else {1: "Won", 0: "Lost", 0.5: "Tied", None: ""}[share],
             chance=places["first"][at] if places else None,
             top_two=places["top_two"][at] if "top_two" in places else None,
             move=Move(*rated.ratings[at]) if rated else None,
@@ -185,7 +183,3 @@ def _is_of(forecast: Forecast, sides: list[LineUp]) -> bool:
     seen = [{row[0] for row in side} for side in forecast.people or ()]
     alone = [{forecast.instigator_id}, {forecast.contender_id}]
     return (seen or alone) == [set(side.people) for side in sides]
-
-
-def _place(side: LineUp) -> str:
-    return PLACES.get(side.rank or 0) or ("Advanced" if side.advances else "Went out")

@@ -12,6 +12,7 @@ from skill.formats.sides import JudgeRecord, SideRecord, SpeakerRecord
 
 Debates = QuerySet[Debate] | Collection[int]
 BY_SIDE = ("side__debate_id", "side__position", "position")
+PLACES = {1: "1st", 2: "2nd", 3: "3rd", 4: "4th"}
 
 
 class LineUp(NamedTuple):
@@ -22,6 +23,11 @@ class LineUp(NamedTuple):
     points: tuple[float | None, ...]
     rank: int | None = None
     advances: bool | None = None
+
+    @property
+    def place(self) -> str:
+        """Its result in a ranked room."""
+        return PLACES.get(self.rank or 0) or ("Advanced" if self.advances else "Went out")
 
 
 def line_ups(debates: Debates) -> dict[int, list[LineUp]]:

@@ -28,13 +28,12 @@ from skill.debates.queries.debates import (
     STATUSES,
     debate_state,
     find_debates,
-    marked_transcript,
     outcome_note,
     sending_state,
     title_of,
-    turn_of_proposition,
 )
 from skill.debates.queries.outcomes import views_of
+from skill.debates.queries.transcripts import marked_transcript, turn_of_proposition
 from skill.debates.views.forms import CorrectionForm, DebateForm, SpeechesForm, suggest_debaters
 from skill.formats.cells import NAMES
 from skill.formats.records import Turn

@@ -13,6 +13,7 @@ from annotation.common.files.report import Report, location
 from skill.formats.cells import NAMES, STORED, Cells, record_of
 from skill.formats.files import digest_of
 from skill.formats.records import DROPPED, name_key, usual_spellings
+from skill.formats.sides import versus
 from skill.importing.actions.changes import HOW_TO_APPLY, difference, edited, misfit, shown
 from skill.importing.actions.folder_rows import completed, in_order
 from skill.importing.actions.options import DebateOptions
@@ -293,4 +294,4 @@ def _digest(debate: Known, row: Cells) -> str:
 
 
 def _about(cells: Cells) -> str:
-    return f"{cells['instigator']} v {cells['contender'] or 'nobody (a bye)'}"
+    return versus([cells[side] for side in NAMES if cells[side]])

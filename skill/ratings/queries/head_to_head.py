@@ -8,9 +8,9 @@ import numpy as np
 from scipy.special import expit
 
 from skill.debates.models import Debater
-from skill.debates.queries.debaters import profile_of
 from skill.league.models import League
 from skill.ratings.models import Profile
+from skill.ratings.queries.debaters import profile_of
 from skill.ratings.queries.teams import LineUp, chance_of, line_up
 from skill.stats.elo import win_probability
 from skill.stats.features import FEATURES

@@ -12,6 +12,7 @@ from skill.debates.models import Debater
 from skill.debates.queries.names import team_name
 from skill.league.models import League
 from skill.ratings.models import Rating, TeamRating, team_key
+from skill.ratings.queries.debaters import rating_of
 from skill.ratings.queries.leaderboard import MOST_DEBATES, ratings_csv
 from skill.stats.rating import uncertain_win_probability
 
@@ -78,8 +79,7 @@ def chance_of(league: League, first: LineUp, second: LineUp) -> float:
 
 
 def _rating(league: League, debater: Debater) -> Rating:
-    ratings = Rating.objects.filter(run=league.run_id or 0, debater=debater)
-    rating = next((each for each in ratings if not each.category), None)
+    rating = rating_of(league, debater)
     if rating is None and not league.is_current:
         raise Refusal(f"“{debater}” has no rating yet. Ask again once the ratings are renewed.")
     if rating is None:

@@ -14,7 +14,6 @@ from annotation.projects.access import (
 )
 from annotation.projects.models import Member
 from skill.debates.models import LATEST_FIRST
-from skill.debates.queries import debaters as queries
 from skill.debates.queries.appearances import debater_state
 from skill.debates.queries.debates import debates_of_team, find_debates
 from skill.debates.queries.names import (
@@ -29,6 +28,7 @@ from skill.formats.records import MAX_SPEAKERS, storable
 from skill.league.queries import league_of
 from skill.league.views.pages import page_of, render_page
 from skill.ratings.models import team_key
+from skill.ratings.queries import debaters as queries
 from skill.ratings.queries.teams import team_board, teams_of
 from skill.ratings.views.head_to_head import asking_for
 

@@ -14,7 +14,6 @@ from skill.league.models import League
 from skill.stats.catalogue import DEFAULT_PREDICTOR
 from skill.stats.scores import Estimate, score, share_estimate
 
-PLACES = {1: "1st", 2: "2nd", 3: "3rd", 4: "4th"}
 LEAST_FORECASTS = 10
 
 
@@ -22,7 +21,7 @@ LEAST_FORECASTS = 10
 class Seat:
     name: str
     people: tuple[int, ...]
-    # "Won", "Lost", "Tied", a place such as "2nd", "Advanced" or "Out". Empty if it is not rated.
+    # "Won", "Lost", "Tied", or a `LineUp.place`. Empty if it is not rated.
     result: str
     # From 1. None unless all the teams are ranked.
     rank: int | None
@@ -104,8 +103,7 @@ def played_in(league: League, tournament_id: int) -> list[Played]:
 def _seat(side: LineUp, position: int, outcome: Outcome) -> Seat:
     result, rank = "", None
     if outcome == Outcome.RANKED:
-        rank = side.rank
-        result = PLACES.get(rank or 0) or ("Advanced" if side.advances else "Out")
+        result, rank = side.place, side.rank
     elif outcome in RESULTS:
         share = abs(position - RESULTS[outcome])
         result, rank = {1: ("Won", 1), 0: ("Lost", 2), 0.5: ("Tied", None)}[share]
