@@ -12,7 +12,6 @@ from django.core.management.color import no_style
 from django.db import connection, transaction
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
-from django.db.migrations.recorder import MigrationRecorder
 
 from annotation.accounts.models import User
 from annotation.common.errors import Refusal
@@ -91,9 +90,9 @@ def _migrate_to(manifest: Manifest) -> Apps:
 def _drop_tables(loader: MigrationLoader) -> None:
     """Of an empty site that has been started, because not every migration can be undone."""
     apps = loader.project_state(list(loader.applied_migrations)).apps
-    tables = [*apps.get_models(include_auto_created=True), MigrationRecorder.Migration]
+    names = {each._meta.db_table for each in apps.get_models(include_auto_created=True)}
     with connection.schema_editor() as editor:
-        for name in {each._meta.db_table for each in tables}:
+        for name in names | {"django_migrations"}:
             editor.execute(editor.sql_delete_table % {"table": editor.quote_name(name)})
 
 
