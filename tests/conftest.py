@@ -53,7 +53,9 @@ def pytest_collection_modifyitems(config, items):
 
 
 def pytest_collection_finish():
-    gc.freeze()  # or each full collection walks through torch and every test again
+    # By default the collector takes a tenth of the time, walking through torch again and again.
+    gc.freeze()
+    gc.set_threshold(10_000)
 
 
 @pytest.fixture(scope="session")
