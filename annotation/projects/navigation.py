@@ -130,7 +130,7 @@ def _entries(project: Project) -> list[MenuItem]:
 
 def _is_on_path(entry: MenuItem, project: Project, has_crowd: bool) -> bool:
     if entry.route in WITH_A_CROWD:
-        return has_crowd
+        return has_crowd and not project.is_league
     return project.purpose in entry.purposes or (
         entry.route == "skill" and project.debates.exists()
     )

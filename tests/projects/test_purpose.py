@@ -6,6 +6,7 @@ import pytest
 from django.apps import apps
 from django.core.management import call_command
 
+from annotation.labelling.models import State
 from annotation.projects.models import Project
 from annotation.study.settings.actions import change_settings
 from mlworker.actions.sampling import start_draw
@@ -53,10 +54,20 @@ def test_data_of_another_purpose_stays_in_the_menu(project, client, client_of):
 def test_an_estimate_leads_to_the_sample(project, client):
     open_blind(project, ["We must act."])
     change_settings(project, purpose="estimate")
-    assert "Draw a sample" in client.get(f"/p/{project.slug}/").text
+    page = client.get(f"/p/{project.slug}/").text
+    assert ("Draw a sample" in page, "Stage 1" in page) == (True, False)
     shown, more = menu(client, project)
     assert "Estimates" in shown
     assert "Machine" in more
+
+
+def test_a_dataset_goes_on_once_its_sample_is_answered(project, client):
+    add_texts(project, 40)
+    start_draw(project, 20, ["normative"])
+    work_off(project)
+    project.items.update(state=State.FINAL)
+    routes = [each.route for each in client.get(f"/p/{project.slug}/").context["steps"]]
+    assert routes[:3] == ["estimates", "machine", "split"]
 
 
 def test_existing_projects_get_the_purpose_that_their_data_shows(project):
