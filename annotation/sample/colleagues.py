@@ -41,9 +41,6 @@ class SimulatedAnnotator:
         types = active_types(self.member.project)
         while (left := items_left(self.member, [queue], types).total() - leaving * len(types)) > 0:
             count = min(-(-left // len(types)), PROPOSITIONS_AT_A_TIME)
-            # A whole batch: a fair share would shrink to one proposition as the queue empties.
-            with locked_workload(self.member) as workload:
-                workload.take(queue, {each.pk for each in types}, count, at_least=count)
             held = claim(self.member, queue, types, count)
             if not held:
                 return
