@@ -1,7 +1,11 @@
-from django.db import models
+from typing import TypeVar
+
+from django.db import connection, models
 from django.db.models import TextChoices
 
 from annotation.projects.models import Member, Project
+
+Row = TypeVar("Row", bound=models.Model)
 
 
 class Split(TextChoices):
@@ -43,23 +47,45 @@ class CorpusImport(models.Model):
 
 
 class Arrival(models.Model):
-    """An import that is being saved. It and the propositions with these ids are not there yet.
+    """An import that is being saved. It and the rows with these ids are not there yet.
 
-    Deleting this row shows them all at once. Only one at a time has any ids.
+    Deleting this row shows them all at once. Only one at a time has any ids, and only on SQLite.
     """
 
     corpus_import = models.OneToOneField(CorpusImport, models.PROTECT, related_name="arrival")
-    first_id = models.BigIntegerField()
-    last_id = models.BigIntegerField()
+    first_proposition = models.BigIntegerField(db_default=0)
+    last_proposition = models.BigIntegerField(db_default=0)
+    first_item = models.BigIntegerField(db_default=0)
+    last_item = models.BigIntegerField(db_default=0)
+    first_judgment = models.BigIntegerField(db_default=0)
+    last_judgment = models.BigIntegerField(db_default=0)
+    # The ids of the annotators that its judgments brought. They go if it is never finished.
+    new_members = models.JSONField(default=list)
 
     def __str__(self) -> str:
         return f"Arrival of import {self.corpus_import_id}"
 
 
-def has_arrived(proposition_id: str) -> str:
-    """SQL. It needs only the id, which every index has, so it changes no query's plan."""
-    first, last = (f"(SELECT MAX({end}_id) FROM annotation_arrival)" for end in ("first", "last"))
-    return f"(({proposition_id} BETWEEN {first} AND {last}) IS NOT TRUE)"
+def has_arrived(row_id: str, table: str = "proposition") -> str:
+    """SQL. It needs only the id, which every index of SQLite's has, so it changes no plan."""
+    if connection.vendor != "sqlite":
+        return "TRUE"
+    first, last = (
+        f"(SELECT COALESCE(MAX({end}_{table}), 0) FROM annotation_arrival)"
+        for end in ("first", "last")
+    )
+    return f"(+{row_id} > {last} OR +{row_id} < {first})"
+
+
+class ArrivedRows(models.Manager[Row]):
+    """Without the propositions, items or judgments that an `Arrival` hides."""
+
+    def get_queryset(self) -> models.QuerySet[Row]:
+        rows = super().get_queryset()
+        if connection.vendor != "sqlite":
+            return rows
+        template = has_arrived("%(expressions)s", str(self.model._meta.model_name))
+        return rows.filter(models.Func("id", template=template, output_field=models.BooleanField()))
 
 
 class LeftOut(TextChoices):
@@ -74,14 +100,7 @@ class LeftOut(TextChoices):
     UNDONE = "undone", "made by an edit that was undone"
 
 
-class Stored(models.Manager["Proposition"]):
-    def get_queryset(self) -> models.QuerySet["Proposition"]:
-        template = has_arrived("%(expressions)s")
-        is_there = models.Func("id", template=template, output_field=models.BooleanField())
-        return super().get_queryset().filter(is_there)
-
-
-class InCorpus(Stored):
+class InCorpus(ArrivedRows["Proposition"]):
     def get_queryset(self) -> models.QuerySet["Proposition"]:
         return super().get_queryset().filter(left_out="")
 
@@ -111,7 +130,7 @@ class Proposition(models.Model):
 
     # As `project.propositions` too. Only `stored` has those that are left out.
     objects = InCorpus()
-    stored = Stored()
+    stored = ArrivedRows["Proposition"]()
 
     class Meta:
         constraints = [

@@ -3,7 +3,7 @@ from django.db.models import Q, TextChoices
 from django.utils import timezone
 
 from annotation.common.append_only import AppendOnly, AppendOnlyQuerySet
-from annotation.corpus.models import CorpusImport, Proposition, Split
+from annotation.corpus.models import ArrivedRows, CorpusImport, Proposition, Split
 from annotation.projects.models import Member, Project
 from annotation.questions.answer import Answer
 from annotation.questions.models import PropositionType
@@ -92,7 +92,7 @@ SETTLED = Q(state=State.FINAL.value, origin=Origin.VOTED.value)
 ASKED_AGAIN = Q(state=State.OPEN.value, answered__gte=models.F("wanted"))
 
 
-class ItemsInCorpus(models.Manager["Item"]):
+class ItemsInCorpus(ArrivedRows["Item"]):
     def get_queryset(self) -> models.QuerySet["Item"]:
         return super().get_queryset().exclude(state=LEFT_OUT)
 
@@ -156,7 +156,7 @@ class Item(models.Model):
     # Only `stored` has the items of what is left out. Those have no label and none is unassigned,
     # so a search for either may use `stored` to stay inside an index that lacks `state`.
     objects = ItemsInCorpus()
-    stored = models.Manager()  # noqa: DJ012 (the first manager is the default)
+    stored = ArrivedRows["Item"]()
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["proposition", "type"], name="one_item")]
@@ -286,13 +286,15 @@ class StoredAnswer(AppendOnly):
         return Answer.in_row(self)
 
 
-class SomeJudgments(models.Manager["Judgment"]):
+class SomeJudgments(ArrivedRows["Judgment"]):
+    _queryset_class = AppendOnlyQuerySet
+
     def __init__(self, **where: bool) -> None:
         super().__init__()
         self.where = where
 
-    def get_queryset(self) -> AppendOnlyQuerySet["Judgment"]:
-        return AppendOnlyQuerySet(self.model, using=self._db).filter(**self.where)
+    def get_queryset(self) -> models.QuerySet["Judgment"]:
+        return super().get_queryset().filter(**self.where)
 
 
 class CountedJudgments(SomeJudgments):

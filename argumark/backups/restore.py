@@ -16,6 +16,8 @@ from django.db.migrations.loader import MigrationLoader
 from annotation.accounts.models import User
 from annotation.common.errors import Refusal
 from annotation.common.sql import execute
+from annotation.corpus.models import Arrival
+from annotation.importing.actions.steps import arriving
 from annotation.projects.models import Project
 from argumark.backups.backup import MANIFEST, Manifest
 from argumark.backups.parts import work_folder
@@ -40,6 +42,7 @@ def restore_backup(path: Path) -> Manifest:
             f"{path} is damaged, or not a backup ({error}). Nothing was restored."
         ) from error
     prepare_database(keep_copy=False)  # the backup is one
+    arriving.clear(Arrival.objects.all())  # PostgreSQL would show them
     return manifest
 
 

@@ -18,6 +18,17 @@ from annotation.publishing.actions.releases import start_release
 project = Project.objects.get()
 run_to_end(start_release(project, "v1", "Notes: \\\\N \\t 😀", False, project.members.first()))
 """
+BACKUP_MIDWAY = """
+from pathlib import Path
+from annotation.importing.actions.imports import import_files
+from annotation.importing.actions.steps import arriving
+from annotation.projects.actions.projects import create_project
+from argumark.backups.backup import write_backup
+
+write = arriving.write_unseen
+arriving.write_unseen = lambda *a, **k: (write(*a, **k), write_backup(Path("backup.zip")))
+import_files(create_project("Study"), ["large.csv"])
+"""
 # Read through the models, not through the backup's own code.
 DIGESTS = """
 import hashlib, json
@@ -53,6 +64,15 @@ def original(tmp_path_factory):
 def test_a_released_backup_restores_into_postgresql(team, stored):
     team.run("restore", HERE / stored / "backup.zip")
     assert_same_export(team, stored)
+
+
+def test_a_backup_during_a_large_import_has_none_of_it_on_postgresql(embedded, team):
+    write_corpus(embedded.folder / "large.csv", 2000, labelled=2000)
+    embedded.python(BACKUP_MIDWAY)
+    team.run("restore", embedded.folder / "backup.zip")
+    counts = "print([it.stored.count() for it in (Proposition, Item, Judgment)])"
+    assert json.loads(embedded.python(counts)) == [2000, 8000, 8000]
+    assert json.loads(team.python(counts)) == [0, 0, 0]
 
 
 @pytest.mark.first_start

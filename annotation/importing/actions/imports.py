@@ -147,7 +147,8 @@ class _Import:
         saving = Saving(stored, planned, basis, attempt.writing if attempt else transaction.atomic)
         with large_cache(), saving.into(target, insists=insists):
             _set_authors_aside(stored, reading.set_aside)
-            count_votes(stored.project)
+            if planned.plan.totals["labels"] or planned.reworded:
+                count_votes(stored.project)
             result = _record(stored, planned)
             if attempt:
                 attempt.finish(warnings_in_full(asdict(result) | {"unread": outcome["unread"]}))

@@ -63,10 +63,14 @@ class Saving:
         return is_plain and planned.plan.totals["added"] >= LARGE_FROM
 
     def _only_adds(self) -> bool:
+        totals = self.planned.plan.totals
+        return self._has_plain_labels() and not (totals["updated"] or totals["moved"])
+
+    def _has_plain_labels(self) -> bool:
+        """They need no change to a question first, and no item is to be put in a queue."""
         planned, found = self.planned, self.planned.reading.found
         return not (
-            any(planned.plan.totals[name] for name in ("updated", "moved"))
-            or any(each.is_added for each in planned.reading.offered.values())
+            any(each.is_added for each in planned.reading.offered.values())
             or (found.redefined or found.widened or planned.stage.has_placements)
         )
 
@@ -100,7 +104,8 @@ class Saving:
         stored = self.stored
         # The slices keep to the split as it is now, which a change meanwhile must not alter.
         stored.project = Project._base_manager.get(pk=project.pk)
-        revision = corpus_revision(project)
+        revision, guidelines = corpus_revision(project), _guideline_versions(project)
+        with_labels = bool(self.planned.plan.totals["labels"]) and self._has_plain_labels()
         self._check(project)
 
         def check() -> None:
@@ -108,8 +113,10 @@ class Saving:
                 raise Refusal("This project has been deleted.")
             if corpus_revision(project) != revision:
                 raise Overtaken
+            if with_labels and _guideline_versions(project) != guidelines:
+                raise Overtaken
 
-        arriving.write_unseen(stored, self.writing, check)
+        arriving.write_unseen(stored, self.writing, check, with_labels=with_labels)
         with self.writing():
             check()
             self._check(project)
@@ -118,7 +125,11 @@ class Saving:
             stored.project = project
             arriving.follow_split(stored)
             self._change_questions()
-            applying.apply(stored, self.planned.stage, {}, None, has_propositions=True)
+            applying.apply(
+                stored, self.planned.stage, {}, None, has_propositions=True, has_labels=with_labels
+            )
+            if with_labels:
+                outdate_counts(project)  # they may have gone past these records' ids
             yield
 
     @contextmanager
@@ -127,8 +138,7 @@ class Saving:
         stored = self.stored
 
         def made_from() -> object:
-            versions = project.types.order_by("id").values_list("id", "guideline_version")
-            return project.split_at, list(versions)
+            return project.split_at, _guideline_versions(project)
 
         with self.writing():
             arriving.queue_behind_imports(project)
@@ -174,6 +184,10 @@ class Saving:
         add_questions(self.stored, reading.offered.values())
         redefine(self.stored.project, reading.found.redefined.values())
         add_options(self.stored, reading.found.widened.values())
+
+
+def _guideline_versions(project: Project) -> list[tuple[int, int]]:
+    return list(project.types.order_by("id").values_list("id", "guideline_version"))
 
 
 @contextmanager

@@ -107,7 +107,7 @@ def _take_back(corpus_import: CorpusImport) -> None:
     remove_options(corpus_import)
     remove_questions(corpus_import)
     for member in project.members.filter(pk__in=authors - {None}, user=None, roles=[]):
-        answers = Judgment.stored.filter(member=member)
+        answers = Judgment._base_manager.filter(member=member)  # also those that are arriving
         if not any(rows.exists() for rows in (answers, member.adjudications, member.marks)):
             member.delete()
     _mend_split(project)

@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from annotation.common.batches import batches
 from annotation.common.sql import execute
-from annotation.corpus.models import Split
+from annotation.corpus.models import Split, has_arrived
 from annotation.labelling.actions.items import outdate_counts, settle
 from annotation.labelling.actions.leases import revoke
 from annotation.labelling.models import Assignment, Item, Judgment, Origin, Queue, State
@@ -63,8 +63,8 @@ def _mark_answers(member: Member) -> list[int]:
     changing = Judgment.given.filter(member=member, is_set_aside=not is_aside)
     if ids := sorted(set(changing.values_list("item", flat=True))):
         execute(
-            """UPDATE annotation_judgment SET is_set_aside = %s
-            WHERE member_id = %s AND NOT is_check""",
+            f"""UPDATE annotation_judgment SET is_set_aside = %s
+            WHERE member_id = %s AND NOT is_check AND {has_arrived("id", "judgment")}""",
             [is_aside, member.pk],
         )
         outdate_counts(member.project)

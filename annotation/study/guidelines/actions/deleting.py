@@ -4,6 +4,7 @@ from django.db import transaction
 
 from annotation.common.errors import Refusal
 from annotation.common.sql import execute
+from annotation.corpus.models import has_arrived
 from annotation.projects.models import Member
 from annotation.questions.models import PropositionType
 from annotation.questions.queries import active_types
@@ -14,6 +15,9 @@ ITEMS = "SELECT id FROM annotation_item WHERE type_id = %s"
 REMOVALS = (
     f"DELETE FROM annotation_assignment WHERE item_id IN ({ITEMS})",
     f"DELETE FROM annotation_disputelease WHERE item_id IN ({ITEMS})",
+    # Those of an import that is still arriving, which will have to plan again.
+    f"""DELETE FROM annotation_judgment
+    WHERE item_id IN ({ITEMS}) AND NOT {has_arrived("id", "judgment")}""",
     "DELETE FROM annotation_knownanswer WHERE type_id = %s",
     "DELETE FROM annotation_item WHERE type_id = %s",
     "DELETE FROM annotation_wave WHERE type_id = %s",
