@@ -1,7 +1,7 @@
 """Plain SQL, for work on more rows than it pays to build model objects for."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
 from django.db import connection, models
@@ -9,6 +9,7 @@ from django.db import connection, models
 from annotation.common.batches import batches
 
 WORTH_ANALYSING = 200
+CACHE_KILOBYTES = 48_000
 
 
 def execute(sql: str, parameters: Any = None) -> int:
@@ -62,6 +63,27 @@ def analyse(*tables: str, rows: int) -> None:
     """After adding many rows. Planned as for an empty table, a join would take quadratic time."""
     if connection.vendor == "postgresql" and rows >= WORTH_ANALYSING:
         execute(f"ANALYZE (SKIP_LOCKED) {', '.join(tables)}")
+
+
+@contextmanager
+def pragmas(**values: int | str) -> Iterator[None]:
+    """SQLite's settings for this connection, until the block ends."""
+    names = set(values if connection.vendor == "sqlite" else ())
+    if connection.in_atomic_block:
+        names -= {"synchronous", "temp_store"}  # which it would refuse
+    usual = {name: fetch(f"PRAGMA {name}")[0][0] for name in names}
+    for name in usual:
+        execute(f"PRAGMA {name} = {values[name]}")
+    try:
+        yield
+    finally:
+        for name in () if connection.needs_rollback else usual:
+            execute(f"PRAGMA {name} = {usual[name]}")
+
+
+def large_cache() -> AbstractContextManager[None]:
+    """With its usual 2 MB, SQLite writes the same pages of an index out again and again."""
+    return pragmas(cache_size=-CACHE_KILOBYTES)
 
 
 @contextmanager

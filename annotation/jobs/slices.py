@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from django.db import connection
 
-from annotation.common.sql import fetch
+from annotation.common.sql import fetch, pragmas
 
 T = TypeVar("T")
 # Begins a transaction, and takes whatever lock the work needs.
@@ -16,8 +16,9 @@ Writing = Callable[[], AbstractContextManager[object]]
 # About as long as a few answers take.
 SLICE_SECONDS = 0.02
 # However slow the machine, the work must outweigh what each transaction costs.
-SMALLEST = 50
-LONGEST_PAUSE_SECONDS = 0.1
+SMALLEST = 20
+# On SQLite a write outside a transaction has no place in the queue, and needs a gap.
+PAUSE_SECONDS = 0.01
 # Short slices cost time, which is wasted while nobody else writes.
 QUIET_AFTER_SECONDS, QUIET_SLICE_SECONDS = 1.0, 0.15
 
@@ -29,22 +30,33 @@ def write_in_slices(
     most: int = 5000,
     first: int = 100,
 ) -> None:
-    """The time that one slice took, without its wait for the lock, sets the next one's size."""
+    """The time that one slice took, without its wait for the lock, sets the next one's size.
+
+    On SQLite a slice goes to the disk in the pause after it, when the lock is free. So a power cut
+    can lose the last few, which the job then writes again.
+    """
     start, size = 0, min(first, most)
-    # On SQLite a write outside a transaction has no place in the queue, and needs a gap.
     pauses = connection.vendor == "sqlite" and not connection.in_atomic_block
     version, busy_at = None, time.monotonic()
-    while start < len(values):
-        with writing():
-            began = time.monotonic()
-            write(values[start : start + size])
+    with pragmas(synchronous="NORMAL", wal_autocheckpoint=0):
+        while start < len(values):
+            with writing():
+                began = time.monotonic()
+                write(values[start : start + size])
             took = time.monotonic() - began
-        start += size
-        if not pauses or version != (version := fetch("PRAGMA data_version")):
-            busy_at = time.monotonic()  # another connection has written, or may have
-        is_quiet = time.monotonic() - busy_at > QUIET_AFTER_SECONDS
-        allowed = QUIET_SLICE_SECONDS if is_quiet else SLICE_SECONDS
-        change = min(max(allowed / max(took, 1e-6), 0.5), 2)
-        size = min(max(round(size * change), SMALLEST), most)
-        if pauses and start < len(values):
-            time.sleep(SLICE_SECONDS if is_quiet else min(took / 2, LONGEST_PAUSE_SECONDS))
+            start += size
+            if not pauses or version != (version := fetch("PRAGMA data_version")):
+                busy_at = time.monotonic()  # another connection has written, or may have
+            is_quiet = time.monotonic() - busy_at > QUIET_AFTER_SECONDS
+            allowed = QUIET_SLICE_SECONDS if is_quiet else SLICE_SECONDS
+            change = min(max(allowed / max(took, 1e-6), 0.5), 2)
+            size = min(max(round(size * change), SMALLEST), most)
+            if pauses and start < len(values):
+                pause()
+
+
+def pause() -> None:
+    """Between two of a job's transactions on SQLite."""
+    until = time.monotonic() + PAUSE_SECONDS
+    fetch("PRAGMA wal_checkpoint(PASSIVE)")
+    time.sleep(max(until - time.monotonic(), 0))

@@ -2,11 +2,12 @@
 
 from typing import Any
 
-from django.db.models import Case, Exists, OuterRef, Q, Value, When
+from django.db.models import Case, Exists, OuterRef, Q, QuerySet, Value, When
 from django.db.models.expressions import RawSQL
 from django.db.models.lookups import LessThan
 from django.db.models.sql import UpdateQuery
 
+from annotation.common.prepared import prepared
 from annotation.common.sql import execute
 from annotation.jobs.models import Job
 from annotation.labelling.actions.leases import release_expired
@@ -15,6 +16,7 @@ from annotation.labelling.scores.models import Prediction, Routing
 from annotation.labelling.scores.queries import current_routings
 from annotation.projects.models import Member, Project
 from annotation.projects.queries import heldout_team
+from annotation.questions.models import PropositionType
 from mlworker.actions.scoring import NO_OPINION, UNANSWERED, opinion_from
 from mlworker.queries.random_draws import is_annotated_in_full, is_shared, owner_among
 from mlworker.queries.reports import change_since
@@ -22,6 +24,7 @@ from mlworker.queries.reports import change_since
 # Among a statement's parameters, they stand for the ends of the range.
 FIRST, LAST = "<first proposition>", "<last proposition>"
 Statement = tuple[str, tuple[Any, ...]]
+Rows = QuerySet[Any, tuple[Any, ...]]
 
 
 class Mover:
@@ -43,20 +46,36 @@ class Mover:
 
     def _current_statements(self) -> list[Statement]:
         project = self._job.project
-        people = heldout_team(project)
-        basis = (
-            [each.pk for each in people],
-            list(Project.objects.filter(pk=project.pk).values_list()),
-            list(project.types.order_by("id").values_list()),
-            list(Routing.objects.filter(type__project=project).order_by("id").values_list()),
-        )
+        basis = [rows(project.pk) for rows in (_settings, _people, _questions, _routings)]
         if basis != self._basis:
             project.refresh_from_db()
+            people = heldout_team(project)
             # A type that a later routing has taken over is left to that one.
             own = [it for it in current_routings(project).values() if it.job_id == self._job.pk]
             self._statements = [_statement(project, routing, people) for routing in own]
             self._basis = basis
         return self._statements
+
+
+@prepared
+def _settings(project_id: int) -> Rows:
+    return Project.objects.filter(pk=project_id).values_list()
+
+
+@prepared
+def _people(project_id: int) -> Rows:
+    people = Member.objects.filter(project=project_id, is_participant=False)
+    return people.values_list("id", "roles", "is_paused", "user__is_active")
+
+
+@prepared
+def _questions(project_id: int) -> Rows:
+    return PropositionType.objects.filter(project=project_id).order_by("id").values_list()
+
+
+@prepared
+def _routings(project_id: int) -> Rows:
+    return Routing.objects.filter(type__project=project_id).order_by("id").values_list()
 
 
 def _statement(project: Project, routing: Routing, people: list[Member]) -> Statement:

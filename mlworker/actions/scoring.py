@@ -13,6 +13,7 @@ from django.utils import timezone
 
 from annotation.common.batches import batches
 from annotation.common.errors import Refusal
+from annotation.common.sql import large_cache, pragmas
 from annotation.corpus.models import Proposition, Split
 from annotation.jobs.attempt import Attempt
 from annotation.jobs.models import Job
@@ -96,7 +97,12 @@ def over_heldout(attempt: Attempt, write: Callable[[Sequence[int]], object]) -> 
             project.lock()
             yield
 
-    write_in_slices(ids, write, locked, CHUNK, CHUNK if len(ids) <= CHUNK else SMALLEST)
+    if len(ids) <= CHUNK:
+        write_in_slices(ids, write, locked, CHUNK, CHUNK)
+        return
+    # The queues' indexes are in random order, so SQLite's journal of a statement is large.
+    with large_cache(), pragmas(temp_store="MEMORY"):
+        write_in_slices(ids, write, locked, CHUNK, SMALLEST)
 
 
 def score_chunk(attempt: Attempt) -> None:

@@ -1,4 +1,4 @@
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from types import SimpleNamespace
 
 import pytest
@@ -8,7 +8,7 @@ from annotation.jobs import slices
 
 @pytest.mark.parametrize(
     ("seconds_each", "others_write", "size"),
-    [(1e-4, 1, 200), (1.0, 1, 50), (1e-9, 1, 5000), (1e-4, 0, 1500)],
+    [(1e-4, 1, 200), (1.0, 1, 20), (1e-9, 1, 5000), (1e-4, 0, 1500)],
 )
 def test_slices_cover_everything_and_settle_on_what_fits_their_time(
     monkeypatch, seconds_each, others_write, size
@@ -18,6 +18,7 @@ def test_slices_cover_everything_and_settle_on_what_fits_their_time(
     sqlite = SimpleNamespace(vendor="sqlite", in_atomic_block=False)
     monkeypatch.setattr(slices, "connection", sqlite)
     monkeypatch.setattr(slices, "fetch", lambda pragma: others_write * len(taken))
+    monkeypatch.setattr(slices, "pragmas", lambda **values: nullcontext())
     taken = []
 
     def write(some):

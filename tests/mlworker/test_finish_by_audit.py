@@ -199,7 +199,7 @@ def test_a_new_routing_leaves_audited_items_alone(project, routed):
 
 def test_a_large_project_is_sent_to_review_in_chunks(project, accepted, monkeypatch):
     count = standing(project).machine_labels
-    for name, value in {"MOST_WITHOUT_A_JOB": 10, "CHUNK": 50, "PAUSE_SECONDS": 0}.items():
+    for name, value in {"MOST_WITHOUT_A_JOB": 10, "CHUNK": 50}.items():
         monkeypatch.setattr(actions, name, value)
     job = choose_finish(project, KEY, "review")
     assert choose_finish(project, KEY, "review") == job

@@ -12,6 +12,7 @@ from annotation.common.errors import Refusal
 from annotation.common.files.plan import Fate, Plan, Relation, RelationInDoubt
 from annotation.common.files.report import Rejection, Report
 from annotation.common.files.sources import Source
+from annotation.common.sql import large_cache
 from annotation.corpus.formats.options import ImportOptions
 from annotation.corpus.formats.parser import checked_record
 from annotation.corpus.formats.reading import Reading
@@ -26,7 +27,6 @@ from annotation.importing.actions.planning import (
 from annotation.importing.actions.saving import Saving
 from annotation.importing.actions.steps import accounting
 from annotation.importing.actions.steps.arriving import Overtaken
-from annotation.importing.actions.steps.staging import large_cache
 from annotation.importing.contents import Contents
 from annotation.importing.queries import preview_basis, types_of
 from annotation.importing.summaries import outcome_of, warnings_in_full

@@ -79,7 +79,9 @@ def revoke(member: Member) -> None:
 
 def release_expired(project: Project) -> None:
     """The caller holds the project's lock."""
-    release(Assignment.objects.filter(_ended(project.pk, timezone.now())))
+    now = timezone.now()
+    if _first_ended(project.pk, now):
+        release(Assignment.objects.filter(_ended(project.pk, now)))
 
 
 def show_proposal(member: Member, item: Item) -> list[Json]:
@@ -292,6 +294,11 @@ def _wanted(member_id: int, queue: Queue, type_ids: set[int]) -> Q:
 
 def _ended(project_id: int, now: datetime) -> Q:
     return Q(status=HELD, project=project_id, lease_until__lte=now)
+
+
+@prepared
+def _first_ended(project_id: int, now: datetime) -> QuerySet[Assignment, tuple[int]]:
+    return Assignment.objects.filter(_ended(project_id, now)).values_list("id")[:1]
 
 
 @prepared

@@ -4,7 +4,6 @@ Each decision is a new `AuditStep`. The items then follow it in chunks, by state
 what `settle` would derive. Callers hold the project's lock.
 """
 
-import time
 from collections.abc import Iterable
 from hashlib import sha256
 from typing import Any
@@ -16,6 +15,7 @@ from annotation.common.errors import Refusal
 from annotation.jobs.attempt import Attempt
 from annotation.jobs.control import start_job
 from annotation.jobs.models import Job
+from annotation.jobs.slices import pause
 from annotation.labelling.audits import queries, stats
 from annotation.labelling.audits.models import PLACES, AuditStep
 from annotation.labelling.models import LEFT_OUT, Item, Origin, Queue, State
@@ -27,8 +27,6 @@ JOB_KIND = "audit"
 CHUNK = 5000
 # In propositions. A larger project's audit moves in the background.
 MOST_WITHOUT_A_JOB = 10_000
-# SQLite's waiting writers poll, and would otherwise never get a turn.
-PAUSE_SECONDS = 0.12
 NO_LABEL = {"option": "", "origin": "", "guideline_version": None}
 TOO_COSTLY = "Showing the recall target would have taken longer than reviewing."
 OUTDATED = "A new guideline set its labels aside."
@@ -109,7 +107,7 @@ def advance_in_background(attempt: Attempt) -> None:
                 return
         attempt.report(0.5, "Moving the items")
         if connection.vendor == "sqlite":
-            time.sleep(PAUSE_SECONDS)
+            pause()
 
 
 def _wake(question: PropositionType) -> None:

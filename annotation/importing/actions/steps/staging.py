@@ -24,7 +24,6 @@ from annotation.questions.answer import FIELDS
 # Few enough that their objects are freed before the garbage collector has looked at them.
 LOADED_AT_ONCE = 100
 REMEMBERED_SETS = 5000
-CACHE_KILOBYTES = 48_000
 
 ANSWER_COLUMNS = ", ".join(
     f"{each.name} {each.db_type(connection)}" for each in map(Judgment._meta.get_field, FIELDS)
@@ -283,21 +282,6 @@ def new_stage(machine: str) -> Iterator[Stage]:
     finally:
         if not connection.needs_rollback:
             _drop_tables()
-
-
-@contextmanager
-def large_cache() -> Iterator[None]:
-    """With its usual 2 MB, SQLite writes the same pages of an index out again and again."""
-    if connection.vendor != "sqlite":
-        yield
-        return
-    [(usual,)] = fetch("PRAGMA cache_size")
-    execute(f"PRAGMA cache_size = -{CACHE_KILOBYTES}")
-    try:
-        yield
-    finally:
-        if not connection.needs_rollback:
-            execute(f"PRAGMA cache_size = {usual}")
 
 
 def _drop_tables() -> None:
