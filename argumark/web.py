@@ -1,5 +1,6 @@
 """The web process: waitress in front of Django."""
 
+import gc
 import ipaddress
 import logging
 import signal
@@ -105,6 +106,8 @@ def _warm_up() -> None:
     """What the analyses and the API's reference would otherwise do on their first visit."""
     import_module("scipy.special")
     import_module("argumark.api.schema").openapi_document()
+    gc.collect()
+    gc.freeze()  # or each full collection stops all requests while it walks through the code
 
 
 def _allow_own_address(host: str) -> None:

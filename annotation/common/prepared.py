@@ -1,4 +1,4 @@
-"""Queries whose SQL is built once, for the few that every answer runs.
+"""Queries whose SQL is built once, for those that every answer runs, and a few long ones.
 
 Django takes far longer to turn a queryset into SQL than the database takes to run it.
 """
@@ -54,7 +54,7 @@ class _Statement:
         self.sql = sql.split("%s")
         self.compiler, self.model, self.database = compiler, queryset.model, queryset.db
         self.converters = compiler.get_converters([column for column, *_ in compiler.select])
-        self.is_of_tuples = bool(queryset.query.values_select)
+        self.is_of_tuples = not queryset.query.default_cols
         if not self.is_of_tuples:
             self.own = compiler.klass_info["select_fields"]
             self.names = [compiler.select[each][0].target.attname for each in self.own]

@@ -1,7 +1,9 @@
+from functools import cache
 from typing import TypeVar
 
 from django.db import connection, models
-from django.db.models import TextChoices
+from django.db.models import Q, TextChoices
+from django.db.models.sql import Query
 
 from annotation.projects.models import Member, Project
 
@@ -78,14 +80,24 @@ def has_arrived(row_id: str, table: str = "proposition") -> str:
 
 
 class ArrivedRows(models.Manager[Row]):
-    """Without the propositions, items or judgments that an `Arrival` hides."""
+    """The propositions, items or judgments that meet `where`, and that no `Arrival` hides."""
+
+    where = Q()
 
     def get_queryset(self) -> models.QuerySet[Row]:
         rows = super().get_queryset()
-        if connection.vendor != "sqlite":
-            return rows
-        template = has_arrived("%(expressions)s", str(self.model._meta.model_name))
-        return rows.filter(models.Func("id", template=template, output_field=models.BooleanField()))
+        rows.query = _query_of(self.model, self.where).chain()
+        return rows
+
+
+@cache
+def _query_of(model: type[models.Model], where: Q) -> Query:
+    """Built once, since most requests start from it dozens of times."""
+    rows = model._base_manager.filter(where)
+    if connection.vendor == "sqlite":
+        template = has_arrived("%(expressions)s", str(model._meta.model_name))
+        rows = rows.filter(models.Func("id", template=template, output_field=models.BooleanField()))
+    return rows.query
 
 
 class LeftOut(TextChoices):
@@ -101,8 +113,7 @@ class LeftOut(TextChoices):
 
 
 class InCorpus(ArrivedRows["Proposition"]):
-    def get_queryset(self) -> models.QuerySet["Proposition"]:
-        return super().get_queryset().filter(left_out="")
+    where = Q(left_out="")
 
 
 class Proposition(models.Model):

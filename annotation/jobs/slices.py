@@ -36,7 +36,6 @@ def write_in_slices(
     can lose the last few, which the job then writes again.
     """
     start, size = 0, min(first, most)
-    pauses = connection.vendor == "sqlite" and not connection.in_atomic_block
     version, busy_at = None, time.monotonic()
     with pragmas(synchronous="NORMAL", wal_autocheckpoint=0):
         while start < len(values):
@@ -45,18 +44,24 @@ def write_in_slices(
                 write(values[start : start + size])
             took = time.monotonic() - began
             start += size
-            if not pauses or version != (version := fetch("PRAGMA data_version")):
+            if not _shares_one_lock() or version != (version := fetch("PRAGMA data_version")):
                 busy_at = time.monotonic()  # another connection has written, or may have
             is_quiet = time.monotonic() - busy_at > QUIET_AFTER_SECONDS
             allowed = QUIET_SLICE_SECONDS if is_quiet else SLICE_SECONDS
             change = min(max(allowed / max(took, 1e-6), 0.5), 2)
             size = min(max(round(size * change), SMALLEST), most)
-            if pauses and start < len(values):
+            if start < len(values):
                 pause()
 
 
 def pause() -> None:
-    """Between two of a job's transactions on SQLite."""
+    """Between two of a job's transactions."""
+    if not _shares_one_lock():
+        return
     until = time.monotonic() + PAUSE_SECONDS
     fetch("PRAGMA wal_checkpoint(PASSIVE)")
     time.sleep(max(until - time.monotonic(), 0))
+
+
+def _shares_one_lock() -> bool:
+    return connection.vendor == "sqlite" and not connection.in_atomic_block

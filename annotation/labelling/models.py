@@ -93,8 +93,7 @@ ASKED_AGAIN = Q(state=State.OPEN.value, answered__gte=models.F("wanted"))
 
 
 class ItemsInCorpus(ArrivedRows["Item"]):
-    def get_queryset(self) -> models.QuerySet["Item"]:
-        return super().get_queryset().exclude(state=LEFT_OUT)
+    where = ~Q(state=LEFT_OUT)
 
 
 class Item(models.Model):
@@ -291,10 +290,7 @@ class SomeJudgments(ArrivedRows["Judgment"]):
 
     def __init__(self, **where: bool) -> None:
         super().__init__()
-        self.where = where
-
-    def get_queryset(self) -> models.QuerySet["Judgment"]:
-        return super().get_queryset().filter(**self.where)
+        self.where = Q(**where)
 
 
 class CountedJudgments(SomeJudgments):

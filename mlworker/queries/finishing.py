@@ -4,9 +4,10 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from django.db.models import Case, Q, When
+from django.db.models import Case, Q, QuerySet, When
 
 from annotation.common import seen
+from annotation.common.prepared import prepared
 from annotation.labelling.audits import queries, stats
 from annotation.labelling.audits.models import AuditStep
 from annotation.labelling.audits.queries import AuditStanding
@@ -14,7 +15,7 @@ from annotation.labelling.models import RANK_RANGE, Item, Queue, State
 from annotation.labelling.queries.heldout import Heldout, heldout_by_type
 from annotation.labelling.scores.models import Routing
 from annotation.labelling.scores.queries import current_routings
-from annotation.projects.models import Project
+from annotation.projects.models import Member, Project
 from annotation.questions.models import PropositionType
 from mlworker.effort import HOUR, Pace
 from mlworker.queries.paces import current_paces
@@ -23,8 +24,9 @@ NO_DEFAULT = "It has no default answer, so nothing is covered."
 NO_K = "Train the machine and apply k first."
 NOTHING_LEFT = "No covered item is left that nobody has started."
 TOO_SMALL = "An audit would take longer than reviewing the covered items."
-# About the most scores of one queue that an offer reads.
-MOST_READ = 3000
+# An offer reads a queue's scores in full up to the first size, and else about the second.
+MOST_READ, SAMPLE = 3000, 1500
+COLUMNS = ("probability", Case(When(queries.AUDITABLE, then=1), default=0))
 
 
 @dataclass(frozen=True)
@@ -130,20 +132,30 @@ def _open_scores(question: PropositionType, queue: Queue, size: int) -> tuple[st
 
     A long queue is judged by its far end, which is a random sample since the order of work is.
     """
-    columns = ("probability", Case(When(queries.AUDITABLE, then=1), default=0))
     found: list[Any] = []
     if size > MOST_READ:
-        end = int(RANK_RANGE * (1 - MOST_READ / size))
-        free = Item.objects.filter(type=question, queue=queue, unassigned__gt=0, rank__gte=end)
-        # Naming the owners keeps each search on the index of free items.
-        for owners in (Q(owner=None), Q(owner__in=question.project.members.values("pk"))):
-            found += free.filter(owners).values_list(*columns)
-    if len(found) > MOST_READ / 2:
-        rows = np.array(found, float)[np.arange(size) * len(found) // size]
+        end = int(RANK_RANGE * (1 - SAMPLE / size))
+        for is_owned in (False, True):
+            found += _far_end(question.project_id, question.pk, queue, end, is_owned=is_owned)
+    if len(found) > SAMPLE / 2:
+        rows = np.array(found, float)
+        copies = np.diff(np.arange(len(found) + 1) * size // len(found))
     else:
-        found = list(queries.routed(question, State.OPEN, queue=queue).values_list(*columns))
+        found = list(queries.routed(question, State.OPEN, queue=queue).values_list(*COLUMNS))
         rows = np.array(found, float).reshape(-1, 2)
-    return rows[rows[:, 1] == 1, 0], float(np.nansum(rows[:, 0]))
+        copies = np.ones(len(rows), int)
+    scores, is_auditable = rows[:, 0], rows[:, 1] == 1
+    return scores[is_auditable].repeat(copies[is_auditable]), float(np.nansum(scores * copies))
+
+
+@prepared
+def _far_end(
+    project_id: int, type_id: int, queue: Queue, rank: int, *, is_owned: bool
+) -> QuerySet[Item, tuple[Any, ...]]:
+    free = Item.objects.filter(type=type_id, queue=queue, unassigned__gt=0, rank__gte=rank)
+    # Naming the owners keeps each search on the index of free items.
+    people = Member.objects.filter(project=project_id).values("pk")
+    return free.filter(Q(owner__in=people) if is_owned else Q(owner=None)).values_list(*COLUMNS)
 
 
 def _offers(

@@ -9,8 +9,9 @@ from annotation.projects.models import Project
 from annotation.questions.queries import active_types
 from mlworker.effort import Pace, paper_pace
 
-# A pace rests on no fewer answers than these, and on each person's newest.
-FEWEST_TIMED, NEWEST = 30, 1000
+# A pace rests on no fewer answers than these, and on each person's newest: fewer of them in a
+# large team.
+FEWEST_TIMED, NEWEST, NEWEST_OF_ALL = 30, 1000, 5000
 
 
 class CurrentPace(NamedTuple):
@@ -22,8 +23,10 @@ class CurrentPace(NamedTuple):
 def current_paces(project: Project) -> dict[int, CurrentPace]:
     """By question id. Review keeps the paper's ratio to annotation until it has been timed."""
     timed: dict[tuple[int, bool], list[float]] = defaultdict(list)
-    for member in project.members.exclude(user=None, is_simulated=False):
-        newest = Judgment.objects.filter(member=member).order_by("-id")[:NEWEST]
+    people = project.members.exclude(user=None, is_simulated=False)
+    each_gives = min(NEWEST, max(NEWEST_OF_ALL // max(len(people), 1), FEWEST_TIMED))
+    for member in people:
+        newest = Judgment.objects.filter(member=member).order_by("-id")[:each_gives]
         for type_id, queue, seconds in newest.values_list("item__type", "queue", "seconds"):
             if seconds:
                 timed[type_id, queue == Queue.REVIEW].append(seconds)

@@ -299,6 +299,7 @@ def test_an_offer_from_the_end_of_a_long_queue_is_that_from_all_of_it(
     settle(routed)
     [whole] = finish_outlooks(project)
     monkeypatch.setattr(finishing, "MOST_READ", 40)
+    monkeypatch.setattr(finishing, "SAMPLE", 40)
     assert finish_outlooks(project) == [whole]
     assert whole.offer.machine_labels
 

@@ -1,12 +1,12 @@
 """The columns that propositions can be grouped by: speaker, group, and any imported one."""
 
-import json
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
+import orjson
 from django.db.models import F, Func, TextField, Value
 from numpy.typing import NDArray
 
@@ -80,7 +80,7 @@ def _cell(name: str) -> F | Func:
 @lru_cache(maxsize=16)
 def _read(project: Project, name: str, version: object) -> CorpusColumn:
     lists = project.propositions.aggregate(ids=JsonList("id"), cells=JsonList(_cell(name)))
-    ids, cells = ids_in(lists["ids"]), json.loads(lists["cells"])
+    ids, cells = ids_in(lists["ids"]), orjson.loads(lists["cells"])
     # Sorted, so that values of equal size come in the same order from every database.
     codes = {value: code for code, value in enumerate(sorted(set(cells), key=str))}
     coded = np.fromiter(map(codes.__getitem__, cells), np.int32, len(cells))

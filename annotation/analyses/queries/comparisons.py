@@ -175,6 +175,8 @@ def group_choice(
     for name in column_names(project)[1 : 1 + COLUMNS_TRIED]:
         if len(sample_values(project, name)) > MOST_COMPARED:
             continue
+        if name == GROUP and not project.propositions.exclude(group="").exists():
+            continue
         if 1 < len(read_column(project, name).sizes) <= MOST_COMPARED:
             return _commonest(project, labels, name)
     return ComparedGroups(GROUP, groups=groups)

@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -135,9 +136,12 @@ class Planner:
             (count - p, p),
             ((count - 2 * p + pp) * odds, pp * odds),
         ]
-        sizes, expected = (self._by_cell(bins, count * x)[..., 0] for x in (1, chances[:, None]))
-        by_cell = np.array([[self._by_cell(bins, side) for side in each] for each in sums])
-        return say_of(sizes, expected)[..., None], by_cell.clip(0)
+        columns = np.hstack([count, count * chances[:, None], *chain(*sums)])
+        summed = self._by_cell(bins, columns)
+        by_cell = (
+            summed[..., 2:].reshape(*summed.shape[:2], len(sums), 2, -1).transpose(2, 3, 0, 1, 4)
+        )
+        return say_of(summed[..., 0], summed[..., 1])[..., None], by_cell.clip(0)
 
     def _by_cell(self, bins: _Bins, rows: Floats) -> Floats:
         """Summed by cohort and group. The first group is those in none."""

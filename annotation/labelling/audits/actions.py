@@ -106,8 +106,7 @@ def advance_in_background(attempt: Attempt) -> None:
                 attempt.finish()
                 return
         attempt.report(0.5, "Moving the items")
-        if connection.vendor == "sqlite":
-            pause()
+        pause()
 
 
 def _wake(question: PropositionType) -> None:

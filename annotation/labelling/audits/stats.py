@@ -17,7 +17,6 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import logsumexp
 
 Floats = NDArray[np.float64]
 
@@ -71,7 +70,9 @@ class Evidence:
     def limit(self) -> int:
         """The most positives that the unseen may hold. Winnings rise with their number."""
         counts = range(1, self.unseen + 1)
-        return bisect_left(counts, True, key=lambda n: bool(logsumexp(self.winnings(n)) >= ENOUGH))
+        return bisect_left(
+            counts, True, key=lambda n: np.logaddexp.reduce(self.winnings(n)) >= ENOUGH
+        )
 
 
 def may_miss(found: float, target: float) -> int:
@@ -125,7 +126,7 @@ def plan(
         exposure = -(too_many + in_draws / 2) * np.log1p(-drawn)
         winnings = np.array([np.interp(too_many + to_find, grid, each) for each in so_far])
         winnings += np.outer(1 - RATIOS, exposure) + np.outer(np.log(RATIOS), in_draws)
-        if (is_enough := logsumexp(winnings, axis=0) >= ENOUGH).any():
+        if (is_enough := np.logaddexp.reduce(winnings) >= ENOUGH).any():
             draws = math.ceil(kept * drawn[is_enough.argmax()])
             now = math.ceil(max(draws * AT_ONCE, size * LEAST_SHARE, FEWEST_DRAWS))
             plans.append(Plan(k, size - kept, draws, size - kept + draws * draw_cost, now))

@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
-from django.db.models import OuterRef, Subquery
+from django.db.models import OuterRef, QuerySet, Subquery
 
+from annotation.common.prepared import prepared
 from annotation.corpus.models import Split
 from annotation.labelling.models import Queue, State
 from annotation.labelling.queries.item_counts import ALL_QUEUES, count_of, items_in
@@ -53,6 +55,17 @@ class Heldout:
 
 
 def heldout_by_type(project: Project) -> dict[int, Heldout]:
+    counts = {pk: row for pk, *row in _counts(project.pk)}
+    total = project.propositions.filter(split__in=SPLITS).count()
+    return {
+        each.pk: Heldout(each, total, QueueCounts(*row[:4]), QueueCounts(*row[4:8]), *row[8:])
+        for each in project.types.filter(is_retired=False)
+        if (row := counts.get(each.pk))
+    }
+
+
+@prepared
+def _counts(project: int) -> QuerySet[PropositionType, tuple[Any, ...]]:
     def count(queues: Sequence[str], states: Sequence[str], **more: object) -> Subquery:
         items = items_in(project, splits=SPLITS, queues=queues, states=states)
         return count_of(items.filter(type=OuterRef("pk"), **more))
@@ -72,11 +85,5 @@ def heldout_by_type(project: Project) -> dict[int, Heldout]:
     columns.append(count(elsewhere, [State.OPEN, State.DISPUTED, State.FINAL]))
     columns.append(count([Queue.REVIEW], [State.WAITING]))
     columns.append(count([Queue.REVIEW], [State.FINAL], label=None))
-    types = project.types.filter(is_retired=False)
-    counts = {pk: row for pk, *row in types.values_list("pk", *columns)}
-    total = project.propositions.filter(split__in=SPLITS).count()
-    return {
-        each.pk: Heldout(each, total, QueueCounts(*row[:4]), QueueCounts(*row[4:8]), *row[8:])
-        for each in types
-        if (row := counts.get(each.pk))
-    }
+    types = PropositionType.objects.filter(project=project, is_retired=False)
+    return types.values_list("pk", *columns)

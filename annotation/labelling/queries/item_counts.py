@@ -13,14 +13,16 @@ ALL_QUEUES = (*Queue.values, "")
 
 
 def items_in(
-    project: Project,
+    project: Project | int,
     *,
     splits: Sequence[str] = ALL_SPLITS,
     queues: Sequence[str] = ALL_QUEUES,
     states: Sequence[str] = tuple(State.values),
 ) -> QuerySet[Item]:
     """Naming every value of the leading columns lets the database seek on the later ones."""
-    return project.items.filter(split__in=splits, queue__in=queues, state__in=states)
+    return Item.objects.filter(
+        project=project, split__in=splits, queue__in=queues, state__in=states
+    )
 
 
 class _Count(Subquery):

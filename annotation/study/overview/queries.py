@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass
 from itertools import product
+from typing import Any
 
-from django.db.models import Count
+from django.db.models import Count, QuerySet
 from drf_spectacular.utils import extend_schema_serializer
 
+from annotation.common.prepared import prepared
 from annotation.common.seen import fingerprint
 from annotation.corpus.models import Split
 from annotation.labelling.audits.queries import held_back, machine_labelled
@@ -20,6 +22,8 @@ from annotation.projects.models import Project
 from annotation.projects.queries import annotators
 from annotation.questions.queries import active_types, has_starter
 from annotation.study.splits.queries import stage_one_state
+
+CELLS = list(product(ALL_SPLITS, (State.FINAL, State.DISPUTED, State.OPEN)))
 
 
 @extend_schema_serializer(component_name="Tally")
@@ -80,13 +84,7 @@ def stages_of(project: Project) -> Stages:
     types = active_types(project)
     type_ids = [each.pk for each in types]
     sizes = dict(project.propositions.values_list("split").annotate(Count("id")))
-    cells = list(product(ALL_SPLITS, (State.FINAL, State.DISPUTED, State.OPEN)))
-    counts = (
-        count_of(items_in(project, splits=[split], states=[state]).filter(type__in=type_ids))
-        for split, state in cells
-    )
-    row = Project.objects.values_list(*counts).get(pk=project.pk)
-    items = dict(zip(cells, row, strict=True))
+    items = dict(zip(CELLS, _cell_counts(project.pk, type_ids)[0], strict=True))
     audited = [each for each in types if each.is_audited]
     unseen = [sum(kind(each).count() for each in audited) for kind in (held_back, machine_labelled)]
 
@@ -119,6 +117,15 @@ def stages_of(project: Project) -> Stages:
         marked=marked_count(project),
         seen=fingerprint(state),
     )
+
+
+@prepared
+def _cell_counts(project: int, type_ids: list[int]) -> QuerySet[Project, tuple[Any, ...]]:
+    counts = (
+        count_of(items_in(project, splits=[split], states=[state]).filter(type__in=type_ids))
+        for split, state in CELLS
+    )
+    return Project._base_manager.filter(pk=project).values_list(*counts)
 
 
 def waiting_for_absent_people(project: Project) -> int:

@@ -25,7 +25,8 @@ from skill.stats.predictors import History, forecast_all
 from skill.stats.rating import rate_skill
 from skill.stats.word_lists import word_lists
 
-BATCH_ROWS = 10_000
+# Few enough that other projects' answers hardly wait for SQLite's lock.
+BATCH_ROWS = 2000
 BATCH_DEBATES = 200
 
 
