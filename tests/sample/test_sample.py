@@ -1,3 +1,5 @@
+from random import Random
+
 import pytest
 from django.core.management.color import no_style
 from django.db import connection
@@ -59,7 +61,9 @@ def fresh_ids(db):
         connection.cursor().execute(statement)
 
 
-def test_one_click_gives_a_newcomer_work_in_every_queue(fresh_ids, client_of, admin):
+def test_one_click_gives_a_newcomer_work_in_every_queue(fresh_ids, client_of, admin, monkeypatch):
+    # Checks fall on review pages by chance, and the sample has so few that it may get none.
+    monkeypatch.setattr("annotation.labelling.review.actions.random", Random(0))
     client = client_of(admin)
     assert "<progress" in client.post("/sample/", follow=True).text
     job = Job.objects.get()
