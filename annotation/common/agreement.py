@@ -91,10 +91,28 @@ def agreement(counts: Mapping[Votes, float], *, interval: bool = True) -> Agreem
 
 
 def nominal(tally: Tally, *, interval: bool = True) -> Agreement:
-    labels = tally.votes.sum(axis=1)
-    apart = (labels**2 - np.einsum("ij,ij->i", tally.votes, tally.votes)) / (labels - 1)
-    rows = weighed(np.column_stack([tally.votes, apart]), tally.items, tally.weights)
-    return from_sums(sums_of(rows, tally.items, interval), tally.items)
+    rows = weighed(nominal_rows(tally.votes), tally.items, tally.weights)
+    unseen = nominal_rows(_unseen(tally)) if interval else None
+    return from_sums(sums_of(rows, tally.items, unseen), tally.items)
+
+
+def nominal_rows(votes: Floats) -> Floats:
+    labels = votes.sum(axis=1)
+    apart = (labels**2 - np.einsum("ij,ij->i", votes, votes)) / (labels - 1)
+    return np.column_stack([votes, apart])
+
+
+def _unseen(tally: Tally, *, is_ordered: bool = False) -> Floats:
+    """Two items that a small study may lack: its rarest answer agreed on, and its worst dispute.
+
+    Resampling alone never draws what was not seen, so its interval is too narrow on few positives.
+    """
+    totals = tally.items @ tally.votes
+    used = np.flatnonzero(totals)
+    by_count = used[totals[used].argsort(kind="stable")]
+    agreed = np.eye(len(totals)) * totals.sum() / tally.items.sum()
+    ends = (used if is_ordered else by_count)[[0, -1]]
+    return np.array([agreed[by_count[0]], agreed[ends].mean(axis=0)])
 
 
 def from_sums(sums: Floats, items: Floats) -> Agreement:
@@ -112,11 +130,16 @@ def ordered(
     tally: Tally, numbers: Sequence[float], is_near: NDArray[np.bool_], *, interval: bool = True
 ) -> tuple[Agreement, Agreement, Figure]:
     """Ordinal alpha, interval alpha on `numbers`, and how often a second label `is_near`."""
-    votes, size = tally.votes, len(numbers)
+    size = len(numbers)
     first, second = np.triu_indices(size, 1)
-    cells = votes[:, first] * (2 * votes / (votes.sum(axis=1, keepdims=True) - 1))[:, second]
-    rows = weighed(np.column_stack([votes, cells]), tally.items, tally.weights)
-    sums = sums_of(rows, tally.items, interval)
+
+    def rows_of(votes: Floats) -> Floats:
+        cells = votes[:, first] * (2 * votes / (votes.sum(axis=1, keepdims=True) - 1))[:, second]
+        return np.column_stack([votes, cells])
+
+    rows = weighed(rows_of(tally.votes), tally.items, tally.weights)
+    unseen = rows_of(_unseen(tally, is_ordered=True)) if interval else None
+    sums = sums_of(rows, tally.items, unseen)
     totals, apart = sums[:, :size], sums[:, size:]
     labels, by_chance = totals.sum(axis=1), 2 * totals[:, first] * totals[:, second]
     raw = 1 - apart.sum(axis=1) / labels
@@ -133,17 +156,28 @@ def ordered(
     )
 
 
-def sums_of(rows: Floats, items: Floats, interval: bool, *, may_approximate: bool = True) -> Floats:
-    """The sums over all items, and below them, for an interval, those over each resample."""
+def sums_of(
+    rows: Floats, items: Floats, unseen: Floats | None, *, may_approximate: bool = True
+) -> Floats:
+    """The sums over all items, and below them those over each draw of a Bayesian bootstrap.
+
+    Each `unseen` row joins the draws as half an item, as in Jeffreys' interval for a share.
+    Without any there are no draws, and so no interval.
+    """
     sums, total, random = items @ rows, int(items.sum()), np.random.default_rng(0)
-    if not interval:
+    if unseen is None:
         return sums[None]
+    added = random.standard_gamma(0.5, (RESAMPLES, len(unseen)))
     if len(rows) <= MOST_ROWS_TO_DRAW or not may_approximate:
-        return np.vstack([sums, random.multinomial(total, items / total, size=RESAMPLES) @ rows])
-    # The same mean and covariance as drawing would give, at a cost that does not grow.
-    spread, axes = np.linalg.eigh((rows.T * items) @ rows - np.outer(sums, sums) / total)
-    root = (axes * np.sqrt(spread.clip(0))) @ axes.T
-    return np.vstack([sums, sums + random.standard_normal((RESAMPLES, len(sums))) @ root])
+        counts = random.standard_gamma(items, (RESAMPLES, len(items)))
+        drawn, sizes = counts @ rows, counts.sum(axis=1)
+    else:
+        # The same mean and covariance as drawing would give, at a cost that does not grow.
+        spread, axes = np.linalg.eigh((rows.T * items) @ rows - np.outer(sums, sums) / total)
+        root = (axes * np.sqrt(spread.clip(0))) @ axes.T
+        drawn, sizes = sums + random.standard_normal((RESAMPLES, len(sums))) @ root, total
+    scale = total / (sizes + added.sum(axis=1))
+    return np.vstack([sums, (drawn + added @ unseen) * scale[:, None]])
 
 
 def _agreement(items: Floats, figures: Sequence[Floats], metric: str) -> Agreement:
@@ -154,7 +188,7 @@ def _agreement(items: Floats, figures: Sequence[Floats], metric: str) -> Agreeme
 def _figure(values: Floats) -> Figure:
     """The first value, with a percentile interval from the others that are defined.
 
-    There is none when they are all the same, as under full agreement: it would claim certainty.
+    There is none when they are all the same, as when every label is: it would claim certainty.
     """
     if np.isnan(values[0]):
         return Figure()
@@ -162,7 +196,8 @@ def _figure(values: Floats) -> Figure:
     if not len(drawn):
         return Figure(float(values[0]))
     low, high = np.quantile(drawn.clip(None, 1), [tail, 1 - tail]).tolist()
-    return Figure(float(values[0]), *(() if np.isclose(low, high) else (low, high)))
+    value = float(values[0])
+    return Figure(value, *(() if np.isclose(low, high) else (min(low, value), max(high, value))))
 
 
 def _over(part: Floats, whole: Floats) -> Floats:

@@ -167,8 +167,10 @@ def _label(name: str, tallies: Sequence[WordTally], weights: Sequence[float]) ->
     # Texts of many lengths make many rows, but a rare label's interval rests on its few marks.
     is_common = bool(is_marked.sum() > alpha.MOST_ROWS_TO_DRAW)
     weighed = alpha.weighed(tally.rows, tally.items, np.repeat(weights, list(map(len, items))))
-    sums = alpha.sums_of(weighed, tally.items, bool(is_marked.any()), may_approximate=is_common)
+    marked, unseen = int(tally.items @ is_marked), None
+    if marked:  # a mark of the usual length that two people share, and one that they do not
+        length = tally.items @ tally.rows[:, 1] / marked / 2
+        unseen = length * alpha.nominal_rows(np.array([[0.0, 2.0], [1.0, 1.0]]))
+    sums = alpha.sums_of(weighed, tally.items, unseen, may_approximate=is_common)
     found = vars(alpha.from_sums(sums, tally.items))
-    return LabelAgreement(
-        **found, name=name, words=tally.words, marked=int(tally.items @ is_marked)
-    )
+    return LabelAgreement(**found, name=name, words=tally.words, marked=marked)

@@ -41,9 +41,18 @@ def test_a_lone_label_is_neither_an_item_nor_variation():
     assert (found.items, found.undefined) == (1, "undefined: no variation")
 
 
-def test_full_agreement_claims_no_interval():
-    found = agreement({(0, 2): 2, (2, 0): 11})
-    assert (found.alpha, found.low, found.high) == (1, None, None)
+def test_full_agreement_on_two_positives_does_not_show_that_alpha_is_high():
+    few, many = agreement({(0, 2): 2, (2, 0): 11}), agreement({(0, 2): 200, (2, 0): 1100})
+    assert (few.alpha, few.high, many.high) == (1, 1, 1)
+    assert few.low < 0.6 < 0.98 < many.low < 1
+
+
+def test_the_interval_holds_with_a_handful_of_positives():
+    votes, shares = [(0, 2), (1, 1), (2, 0)], [0.006, 0.018, 0.976]
+    truth = 1 - 0.018 / (2 * 0.015 * 0.985)
+    samples = np.random.default_rng(1).multinomial(200, shares, size=300)
+    found = [agreement(dict(zip(votes, sample, strict=True))) for sample in samples]
+    assert np.mean([it.low <= truth <= it.high for it in found if it.alpha is not None]) >= 0.92
 
 
 def test_raw_and_positive_agreement_follow_the_two_by_two_table():
