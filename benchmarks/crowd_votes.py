@@ -89,6 +89,8 @@ def main() -> None:
         return 100 * mean(found[item].option == truth[item] for item in items)
 
     print(f"{len(cast)} items, {len(disputed)} disputed")
+    agreed = [cast[item][0][1] == truth[item] for item in cast.keys() - disputed]
+    print(f"where all agree, they are right on {100 * mean(agreed):.1f}%")
     for method, levels in CONFIDENCES.items():
         found = verdicts(spec, cast, method)
         print(f"{method}: right on {right(found, list(cast)):.1f}% of all items")

@@ -282,6 +282,15 @@ def test_drawn_ties_stay_as_exported_when_the_options_are_reordered(project, que
     assert stored(question.items.get())[1] == "voted"
 
 
+def test_an_items_page_does_not_give_a_posterior_as_a_chance(project, admin, crowd, client_of):
+    open_blind(project, 1, overlap=3)
+    item = answered(crowd, "yes", "yes", "no")
+    change_voting(project, "dawid-skene", 0)
+    page = client_of(admin).get(url(admin, "proposition", item.proposition_id)).text
+    assert "which is not its chance of being right" in page
+    assert "confidence of" not in page
+
+
 def test_a_label_does_not_rest_on_a_worker_who_is_set_aside(project, crowd):
     open_blind(project, 1, overlap=3)
     item = answered(crowd, "yes", "yes", "no")

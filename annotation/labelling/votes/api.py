@@ -20,7 +20,8 @@ class VoteRuleSerializer(serializers.Serializer[Any]):
     method = serializers.ChoiceField(METHODS)
     min_confidence = serializers.FloatField(
         required=False,
-        help_text="0 settles every dispute. By default 0.7 for a majority, 0.99 for Dawid-Skene.",
+        help_text="0 settles every dispute. By default 0.7 for a majority, 0.99 for Dawid-Skene. "
+        "It is not the chance of being right.",
     )
     most_answers = serializers.IntegerField(
         required=False, help_text="Up to so many for an item in doubt. 0 asks for no more."

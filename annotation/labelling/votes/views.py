@@ -31,7 +31,7 @@ class VotingForm(SeenForm):
         label="Least confidence, %",
         required=False,
         help_text="Below it, the adjudicator decides. 0 settles every dispute. Left empty, it is "
-        "70 for a majority and 99 for Dawid-Skene.",
+        "70 for a majority and 99 for Dawid-Skene. It is not the chance of being right.",
     )
     most_answers = forms.IntegerField(
         label="Most answers for an item in doubt", required=False, max_value=MOST_ANSWERS

@@ -20,7 +20,8 @@ class Command(ArgumarkCommand):
             "--min-confidence",
             type=float,
             metavar="P",
-            help="0 to 1, and 0 settles all (default: 0.7 for majority, 0.99 for dawid-skene)",
+            help="the winner's share or uncalibrated posterior, not its chance of being right; "
+            "0 to 1, and 0 settles all (default: 0.7 for majority, 0.99 for dawid-skene)",
         )
         parser.add_argument(
             "--most-answers",

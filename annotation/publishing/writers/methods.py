@@ -249,6 +249,11 @@ def _votes(each: TypeFacts) -> Iterator[str]:
             f"For {_name(each)}, {counted(voted, 'disputed item')} took the label given by {how}, "
             f"{bar if each.min_confidence else 'however close, with ties drawn by lot'}."
         )
+        if each.vote_method == "dawid-skene":
+            yield (
+                "The model's posterior takes errors to be independent, so it overstates the "
+                "chance that a label is right, and serves only to rank the items."
+            )
 
 
 def _adjudication(study: StudyFacts) -> Iterator[str]:

@@ -21,7 +21,7 @@ from annotation.labelling.models import (
 from annotation.labelling.queries.marks import Marked, is_blind_to_marks, with_marks
 from annotation.labelling.queries.outcomes import outcomes_of
 from annotation.labelling.scores.models import Prediction
-from annotation.labelling.votes.rule import tally
+from annotation.labelling.votes.rule import DAWID_SKENE, tally
 from annotation.projects.models import Member, Role
 from annotation.questions.models import PropositionType
 from annotation.questions.shown import ShownAnswer, shown_answer
@@ -79,10 +79,12 @@ class ItemHistory:
             return ""
         votes = ", ".join(tally(self.type.spec, [each.value for each in outcome.answers]))
         lot = " The tie was drawn by lot." if outcome.verdict.is_tie else ""
-        return (
-            f"Settled by vote ({votes}). {self.type.get_vote_method_display()} gives it a "
-            f"confidence of {outcome.verdict.confidence:.1%}.{lot}"
-        )
+        strength = outcome.verdict.confidence
+        if outcome.verdict.method == DAWID_SKENE:
+            how = f"Dawid-Skene scores it {strength:.4f}, which is not its chance of being right."
+        else:
+            how = f"It is backed by {strength:.1%} of the answers."
+        return f"Settled by vote ({votes}). {how}{lot}"
 
     @property
     def default(self) -> str:
