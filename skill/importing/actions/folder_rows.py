@@ -8,10 +8,11 @@ from itertools import chain, count
 
 from annotation.common.files.report import Report
 from skill.formats.cells import Cells, cells_of, record_of
-from skill.formats.records import name_key, person_key
+from skill.formats.records import DebateRecord, name_key, person_key
 from skill.formats.sides import SideRecord, SpeakerRecord
 from skill.formats.tabroom.entries import Entries, People, numbered, points_of, with_people
 from skill.formats.tabroom.folders import stem_of
+from skill.formats.tabroom.namesakes import Namesakes, Played, sides_played
 from skill.formats.tabroom.order import in_order_of_play
 from skill.formats.tabroom.roster import Roster
 from skill.importing.actions.reading import ReadFile, ReadRow
@@ -26,6 +27,10 @@ UNLISTED = "The entry list does not say who debated under some codes, so each is
 RESPELT = "Some people’s institution was spelt another way before. If they are others, split them."
 NAMESAKES = (
     "Two entries have a person of the same name and institution. If they are two, split them."
+)
+GUESSED = (
+    "Some people have a namesake at their institution, and their partner does not show which of "
+    "the two they are. Check their debates."
 )
 
 
@@ -46,30 +51,69 @@ def completed(file: ReadFile, earlier: Earlier, league: KnownLeague, notes: Repo
     entries = file.entries if file.entries and file.entries.by_name else _implied(earlier)
     if not entries.institutions and rows:
         notes.warn(NO_LIST, name)
-    sides = [record_of(row.cells).every_side for row in rows]
-    seen, done = _names_beside_points(sides), []
-    found: list[tuple[str, People]] = []
+    cells = [row.cells | {"event": name} for row in rows]
+    if entries.institutions:
+        records = list(map(record_of, cells))
+        played = _played(records, entries, Roster(league.people_before(earlier.rows)), notes)
+        for own, record, people in zip(
+            cells, records, _apart(played, entries, earlier, league, notes), strict=True
+        ):
+            record.sides = tuple(map(with_people, record.every_side, _if_they_meet(people)))
+            own["sides"] = cells_of(record)["sides"]
+    done = [row._replace(cells=own, id=_id_of(own)) for row, own in zip(rows, cells, strict=True)]
+    return replace(file, name=name, rows=done)
+
+
+def _played(
+    records: Sequence[DebateRecord], entries: Entries, roster: Roster, notes: Report
+) -> list[list[Played]]:
+    """The sides of each debate, with their people."""
+    seen, played = _names_beside_points(each.every_side for each in records), []
+    unlisted: dict[tuple[str, str], None] = {}
     respelt: set[tuple[SpeakerRecord, SpeakerRecord]] = set()
-    roster = Roster(league.people_before(earlier.rows))
-    for row, own in zip(rows, sides, strict=True):
-        cells = row.cells | {"event": name}
-        if entries.institutions:
-            people = [entries.people_of(s.name, points_of(s), seen[s.name], roster) for s in own]
-            found += zip((side.name for side in own), people, strict=True)
-            written, people = people, [entries.as_before(each, roster) for each in people]
-            respelt.update(
-                pair
-                for pair in zip(chain(*written), chain(*people), strict=True)
-                if pair[0] != pair[1]
-            )
-            record = record_of(cells)
-            record.sides = tuple(map(with_people, own, _told_apart(people)))
-            cells["sides"] = cells_of(record)["sides"]
-        done.append(row._replace(cells=cells, id=_id_of(cells)))
-    _note(found, entries, notes, name)
+    for record in records:
+        people = []
+        for side in record.every_side:
+            written = entries.people_of(side.name, points_of(side), seen[side.name], roster)
+            people.append(entries.as_before(written, roster))
+            respelt.update(it for it in zip(written, people[-1], strict=True) if it[0] != it[1])
+            if written not in entries.listed(side.name):
+                where = f"“{side.name}” in {record.event}"
+                unlisted[FROM_ROUNDS if written else UNLISTED, where] = None
+        played.append(sides_played(record, people))
+    for warning, where in unlisted:
+        notes.warn(warning, where)
     for new, old in sorted(respelt):
         notes.warn(RESPELT, f"{new.name} of {new.institution}, earlier {old.institution}")
-    return replace(file, name=name, rows=done)
+    return played
+
+
+def _apart(
+    played: Sequence[Sequence[Played]],
+    entries: Entries,
+    earlier: Earlier,
+    league: KnownLeague,
+    notes: Report,
+) -> list[list[People]]:
+    """The people of each debate's sides, with a number on those who are another of their name."""
+    sides = list(chain(*played))
+    namesakes = Namesakes(
+        sides,
+        chain(*entries.by_code.values()),
+        list(league.played(earlier.rows)),
+        league.played(each for each in league.order if each not in earlier.rows),
+        league.is_settled,
+    )
+    entered: dict[str, People] = {}
+    for side in dict.fromkeys(each._replace(round="") for each in sides):
+        people, guessed = namesakes.people_of(side), namesakes.guessed(side)
+        for person in people:
+            where = f"{person.name} of {person.institution} in {side.event}"
+            if entered.setdefault(person_key(*person[:2]), people) != people:
+                notes.warn(NAMESAKES, where)
+            elif person in guessed:
+                notes.warn(GUESSED, where)
+    return [list(map(namesakes.people_of, own)) for own in played]
 
 
 def _implied(earlier: Earlier) -> Entries:
@@ -92,8 +136,8 @@ def _names_beside_points(debates: Iterable[Sequence[SideRecord]]) -> dict[str, l
     return seen
 
 
-def _told_apart(people: list[People]) -> list[People]:
-    """Namesakes of one institution who meet are plainly two. The same entry twice is a slip."""
+def _if_they_meet(people: list[People]) -> list[People]:
+    """Namesakes who are kept as one cannot be so on both sides. The same entry twice is a slip."""
     if len(people) < 2 or people[0] == people[1]:
         return people
     first = {person_key(name, institution) for name, institution, _ in people[0]}
@@ -102,19 +146,6 @@ def _told_apart(people: list[People]) -> list[People]:
         for each in people[1]
     )
     return [people[0], second]
-
-
-def _note(
-    found: Iterable[tuple[str, People]], entries: Entries, notes: Report, tournament: str
-) -> None:
-    """Of each code with its people."""
-    entered: dict[str, People] = {}
-    for code, people in dict.fromkeys(found):
-        if people not in entries.listed(code):
-            notes.warn(FROM_ROUNDS if people else UNLISTED, f"“{code}” in {tournament}")
-        for name, institution, _ in people:
-            if entered.setdefault(person_key(name, institution), people) != people:
-                notes.warn(NAMESAKES, f"{name} of {institution} in {tournament}")
 
 
 def _id_of(cells: Cells) -> str:

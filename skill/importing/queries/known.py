@@ -14,6 +14,7 @@ from skill.formats.cells import NAMES, Cells, cells_of, record_of
 from skill.formats.records import DebateRecord, Outcome, name_key, person_key
 from skill.formats.results import BYE
 from skill.formats.tabroom.marks import mark_of
+from skill.formats.tabroom.namesakes import Played, sides_played
 from skill.importing.models import ImportedFile
 from skill.league.models import League
 
@@ -80,7 +81,8 @@ class KnownLeague:
         self.names: dict[str, str] = {}
         self._merged: dict[str, str] = {}
         self._files_with: dict[Hashable, list[int]] = defaultdict(list)
-        self._people_in: dict[Known, list[tuple[str, str]]] = {}
+        self._played: dict[Known, tuple[Cells, list[Played]]] = {}
+        self._settled: set[str] = set()
         self.who = cache(self._who)
         if project:
             self._load(project)
@@ -104,17 +106,28 @@ class KnownLeague:
 
     def people_before(self, debates: Container[Known]) -> list[tuple[str, str]]:
         """Names and institutions as files wrote them, up to the first of these debates."""
-        people: list[tuple[str, str]] = []
-        for debate in takewhile(lambda each: each not in debates, self.order):
-            if debate not in self._people_in and debate.said.get("sides"):
-                speakers = (each for side in record_of(debate.said).sides for each in side.speakers)
-                self._people_in[debate] = [each[:2] for each in speakers if each.institution]
-            people += self._people_in.get(debate, ())
-        return list(dict.fromkeys(people))
+        sides = self.played(takewhile(lambda each: each not in debates, self.order))
+        return list(dict.fromkeys(it[:2] for side in sides for it in side.people if it.institution))
+
+    def played(self, debates: Iterable[Known]) -> Iterator[Played]:
+        """Their sides, as files wrote them."""
+        for debate in debates:
+            if debate.said.get("sides"):
+                if self._played.get(debate, (None,))[0] is not debate.said:
+                    self._played[debate] = debate.said, sides_played(record_of(debate.said))
+                yield from self._played[debate][1]
+
+    def is_settled(self, key: str) -> bool:
+        """Whether a user has split or hidden this person, which a new name would get round."""
+        return key in self._settled or self._merged.get(key) in self._settled
 
     def _load(self, project: Project) -> None:
         for key, name, kept in project.debaters.values_list("key", "name", "merged_into__key"):
             (self._merged if kept else self.names)[key] = kept or name
+        self._settled = {
+            *project.debaters.filter(is_hidden=True).values_list("key", flat=True),
+            *project.debaters.exclude(split_from=None).values_list("split_from__key", flat=True),
+        }
         columns = project.debates.order_by("position").values_list("id", "external_id", "digest")
         debates = {pk: Known(pk, key, digest=digest) for pk, key, digest in columns.iterator(5_000)}
         self.order = list(debates.values())
