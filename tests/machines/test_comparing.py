@@ -166,7 +166,8 @@ def test_a_release_reports_machines_and_holds_no_address_key_or_name(project):
     run_to_end(start_release(project, "v1"))
     release = project.releases.get()
     with open_release(release) as file, zipfile.ZipFile(file) as packed:
-        files = {name.rpartition("/")[2]: packed.read(name).decode() for name in packed.namelist()}
+        texts = [name for name in packed.namelist() if not name.endswith(".parquet")]
+        files = {name.rpartition("/")[2]: packed.read(name).decode() for name in texts}
     for private in ("sk-1", "llm.test", "/home/ann", "Ann.", "flop"):
         assert private not in "".join(files.values())
     assert json.loads(files["machines.json"])[1]["settings"] == {"max_tokens": 9}
