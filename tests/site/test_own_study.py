@@ -123,7 +123,8 @@ def release(admin):
     with admin.page.expect_download(timeout=JOB_PATIENCE_MS) as download:
         admin.follow("Download v1")
     with zipfile.ZipFile(download.value.path()) as archive:
-        files = {name: archive.read(name).decode() for name in archive.namelist()}
+        texts = [name for name in archive.namelist() if not name.endswith(".parquet")]
+        files = {name: archive.read(name).decode() for name in texts}
     lines = [line for name in files if name.endswith(".jsonl") for line in files[name].splitlines()]
     card = next(text for name, text in files.items() if name.endswith("README.md"))
     return [json.loads(line) for line in lines], card
