@@ -3,14 +3,11 @@
     python -m benchmarks.site.beside_jobs CORPUS.csv
 
 Scripted annotators label in the job's project and in another, and /healthz is asked, first on an
-idle site and then for as long as each job runs. The site uses DATABASE_URL and REDIS_URL if they
-are set, and the database must then be empty.
+idle site and then for as long as each job runs.
 """
 
 import argparse
 import json
-import os
-import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -19,11 +16,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from benchmarks.site.crowd import PASSED_ON, ROOT, Crowd, check_stored
+from benchmarks.site.crowd import POSTGRESQL_HELP, Crowd, check_stored, new_site
 from benchmarks.site.measuring import Waits, hardware, note, table, write_corpus
 from benchmarks.site.product import HOUR, K_FOR_MADE_UP_SCORES
 from tests.live_site import LiveSite
-from tests.live_study import CUES, NO_RATE_LIMIT, LiveStudy
+from tests.live_study import CUES, LiveStudy
 from tests.live_study import write_corpus as write_made_up_corpus
 from tests.visitor import Visitor
 
@@ -128,14 +125,11 @@ def main() -> None:
     parser.add_argument("corpus", type=Path, help="the published US2016 corpus")
     parser.add_argument("--size", type=int, default=200_000)
     parser.add_argument("--labels", action="store_true", help="import them too; no Apply k")
+    parser.add_argument("--postgresql", action="store_true", help=POSTGRESQL_HELP)
     options = parser.parse_args()
-    settings = {name: os.environ[name] for name in PASSED_ON if name in os.environ}
-    with (
-        tempfile.TemporaryDirectory(prefix="argumark-benchmark-") as folder,
-        LiveSite(folder, PYTHONPATH=str(ROOT), **NO_RATE_LIMIT, **settings) as site,
-    ):
+    with new_site(options.postgresql) as site:
         labelled = options.size if options.labels else 0
-        corpus = write_corpus(options.corpus, Path(folder) / "large.csv", options.size, labelled)
+        corpus = write_corpus(options.corpus, site.folder / "large.csv", options.size, labelled)
         phases = measure(site, corpus, applies_k=not options.labels)
     print(f"On {hardware()}. No answer was lost or stored twice.\n\n{report(phases)}")
 

@@ -2,32 +2,31 @@
 
     python -m benchmarks.site.crowd
 
-Scripted annotators send what the annotate page sends, each about every three seconds. The site
-uses DATABASE_URL and REDIS_URL if they are set, and the database must then be empty.
+Scripted annotators send what the annotate page sends, each about every three seconds.
 """
 
 import argparse
 import json
-import os
 import random
 import tempfile
 import threading
 import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from http.client import HTTPConnection
 from pathlib import Path
 
 from benchmarks.site.measuring import Waits, hardware, measured, table
 from tests.live_site import PATIENCE_SECONDS, LiveSite
 from tests.live_study import NO_RATE_LIMIT, Annotator, LiveStudy
+from tests.servers import PostgreSQL, Redis
 
 ROOT = Path(__file__).parents[2]
 PAUSE_SECONDS = 3
 # The page is given more work at every eighth answer, which costs more than the other seven.
 ANSWERS_TO_A_TOP_UP = 8
-PASSED_ON = ("DATABASE_URL", "REDIS_URL", "ARGUMARK_WEB_PROCESSES")
+POSTGRESQL_HELP = "start PostgreSQL and Redis, on their defaults"
 
 
 class Person:
@@ -111,19 +110,27 @@ def check_stored(study: LiveStudy, crowd: Crowd) -> None:
     assert sent <= {token for token, _ in rows}, "An answer was lost."
 
 
+@contextmanager
+def new_site(on_postgresql: bool) -> Iterator[LiveSite]:
+    with ExitStack() as stack:
+        folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="argumark-benchmark-"))
+        settings = {"PYTHONPATH": str(ROOT), **NO_RATE_LIMIT}
+        if on_postgresql:
+            settings["DATABASE_URL"] = stack.enter_context(PostgreSQL()).new_database()
+            settings["REDIS_URL"] = stack.enter_context(Redis()).url()
+        yield stack.enter_context(LiveSite(folder, **settings))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
     parser.add_argument("--people", type=int, nargs="+", default=[50, 200])
     parser.add_argument("--seconds", type=int, default=20, help="for each number of people")
+    parser.add_argument("--postgresql", action="store_true", help=POSTGRESQL_HELP)
     options = parser.parse_args()
     most, found = max(options.people), []
-    settings = {name: os.environ[name] for name in PASSED_ON if name in os.environ}
-    with (
-        tempfile.TemporaryDirectory(prefix="argumark-benchmark-") as folder,
-        LiveSite(folder, PYTHONPATH=str(ROOT), **NO_RATE_LIMIT, **settings) as site,
-    ):
+    with new_site(options.postgresql) as site:
         server = site.start()
         study = LiveStudy(site, annotators=most)
         study.open_training(40 * most + sum(options.people) * options.seconds // PAUSE_SECONDS)

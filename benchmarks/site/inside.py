@@ -8,6 +8,7 @@ from django.db import connection
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
 
+from annotation.common.sql import analyse, execute
 from annotation.corpus.models import Split
 from annotation.labelling.actions.items import ensure_items
 from annotation.labelling.actions.judgments import record_judgments
@@ -27,20 +28,17 @@ MADE_UP_SCORES = """
     INSERT INTO annotation_prediction (run_id, item_id, mean, max)
     SELECT %(run)s, id, power(draw, 14), power(draw, 12) FROM (
         SELECT id, (rank / (type_id + 1)) %% 1000 / 1000.0 AS draw FROM annotation_item i
-        WHERE project_id = %(project)s AND split IN ('eval', 'heldout') AND NOT EXISTS (
-            SELECT 1 FROM annotation_prediction p WHERE p.run_id = %(run)s AND p.item_id = i.id
-        )
-    ) unscored
+        WHERE project_id = %(project)s AND split IN ('eval', 'heldout')
+    ) drawn WHERE TRUE ON CONFLICT DO NOTHING
 """
 
 
 def make_up_scores(run: int) -> None:
     project = Project.objects.get(runs=run)
     ensure_items(project, project.propositions.all())
-    with connection.cursor() as cursor:
-        cursor.execute(MADE_UP_SCORES, {"run": run, "project": project.pk})
-        if connection.vendor == "postgresql":
-            cursor.execute("ANALYZE")  # autovacuum would have, in the time that scoring takes
+    scores = execute(MADE_UP_SCORES, {"run": run, "project": project.pk})
+    # Autovacuum would have, in the time that scoring takes.
+    analyse("annotation_item", "annotation_prediction", rows=scores)
 
 
 def answer_share(share: float) -> None:
