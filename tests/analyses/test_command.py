@@ -8,7 +8,6 @@ import pytest
 from django.core.management import CommandError, call_command
 
 from annotation.analyses.actions import add_to_group, leave_out
-from annotation.analyses.queries.estimates import estimates_of
 from annotation.corpus.formats.records import LinkTo, Record
 from annotation.importing.actions.imports import add_records, import_files
 from annotation.labelling.actions.judgments import record_judgment
@@ -45,14 +44,6 @@ def test_reported_speech_whose_source_is_the_speaker_is_not_counted(corpus):
     assert found["claims_by_premises"]["counts"]["normative"] == {
         **{"normative": 1, "desire": 1, "future": 0, "reported_speech": 0, "other": 1}
     }
-
-
-def test_the_estimates_do_not_count_it_either(corpus):
-    last = (label_of("reported_speech", "no"),)
-    add_records(corpus, [Record("unlabelled", "Nobody has labelled this", "Bo", "", {}, last)], "2")
-    found = estimates_of(corpus)["reported_speech"]
-    assert found.all.share == pytest.approx(1 / 8)
-    assert found.notes == ["Counted as a no, because the source is the speaker: 1."]
 
 
 def test_a_pair_needs_a_label_at_both_ends_and_can_be_made_to_need_all(corpus):

@@ -70,7 +70,7 @@ class TypeComparison:
     def _figures(self) -> dict[int, Figures]:
         """By the row of each question that has a drawn sample."""
         return {
-            row: Figures.of(sample_in(self.labels, row), self._grouping)
+            row: Figures.of(sample_in(self.labels, row, as_given=False), self._grouping)
             for row in self.labels.estimated
         }
 
@@ -135,7 +135,11 @@ class TypeComparison:
 def with_sample(labels: FinalLabels) -> FinalLabels:
     """For comparing: a question with an answered sample is estimated, until all is labelled."""
     drawn = set(Wave.objects.filter(type__in=labels.shown).values_list("type", flat=True))
-    samples = {row: sample_in(labels, row) for row in labels.rows if labels.types[row].pk in drawn}
+    samples = {
+        row: sample_in(labels, row, as_given=False)
+        for row in labels.rows
+        if labels.types[row].pk in drawn
+    }
     estimated = {
         row: len(each.ids) - each.progress.uncovered
         for row, each in samples.items()

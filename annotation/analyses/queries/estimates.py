@@ -11,7 +11,6 @@ import numpy as np
 from annotation.analyses.queries.columns import SPEAKER, read_column
 from annotation.analyses.queries.groupings import Grouping
 from annotation.analyses.queries.members import MOST_COMPARED
-from annotation.analyses.queries.own_reports import source_label
 from annotation.analyses.queries.samples import (
     LABELS,
     MACHINE,
@@ -203,13 +202,9 @@ def notes_on(sample: QuestionSample) -> list[str]:
         if sample.basis == MACHINE:
             what = "These are the machine's own shares, with no interval and no test."
             what += f" {done.labelled:,} labels count as themselves." * bool(done.labelled)
-            if source_label(sample.type):
-                what += " The machine also counts reports whose source is the speaker."
             if unscored := len(sample.unscored):
                 what += f" It has yet to score {unscored:,} propositions."
         return [f"{what} {'Answer the' if done.drawn else 'Draw a'} sample for an estimate."]
-    if sample.own_reports:
-        notes.append(f"Counted as a no, because the source is the speaker: {sample.own_reports:,}.")
     if done.answered < done.drawn:
         notes.append(f"{done.answered:,} of the {done.drawn:,} drawn items have a label so far.")
     if done.unsettled:

@@ -25,8 +25,6 @@ def methods_paragraph(report: Report) -> str:
         sentences.append(f"Of the {size:,} propositions, these have a final label: {counts}.")
         if any(each.progress.labelled < size for each in labelled):
             sentences.append("The intervals of those shares allow for any answer on the rest.")
-    if any(each.own_reports for each in (*sampled, *labelled)):
-        sentences.append("Reported speech whose source is the speaker was counted as a no.")
     if unchecked:
         sentences.append(
             f"The shares of {_names(unchecked)} are the mean probabilities that a classifier "

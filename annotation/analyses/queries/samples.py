@@ -83,8 +83,6 @@ class QuestionSample:
     # People's final labels as the ranks of their options, or else UNREACHED or UNSETTLED.
     labels: Ints
     waves: Sequence[stats.Wave]
-    # How many of the noes are a yes to reported speech whose source is the speaker.
-    own_reports: int = 0
 
     @property
     def options(self) -> int:
@@ -167,21 +165,22 @@ def sample_state(project: Project) -> seen.State:
 
 
 def samples_of(project: Project, keys: Sequence[str] = ()) -> list[QuestionSample]:
-    """Of the questions with these keys, or all in use."""
+    """Of the questions with these keys, or all in use. Labels count as they were given."""
     labels, wanted = labels_of(project), types_named(project, list(dict.fromkeys(keys)))
-    return [sample_in(labels, labels.types.index(each)) for each in wanted]
+    return [sample_in(labels, labels.types.index(each), as_given=True) for each in wanted]
 
 
-def sample_in(final: FinalLabels, row: int) -> QuestionSample:
-    """As in every analysis, reported speech whose source is the speaker is a no."""
-    question, ids, values = final.types[row], final.layout.ids, final.values[row]
+def sample_in(final: FinalLabels, row: int, *, as_given: bool) -> QuestionSample:
+    """Unless `as_given`, reported speech whose source is the speaker is a no."""
+    question, ids = final.types[row], final.layout.ids
+    values = final.values[row] | final.is_own_report[row] if as_given else final.values[row]
     labels = np.where(final.is_labelled[row, ids], values[ids], UNREACHED).astype(np.int16)
     project, options = question.project, tuple(question.spec.ranks)
     numbers = tuple(question.waves.values_list("id", flat=True))
     waves = _waves(question, numbers, _Corpus(ids, (corpus_version(project), options)))
     if waves:
         _mark_unsettled(question, ids, labels, waves)
-    return QuestionSample(question, ids, labels, waves, int(final.is_own_report[row, ids].sum()))
+    return QuestionSample(question, ids, labels, waves)
 
 
 @dataclass(frozen=True)
