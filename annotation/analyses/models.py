@@ -67,3 +67,14 @@ class ScoreChunk(models.Model):
 
     def __str__(self) -> str:
         return f"Scores of run {self.run_id}, type {self.type_id}"
+
+
+class KeptReading(models.Model):
+    """A cache, which no backup holds: see `queries/kept.py`."""
+
+    project = models.ForeignKey(Project, models.PROTECT, related_name="kept_readings")
+    digest = models.CharField(max_length=64)
+    value = models.BinaryField()
+
+    def __str__(self) -> str:
+        return self.digest

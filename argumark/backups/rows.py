@@ -17,6 +17,7 @@ ModelClass = type[models.Model]
 # Made anew by `migrate`, or true only of the site that was running.
 NOT_KEPT = {
     "annotation.CacheEntry",
+    "annotation.KeptReading",
     "annotation.PasswordGuess",  # in the schema of older backups
     "annotation.SentForm",
     "annotation.Worker",

@@ -25,7 +25,7 @@ from tests.live_study import write_corpus as write_made_up_corpus
 from tests.visitor import Visitor
 
 PEOPLE, OTHER_PEOPLE = 50, 10
-IDLE_SECONDS = 15
+WARM_UP_SECONDS, IDLE_SECONDS = 15, 30
 HEALTH_EVERY_SECONDS = 0.2
 # Stage 1 has labels to train on, and enough without to keep everyone busy.
 LABELLED, TO_LABEL = 600, 5000
@@ -95,6 +95,8 @@ def measure(site: LiveSite, corpus: Path, applies_k: bool) -> list[Phase]:
         choices = [{"type": key, "k": K_FOR_MADE_UP_SCORES} for key in CUES]
         study.result(study.post("routings/", run=run, choices=choices), HOUR)
 
+    # Each thread's first request opens its connection, which would flatter every ratio.
+    watch("warm-up", lambda: time.sleep(WARM_UP_SECONDS), *crowds, site.url)
     phases = [
         watch("idle", lambda: time.sleep(IDLE_SECONDS), *crowds, site.url),
         watch("import", importing, *crowds, site.url),

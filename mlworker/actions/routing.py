@@ -7,6 +7,7 @@ from typing import Any
 from django.db import transaction
 from django.db.models import Q
 
+from annotation.analyses.keeping import keep_readings
 from annotation.common.errors import Refusal
 from annotation.common.seen import check_seen
 from annotation.corpus.models import Split
@@ -125,6 +126,7 @@ def route(attempt: Attempt) -> dict[str, int]:
     attempt.report(start, "Moving the items")
     over_heldout(attempt, move)
     update_counts(project)
+    keep_readings(project)
     return {"moved": project.items.filter(routing__job=job).count()}
 
 

@@ -1,13 +1,13 @@
 """The `seen` state for routing heldout, and whether a routing can still be taken back."""
 
-from collections.abc import Iterable
+from collections.abc import Collection
 
 from django.db.models import Exists, OuterRef
 
 from annotation.common import seen
 from annotation.corpus.models import Split
 from annotation.jobs.models import Job
-from annotation.labelling.models import ONLY_SAMPLED, Item, Judgment, Queue, State
+from annotation.labelling.models import ONLY_SAMPLED, SAMPLED, Item, Judgment, Queue, State
 from annotation.labelling.queries.heldout import ROUTED, Heldout
 from annotation.labelling.queries.item_counts import items_in
 from annotation.labelling.scores.models import Routing
@@ -34,12 +34,15 @@ def hand_out_state(project: Project) -> seen.State:
     }
 
 
-def to_hand_out(project: Project, heldout: Iterable[Heldout]) -> int:
+def to_hand_out(project: Project, heldout: Collection[Heldout]) -> int:
     """The items in no queue. Before a split, a proposition with any label is bound for training."""
     if project.split_at is not None:
         return sum(each.waiting for each in heldout)
+    is_sampled = Item.objects.filter(SAMPLED, type__in=[each.type for each in heldout]).exists()
+    if not is_sampled and any(each.imported == each.total for each in heldout):
+        return 0  # which spares a look at every proposition
     answered = Item.objects.filter(proposition=OuterRef("pk"), answered__gt=0, sample_chance=None)
-    return project.propositions.filter(~Exists(answered)).count() * len(list(heldout))
+    return project.propositions.filter(~Exists(answered)).count() * len(heldout)
 
 
 def has_answers(project: Project) -> bool:

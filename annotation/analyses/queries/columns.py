@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -11,6 +10,7 @@ from django.db.models import F, Func, TextField, Value
 from numpy.typing import NDArray
 
 from annotation.analyses.queries.arrays import JsonList, corpus_version, ids_in, resized
+from annotation.analyses.queries.kept import kept
 from annotation.analyses.stats.sampling import Mask
 from annotation.common.errors import Refusal
 from annotation.corpus.queries import column_names
@@ -77,7 +77,7 @@ def _cell(name: str) -> F | Func:
     return F(name) if name in (SPEAKER, GROUP) else ExtraValue("extra", Value(name))
 
 
-@lru_cache(maxsize=16)
+@kept(in_memory=16)
 def _read(project: Project, name: str, version: object) -> CorpusColumn:
     lists = project.propositions.aggregate(ids=JsonList("id"), cells=JsonList(_cell(name)))
     ids, cells = ids_in(lists["ids"]), orjson.loads(lists["cells"])

@@ -14,13 +14,14 @@ from django.db.models import Max, QuerySet
 from numpy.typing import NDArray
 
 from annotation.analyses.queries.arrays import JsonList, corpus_version, ids_in
+from annotation.analyses.queries.kept import is_collecting, recall
 from annotation.analyses.queries.own_reports import own_reports, source_label
 from annotation.analyses.queries.sources import FileLabels, corpus_layout, file_labels
 from annotation.analyses.stats import sampling
 from annotation.analyses.stats.sampling import EstimatedBasis
 from annotation.common.errors import Refusal
 from annotation.labelling.models import Adjudication, Item, Judgment
-from annotation.labelling.queries.revisions import basis_of, newest_records
+from annotation.labelling.queries.revisions import Position, basis_of, newest_records
 from annotation.projects.models import Project
 from annotation.questions.models import PropositionType
 from annotation.questions.queries import active_types
@@ -181,16 +182,25 @@ def labels_of(project: Project) -> FinalLabels:
     sources = corpus_layout(project, size), file_labels(project, type_ids, size)
     cache, key = caches["process"], f"labels-{project.pk}"
     kept_basis, seen, arrays = cache.get(key, (None, None, None))
-    if kept_basis == basis:
-        labels = FinalLabels(types, range(len(types)), *sources, *arrays)
-        for model, last in ((Judgment, seen.judgment), (Adjudication, seen.adjudication)):
-            newer: Any = model.objects.filter(member__in=members, id__gt=last)
-            _read(labels, Item.objects.filter(pk__in=newer.values("item")))
-    else:
-        arrays = [np.zeros((len(types), size), dtype=each) for each in (bool, np.int8, bool)]
+
+    def read_all() -> tuple[Position, list[Any]]:
+        arrays: Any = [np.zeros((len(types), size), dtype=each) for each in (bool, np.int8, bool)]
         labels = FinalLabels(types, range(len(types)), *sources, *arrays)
         _read(labels, Item.stored.filter(type__in=types, label__isnull=False))
-    cache.set(key, (basis, newest, arrays), timeout=None)
+        return newest, arrays
+
+    if kept_basis != basis or is_collecting():
+        seen, arrays = recall(project, ("labels", basis), read_all)
+    labels = FinalLabels(types, range(len(types)), *sources, *arrays)
+    for model, last, end in (
+        (Judgment, seen.judgment, newest.judgment),
+        (Adjudication, seen.adjudication, newest.adjudication),
+    ):
+        if end > last:
+            newer: Any = model.objects.filter(member__in=members, id__gt=last)
+            _read(labels, Item.objects.filter(pk__in=newer.values("item")))
+    if not is_collecting():
+        cache.set(key, (basis, newest, arrays), timeout=None)
     return labels
 
 

@@ -1,7 +1,6 @@
 """Where propositions and their labels came from, which decides how they are sampled."""
 
 from dataclasses import replace
-from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +9,7 @@ from numpy.typing import NDArray
 
 from annotation.analyses.models import Wave
 from annotation.analyses.queries.arrays import JsonList, corpus_version, ids_in
+from annotation.analyses.queries.kept import kept
 from annotation.analyses.stats import sampling
 from annotation.analyses.stats.sampling import CorpusLayout, Mask
 from annotation.corpus.models import Split
@@ -74,7 +74,7 @@ def drawn_beside_files(project: Project, type_id: int) -> list[int]:
     return [pk for pk in ids if lots[pk] < share]
 
 
-@lru_cache(maxsize=4)
+@kept(in_memory=4)
 def _layout(project: Project, size: int, version: object) -> CorpusLayout:
     splits, imports = np.full(size, -1), np.zeros(size, dtype=np.int64)
     propositions = project.propositions.filter(pk__lt=size)
@@ -97,7 +97,7 @@ def _layout(project: Project, size: int, version: object) -> CorpusLayout:
     return replace(layout, draws=draws)
 
 
-@lru_cache(maxsize=4)
+@kept(in_memory=4)
 def _file_labels(
     project: Project, type_ids: tuple[int, ...], size: int, version: object
 ) -> FileLabels:

@@ -8,6 +8,7 @@ from pathlib import Path
 from django.db import transaction
 from django.db.models import Q
 
+from annotation.analyses.keeping import keep_readings
 from annotation.common.errors import Refusal
 from annotation.common.files.plan import Fate, Plan, Relation, RelationInDoubt
 from annotation.common.files.report import Rejection, Report
@@ -120,6 +121,7 @@ class _Import:
             project = stored.get(pk=result.import_id).project
             if result.labels and from_files(project).exists():
                 update_counts(project)
+            keep_readings(project)
             return result
         raise Refusal("Other imports kept changing the project. Try again when they have finished.")
 

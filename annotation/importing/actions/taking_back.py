@@ -7,6 +7,7 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
+from annotation.analyses.keeping import keep_readings
 from annotation.common.batches import batches
 from annotation.common.errors import Refusal
 from annotation.common.sql import execute
@@ -64,6 +65,7 @@ def take_back(attempt: Attempt) -> None:
     with attempt.writing():
         _take_back(attempt.project.imports.get(pk=attempt.arguments["import"]))
         attempt.finish()
+    keep_readings(attempt.project)
 
 
 @transaction.atomic(savepoint=False)

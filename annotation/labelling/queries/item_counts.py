@@ -20,9 +20,7 @@ def items_in(
     states: Sequence[str] = tuple(State.values),
 ) -> QuerySet[Item]:
     """Naming every value of the leading columns lets the database seek on the later ones."""
-    return Item.objects.filter(
-        project=project, split__in=splits, queue__in=queues, state__in=states
-    )
+    return Item.stored.filter(project=project, split__in=splits, queue__in=queues, state__in=states)
 
 
 class _Count(Subquery):

@@ -7,6 +7,7 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
+from annotation.analyses.keeping import keep_readings
 from annotation.common.errors import Refusal
 from annotation.common.seen import check_seen
 from annotation.corpus.models import Proposition, Split
@@ -79,6 +80,7 @@ def split_corpus(project: Project, plan: SplitPlan, *, seen: str = "") -> None:
         open_round(project, plan.round_size)
     if plan.round_size is None or not has_round:
         open_eval(project)
+    transaction.on_commit(lambda: keep_readings(project), robust=True)
 
 
 def short_way(propositions: int, seed: int = 0) -> SplitPlan:

@@ -71,30 +71,13 @@ def find_targets(given: dict[str, Any], rows: Selection) -> None:
     analyse("staged_target", "staged_label", rows=targets)
 
 
-def items_by_row() -> list[tuple[int, ...]]:
-    """Each target's number, and how many items it has."""
-    return _by_row("staged_item")
-
-
-def judgments_by_row() -> list[tuple[int, ...]]:
-    return _by_row("staged_label WHERE NOT is_adjudication")
-
-
-def _by_row(staged: str) -> list[tuple[int, ...]]:
-    return fetch(
-        f"""SELECT p.n, s.size FROM staged_target p
-        JOIN (SELECT label_set, COUNT(*) AS size FROM {staged} GROUP BY label_set) s
-            ON s.label_set = p.label_set ORDER BY p.n"""
-    )
-
-
 def add_items(given: dict[str, Any], rows: Selection) -> int:
     return execute(
         f"""INSERT INTO annotation_item (
             {rows.id_column} project_id, proposition_id, type_id, split, rank,
             state, answered, option, label, origin, dispute, guideline_version
         )
-        SELECT {rows.id_by("p.n, s.type_id")} %(project)s, p.proposition_id, s.type_id, p.split,
+        SELECT {rows.id_at("p.n", "s.position")} %(project)s, p.proposition_id, s.type_id, p.split,
             p.proposition_id * {RANK_MULTIPLIER} %% {RANK_RANGE},
             s.state, s.answered, s.option, s.label, s.origin, s.dispute,
             CASE WHEN s.label IS NOT NULL THEN s.version END
@@ -112,7 +95,7 @@ def add_judgments(given: dict[str, Any], rows: Selection) -> int:
             {rows.id_column} {SHARED_COLUMNS},
             queue, shown_label, note, is_raised, spans_proposed, routing_id
         )
-        SELECT {rows.id_by("p.n, l.position")} {SHARED_VALUES},
+        SELECT {rows.id_at("p.n", "l.position")} {SHARED_VALUES},
             l.queue, l.shown_label, l.note, l.is_raised, l.spans_proposed, l.routing_id
         {LABELLED_ITEMS} AND NOT l.is_adjudication AND {rows.has("p.n")}
         ORDER BY p.n, l.position""",

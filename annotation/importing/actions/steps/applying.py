@@ -58,10 +58,11 @@ def _label_rows(label_set: int, labels: Sequence[LabelRecord]) -> Iterator[tuple
 def _item_rows(
     label_set: int, labels: Sequence[LabelRecord], specs: Mapping[str, Spec]
 ) -> Iterator[tuple[Any, ...]]:
-    for key, outcome in outcomes_in_file(labels, specs).items():
+    for position, (key, outcome) in enumerate(outcomes_in_file(labels, specs).items()):
         state, origin, dispute = map(str, (outcome.state, outcome.origin, outcome.dispute))
         yield (
             label_set,
+            position,
             key,
             state,
             len(outcome.answers),
@@ -150,7 +151,7 @@ def add_propositions(given: dict[str, Any], rows: Selection) -> int:
             {rows.id_column} project_id, external_id, text, speaker, "group", extra, split,
             from_map, corpus_import_id
         )
-        SELECT {rows.id_by("n")} %(project)s, external_id, text, speaker, "group", extra, %(split)s,
+        SELECT {rows.id_at("n")} %(project)s, external_id, text, speaker, "group", extra, %(split)s,
             from_map = 1, %(import)s
         FROM staged_row WHERE stored_id = 0 AND {rows.has("n")} ORDER BY n""",
         given,

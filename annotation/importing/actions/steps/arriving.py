@@ -4,11 +4,9 @@ SQLite has one writer, so there they are committed in slices, hidden by an `Arri
 On PostgreSQL the transaction hides them, and takes the project's lock only at its end.
 """
 
-from array import array
+from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from functools import partial
-from itertools import accumulate
 
 from django.conf import settings
 from django.db import Error, connection, transaction
@@ -16,6 +14,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 from filelock import FileLock
 
+from annotation.common.runs import runs_of
 from annotation.common.sql import execute, fetch
 from annotation.corpus.models import Arrival, CorpusImport, Split
 from annotation.importing.actions.steps import adding_labels
@@ -27,6 +26,8 @@ from annotation.projects.models import Member, Project
 
 # With a project's id, the key of an advisory lock that no other program takes.
 IMPORTS_LOCK = 0x41524749
+# In staged rows.
+MOST_IN_A_SLICE = 50_000
 
 
 class Overtaken(Exception):
@@ -80,41 +81,59 @@ def write_unseen(
                 raise Overtaken
             yield
 
-    given = values_for(stored)
-    new_rows = "SELECT n, 1 FROM staged_row WHERE stored_id = 0 ORDER BY n"
-    _write_hidden(stored, "proposition", fetch(new_rows), partial(add_propositions, given), checked)
+    _write_propositions(stored, checked)
     if with_labels:
-        adding_labels.find_targets(given, NEW_ROWS)
-        for table, add, sizes in (
-            ("item", adding_labels.add_items, adding_labels.items_by_row),
-            ("judgment", adding_labels.add_judgments, adding_labels.judgments_by_row),
-        ):
-            _write_hidden(stored, table, sizes(), partial(add, given), checked)
+        adding_labels.find_targets(values_for(stored), NEW_ROWS)
+        _write_labels(stored, checked)
 
 
-def _write_hidden(
-    stored: CorpusImport,
-    table: str,
-    sizes: Sequence[tuple[int, ...]],
-    add: Callable[[Selection], object],
-    writing: Writing,
-) -> None:
-    """`sizes` has each staged row's number, in order, and how many rows it gives this table."""
-    if not sizes:
-        return
-    before = array("q", accumulate((size for _, size in sizes), initial=0))
+def _write_propositions(stored: CorpusImport, writing: Writing) -> None:
+    numbers = [n for (n,) in fetch("SELECT n FROM staged_row WHERE stored_id = 0 ORDER BY n")]
 
-    def write(places: Sequence[int]) -> None:
-        among = f"{{n}} BETWEEN {sizes[places[0]][0]} AND {sizes[places[-1]][0]}"
-        add(Selection(among, first + before[places[0]]))
+    def add(some: Sequence[int]) -> None:
+        for low, high in runs_of(some):
+            offset = first + bisect_left(numbers, low) - low
+            add_propositions(values_for(stored), Selection(_between(low, high), offset))
 
     with writing():
-        used = "SELECT MAX(seq) FROM sqlite_sequence WHERE name = %s"
-        first = (fetch(used, [f"annotation_{table}"])[0][0] or 0) + 1
-        _own(stored).update(**{f"first_{table}": first, f"last_{table}": first + before[-1] - 1})
-        # While the last one is there, no other row can be given an id in the range.
-        write([len(sizes) - 1])
-    write_in_slices(range(len(sizes) - 1), write, writing)
+        first = _next_id("proposition")
+        add(numbers[-1:])
+        _hide(stored, "proposition", first)
+    write_in_slices(numbers[:-1], add, writing, MOST_IN_A_SLICE)
+
+
+def _write_labels(stored: CorpusImport, writing: Writing) -> None:
+    numbers = [n for (n,) in fetch("SELECT n FROM staged_target ORDER BY n")]
+    if not numbers:
+        return
+    [(width,)] = fetch("SELECT MAX(position) + 1 FROM staged_label")
+    tables = {"item": adding_labels.add_items, "judgment": adding_labels.add_judgments}
+
+    def add(some: Sequence[int]) -> None:
+        for table, add_rows in tables.items():
+            offset = firsts[table] - numbers[0] * width
+            add_rows(values_for(stored), Selection(_between(some[0], some[-1]), offset, width))
+
+    with writing():
+        firsts = {table: _next_id(table) for table in tables}
+        add(numbers[-1:])
+        for table, first in firsts.items():
+            _hide(stored, table, first)
+    write_in_slices(numbers[:-1], add, writing, MOST_IN_A_SLICE)
+
+
+def _between(low: int, high: int) -> str:
+    return f"{{n}} BETWEEN {low} AND {high}"
+
+
+def _next_id(table: str) -> int:
+    used = "SELECT MAX(seq) FROM sqlite_sequence WHERE name = %s"
+    return int(fetch(used, [f"annotation_{table}"])[0][0] or 0) + 1
+
+
+def _hide(stored: CorpusImport, table: str, first: int) -> None:
+    """The last row has been written. While it is there, no other can get an id in the range."""
+    _own(stored).update(**{f"first_{table}": first, f"last_{table}": _next_id(table) - 1})
 
 
 def reveal(stored: CorpusImport) -> None:
@@ -152,13 +171,13 @@ def clear(arrivals: QuerySet[Arrival]) -> None:
 def _remove_hidden(arrival: Arrival, table: str, is_own: str) -> None:
     """The last one goes last, and frees the range of ids in the same transaction."""
     ends = {f"{end}_{table}": 0 for end in ("first", "last")}
-    first, last = (getattr(arrival, name) for name in ends)
+    rows = f"FROM annotation_{table} WHERE id BETWEEN %s AND %s AND {is_own}"
+    found = fetch(f"SELECT id {rows} ORDER BY id", [getattr(arrival, name) for name in ends])
+    ids = [pk for (pk,) in found] or [0]
 
-    def remove(ids: Sequence[int]) -> None:
-        execute(
-            f"DELETE FROM annotation_{table} WHERE id BETWEEN {ids[0]} AND {ids[-1]} AND {is_own}"
-        )
-        if ids[-1] == last:
+    def remove(some: Sequence[int]) -> None:
+        execute(f"DELETE {rows}", [some[0], some[-1]])
+        if some[-1] == ids[-1]:
             Arrival.objects.filter(pk=arrival.pk).update(**ends)
 
-    write_in_slices(range(first, last + 1), remove, transaction.atomic)
+    write_in_slices(ids, remove, transaction.atomic)

@@ -7,20 +7,19 @@ from dataclasses import dataclass
 class Selection:
     # SQL about `{n}`, a staged row's number.
     condition: str = "TRUE"
-    # Without one, the database chooses the ids.
-    first_id: int | None = None
+    # Staged row n has `width` ids from `offset + n * width`. With no offset the database chooses.
+    offset: int | None = None
+    width: int = 1
 
     def has(self, n: str) -> str:
         return self.condition.format(n=n)
 
     @property
     def id_column(self) -> str:
-        return "" if self.first_id is None else "id,"
+        return "" if self.offset is None else "id,"
 
-    def id_by(self, order: str) -> str:
-        if self.first_id is None:
-            return ""
-        return f"{self.first_id - 1} + ROW_NUMBER() OVER (ORDER BY {order}),"
+    def id_at(self, n: str, position: str = "0") -> str:
+        return "" if self.offset is None else f"{self.offset} + {n} * {self.width} + {position},"
 
 
 EVERY_ROW = Selection()

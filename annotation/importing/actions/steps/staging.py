@@ -43,8 +43,8 @@ TABLES = {
     "staged_set": "label_set integer PRIMARY KEY, labels bytea",
     "staged_link": "file integer, premise text, claim text, kind text",
     "staged_item": """
-        label_set integer, type_key text, state text, answered integer, option text,
-        label boolean, origin text, dispute text, type_id bigint, version integer""",
+        label_set integer, position integer, type_key text, state text, answered integer,
+        option text, label boolean, origin text, dispute text, type_id bigint, version integer""",
     "staged_label": f"""
         label_set integer, position integer, type_key text, annotator text, {ANSWER_COLUMNS},
         seconds double precision, answered_at timestamptz,
