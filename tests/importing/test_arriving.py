@@ -2,6 +2,7 @@
 
 import re
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import pytest
 from django.core.cache import caches
@@ -16,10 +17,13 @@ from annotation.importing.actions.imports import import_files
 from annotation.importing.actions.planning import plan_import
 from annotation.importing.actions.steps import applying, arriving
 from annotation.jobs.attempt import Stopped
+from annotation.jobs.models import Job
+from annotation.jobs.runner import run_to_end
 from annotation.labelling.actions.items import SETTLED_FIELDS
 from annotation.labelling.models import Item, Judgment
 from annotation.projects.actions.projects import create_project
 from annotation.projects.models import Member, Project
+from annotation.projects.queries import find_project
 from annotation.publishing.actions.exports import export
 from annotation.study.guidelines.actions.deleting import delete_type
 from annotation.study.splits.actions import SplitPlan, split_corpus
@@ -158,6 +162,26 @@ def test_a_question_can_be_deleted_meanwhile(project, by_annotators, midway, adm
     assert project.items.filter(type__key="normative").count() == SIZE + 3
     assert project.members.filter(user=None).count() == 2
     assert Item._base_manager.count() == Item.objects.count()
+
+
+@pytest.mark.skipif(not ON_SQLITE, reason="on PostgreSQL nobody waits for a new project's lock")
+@pytest.mark.parametrize("meanwhile", ["nothing", "created", "stopped"])
+def test_a_new_project_appears_only_with_its_rows(large, midway, meanwhile):
+    def act():
+        assert find_project("New") is None
+        if meanwhile == "created":
+            create_project("New")
+        elif meanwhile == "stopped":
+            raise Stopped
+
+    midway(act)
+    with suppress(Stopped):
+        import_files("New", [large])
+    for job in Job.objects.all():
+        run_to_end(job)
+    new = Project._base_manager.exclude(slug="study")
+    found = [(it.slug, it.propositions.count(), it.items.count()) for it in new]
+    assert found == ([] if meanwhile == "stopped" else [("new", SIZE, 20)])
 
 
 def test_a_split_meanwhile_puts_the_new_rows_in_heldout(project, large, midway):

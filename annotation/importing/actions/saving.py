@@ -22,7 +22,12 @@ from annotation.importing.queries import preview_basis
 from annotation.jobs.slices import Writing
 from annotation.labelling.actions.items import outdate_counts
 from annotation.labelling.models import Judgment
-from annotation.projects.actions.projects import find_or_create_project
+from annotation.projects.actions.projects import (
+    create_project,
+    find_or_create_project,
+    hide_project,
+    show_project,
+)
 from annotation.projects.models import Project
 from annotation.projects.queries import find_project
 from annotation.study.settings.actions import show_new_topics
@@ -48,10 +53,10 @@ class Saving:
         """One that `insists` keeps the lock throughout, so that little can overtake it."""
         project = target if isinstance(target, Project) else None
         way = self._under_the_lock(target)
-        if project and not (insists or connection.in_atomic_block) and self._is_large_and_plain():
+        if not (insists or connection.in_atomic_block) and self._is_large_and_plain():
             if connection.vendor == "sqlite":
-                way = self._in_slices(project)
-            elif self._only_adds():
+                way = self._in_slices(target)
+            elif project and self._only_adds():
                 way = self._locking_last(project)
         with arriving.turn_to_save(project), way:
             yield
@@ -100,26 +105,34 @@ class Saving:
             yield
 
     @contextmanager
-    def _in_slices(self, project: Project) -> Iterator[None]:
-        stored = self.stored
-        # The slices keep to the split as it is now, which a change meanwhile must not alter.
-        stored.project = Project._base_manager.get(pk=project.pk)
-        revision, guidelines = corpus_revision(project), _guideline_versions(project)
+    def _in_slices(self, target: Project | str) -> Iterator[None]:
+        """A new project stays hidden, with its rows."""
+        stored, is_new = self.stored, isinstance(target, str)
         with_labels = bool(self.planned.plan.totals["labels"]) and self._has_plain_labels()
-        self._check(project)
+        with self.writing():
+            project = target if isinstance(target, Project) else _hidden_project(target)
+            self._check(project, is_new)
+            revision, guidelines = corpus_revision(project), _guideline_versions(project)
+            # The slices keep to the split as it is now, which a change meanwhile must not alter.
+            stored.project = Project._base_manager.get(pk=project.pk)
+            arriving.begin(stored, with_labels=with_labels)
 
         def check() -> None:
-            if not Project.objects.filter(pk=project.pk).exists():
+            if isinstance(target, str):
+                _check_is_free(target)
+            elif not Project.objects.filter(pk=project.pk).exists():
                 raise Refusal("This project has been deleted.")
-            if corpus_revision(project) != revision:
-                raise Overtaken
-            if with_labels and _guideline_versions(project) != guidelines:
+            elif corpus_revision(project) != revision or (
+                with_labels and _guideline_versions(project) != guidelines
+            ):
                 raise Overtaken
 
         arriving.write_unseen(stored, self.writing, check, with_labels=with_labels)
         with self.writing():
             check()
-            self._check(project)
+            if isinstance(target, str):
+                show_project(project, target)
+            self._check(project, is_new)
             self._show_topics(project)
             arriving.reveal(stored)
             stored.project = project
@@ -130,6 +143,8 @@ class Saving:
             )
             if with_labels:
                 outdate_counts(project)  # they may have gone past these records' ids
+            if is_new:
+                keep_only_exported(project, self.planned.reading)
             yield
 
     @contextmanager
@@ -184,6 +199,17 @@ class Saving:
         add_questions(self.stored, reading.offered.values())
         redefine(self.stored.project, reading.found.redefined.values())
         add_options(self.stored, reading.found.widened.values())
+
+
+def _hidden_project(name: str) -> Project:
+    _check_is_free(name)
+    hide_project(project := create_project(name))
+    return project
+
+
+def _check_is_free(name: str) -> None:
+    if find_project(name.strip()):
+        raise Overtaken
 
 
 def _guideline_versions(project: Project) -> list[tuple[int, int]]:

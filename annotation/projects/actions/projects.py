@@ -1,7 +1,9 @@
 from collections.abc import Iterable, Sequence
 from itertools import count
+from uuid import uuid4
 
 from django.db import IntegrityError, transaction
+from django.utils import timezone
 from django.utils.text import slugify
 
 from annotation.accounts.actions.accounts import check_first_admin_token, create_account
@@ -45,6 +47,19 @@ def checked_name(name: str, renamed: Project | None = None) -> str:
     if find_project(name) not in (None, renamed):
         raise Refusal(f"There is already a project called “{name}”.")
     return name
+
+
+def hide_project(project: Project) -> None:
+    """From everyone. Its name and address are free for another project."""
+    mark = uuid4().hex[:8]
+    Project.objects.filter(pk=project.pk).update(
+        deleted_at=timezone.now(), name=f"Deleted project {mark}", slug=f"deleted-{mark}"
+    )
+
+
+def show_project(project: Project, name: str) -> None:
+    project.name, project.slug, project.deleted_at = checked_name(name), _free_slug(name), None
+    project.save(update_fields=["name", "slug", "deleted_at"])
 
 
 def find_or_create_project(name: str) -> Project:

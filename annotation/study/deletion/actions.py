@@ -5,7 +5,6 @@ import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
-from uuid import uuid4
 
 from django.conf import settings
 from django.db import connection, models, transaction
@@ -21,6 +20,7 @@ from annotation.jobs.control import start_job
 from annotation.jobs.models import Job
 from annotation.jobs.sweeper import SILENCE
 from annotation.labelling.scores.models import ModelRun
+from annotation.projects.actions.projects import hide_project
 from annotation.projects.models import Project
 from annotation.study.deletion.queries import contents_of, deletion_state
 
@@ -49,12 +49,13 @@ def delete_project(project: Project, name: str, *, seen: str = "") -> Job:
         _stop_jobs(project)
         project.members.update(roles=[])
         project.invitations.update(is_revoked=True)
-        mark = uuid4().hex[:8]  # its name and address are free for another project
-        Project.objects.filter(pk=project.pk).update(
-            deleted_at=timezone.now(), name=f"Deleted project {mark}", slug=f"deleted-{mark}"
-        )
-        job = start_job(project, JOB_KIND, {})
-        Job.objects.filter(pk=job.pk).update(can_cancel=False)
+        hide_project(project)
+        return start_erasing(project)
+
+
+def start_erasing(hidden: Project) -> Job:
+    job = start_job(hidden, JOB_KIND, {})
+    Job.objects.filter(pk=job.pk).update(can_cancel=False)
     return job
 
 

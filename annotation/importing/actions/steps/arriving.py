@@ -23,6 +23,7 @@ from annotation.importing.actions.steps.selection import NEW_ROWS, Selection
 from annotation.jobs.slices import Writing, write_in_slices
 from annotation.labelling.models import Item
 from annotation.projects.models import Member, Project
+from annotation.study.deletion.actions import start_erasing
 
 # With a project's id, the key of an advisory lock that no other program takes.
 IMPORTS_LOCK = 0x41524749
@@ -57,21 +58,16 @@ def queue_behind_imports(project: Project) -> None:
         execute("SELECT pg_advisory_xact_lock(%s, %s::int)", [IMPORTS_LOCK, project.pk % 2**31])
 
 
-def begin(stored: CorpusImport) -> Arrival:
+def begin(stored: CorpusImport, *, with_labels: bool = False) -> None:
     stored.save()
-    return Arrival.objects.create(corpus_import=stored)
+    new_members = adding_labels.name_labels(stored.project) if with_labels else []
+    Arrival.objects.create(corpus_import=stored, new_members=new_members)
 
 
 def write_unseen(
     stored: CorpusImport, writing: Writing, check: Callable[[], None], *, with_labels: bool
 ) -> None:
     """The staged rows that are new. `check` raises Overtaken if the plan no longer holds."""
-    with writing():
-        check()
-        arrival = begin(stored)
-        if with_labels:
-            arrival.new_members = adding_labels.name_labels(stored.project)
-            arrival.save(update_fields=["new_members"])
 
     @contextmanager
     def checked() -> Iterator[None]:
@@ -165,6 +161,10 @@ def clear(arrivals: QuerySet[Arrival]) -> None:
         with transaction.atomic():
             Member.objects.filter(pk__in=each.new_members).delete()
             each.delete()
+            # One that the import made for itself. A deleted one has its job.
+            hidden = Project._base_manager.exclude(deleted_at=None)
+            for project in hidden.filter(imports=each.corpus_import_id, jobs=None):
+                start_erasing(project)
             execute("DELETE FROM annotation_corpusimport WHERE id = %s", [each.corpus_import_id])
 
 
