@@ -8,6 +8,7 @@ import pytest
 from django.core.cache import caches
 from django.db import connection, transaction
 
+from annotation.common.errors import Refusal
 from annotation.common.files.sources import Source
 from annotation.corpus.formats.options import ImportOptions
 from annotation.corpus.models import Arrival, CorpusImport, Proposition
@@ -178,7 +179,8 @@ def test_a_new_project_appears_only_with_its_rows(large, midway, meanwhile):
     with suppress(Stopped):
         import_files("New", [large])
     for job in Job.objects.all():
-        run_to_end(job)
+        with pytest.raises(Refusal, match="has been deleted"):  # the job goes with its project
+            run_to_end(job)
     new = Project._base_manager.exclude(slug="study")
     found = [(it.slug, it.propositions.count(), it.items.count()) for it in new]
     assert found == ([] if meanwhile == "stopped" else [("new", SIZE, 20)])
