@@ -57,8 +57,8 @@ def greeting(listener: socket.socket) -> str:
         lines.append(f"Create the first admin with this one-time link: {link}")
     elif not can_a_site_admin_sign_in():
         lines.append(
-            "No site admin can sign in with these settings. Start with passwords on, and connect "
-            "an admin under Single sign-on, or run `argumark set-password NEW_NAME --site-admin`."
+            "No site admin can sign in with these settings. While passwords are on, "
+            "`argumark set-password NEW_NAME --site-admin` makes one."
         )
     if settings.SIGN_ON:
         lines.append(f"The sign-on provider must allow {address}{reverse('sign-on-callback')}")

@@ -133,7 +133,7 @@ def test_labels_end_as_they_would_under_the_lock(project, by_annotators, midway,
     assert exported(project) == exported(other)
 
 
-@pytest.mark.skipif(not ON_SQLITE, reason="PostgreSQL's transaction hides the rows")
+@pytest.mark.only_on("sqlite")
 def test_no_page_shows_what_is_arriving(project, large, midway, admin, client_of, tmp_path):
     client, seen = client_of(admin), []
 
@@ -156,7 +156,7 @@ def test_no_page_shows_what_is_arriving(project, large, midway, admin, client_of
     assert seen[0] == seen[1] != seen[2]
 
 
-@pytest.mark.skipif(not ON_SQLITE, reason="PostgreSQL makes the deletion wait")
+@pytest.mark.only_on("sqlite")
 def test_a_question_can_be_deleted_meanwhile(project, by_annotators, midway, admin):
     midway(lambda: delete_type(admin, project.types.get(key="future")))
     import_files(project, [by_annotators])
@@ -165,7 +165,7 @@ def test_a_question_can_be_deleted_meanwhile(project, by_annotators, midway, adm
     assert Item._base_manager.count() == Item.objects.count()
 
 
-@pytest.mark.skipif(not ON_SQLITE, reason="on PostgreSQL nobody waits for a new project's lock")
+@pytest.mark.only_on("sqlite")
 @pytest.mark.parametrize("meanwhile", ["nothing", "created", "stopped"])
 def test_a_new_project_appears_only_with_its_rows(large, midway, meanwhile):
     def act():

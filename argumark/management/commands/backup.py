@@ -17,19 +17,20 @@ class Command(ArgumarkCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument(
-            "path", nargs="?", type=Path, help="a file or folder; default: ARGUMARK_HOME/backups"
+            "path", nargs="?", help="a file or folder; default: ARGUMARK_HOME/backups"
         )
         parser.add_argument("--json", action="store_true")
 
-    def handle(self, *_: Any, path: Path | None, **options: Any) -> None:
+    def handle(self, *_: Any, **options: Any) -> None:
         has_pending_migrations()  # an older schema is backed up as it is, and a newer one refused
-        if path is None:
-            path = settings.ARGUMARK_HOME / "backups"
+        named = str(options["path"] or "")
+        path = Path(named or settings.ARGUMARK_HOME / "backups")
+        if not named:
             path.mkdir(exist_ok=True)
         if path.is_dir():
             path /= f"argumark-{timezone.now():%Y%m%d-%H%M%S}.zip"
-        elif not path.suffix:  # most likely a folder on a disk that is not mounted
-            raise Refusal(f"There is no folder {path}. To name a file, end it in .zip.")
+        elif named.endswith("/"):  # most likely a folder on a disk that is not mounted
+            raise Refusal(f"There is no folder {path}.")
         manifest = write_backup(path)
         if options["json"]:
             self.print_json({"path": str(path), **asdict(manifest)})
