@@ -4,8 +4,11 @@ import pytest
 from django.core.cache import caches
 
 from annotation.analyses import keeping
+from annotation.analyses.models import Wave
 from annotation.analyses.queries import columns, labels, sources
 from annotation.importing.actions.imports import import_files
+from annotation.labelling.actions.items import queue_sampled
+from annotation.labelling.actions.setting_aside import put_answers_back, set_aside
 from annotation.labelling.actions.submissions import Submission
 from annotation.labelling.adjudication.actions import adjudicate
 from tests.live_study import write_corpus
@@ -45,3 +48,24 @@ def test_a_later_import_replaces_what_was_kept(large, tmp_path):
     assert len(after) == len(before) > 0
     assert after.isdisjoint(before)
     assert positives_in_a_new_process(large) == [11] * 4
+
+
+def test_setting_a_files_worker_aside_changes_what_is_counted(project, tmp_path, monkeypatch):
+    monkeypatch.setattr(keeping, "LARGE_FROM", 60)
+    rows = [f"p{n},Text {n},{'al' if n % 3 else 'bo'},yes" for n in range(60)]
+    path = tmp_path / "crowd.csv"
+    path.write_text("\n".join(["id,text,annotator,normative", *rows]))
+    import_files(project, [path])
+    worker, counted = project.members.get(name="bo"), []
+    for change in (set_aside, put_answers_back):
+        change(worker)
+        counted.append(labels.labels_of(project).is_counted.sum())
+    assert counted == [40, 60]
+
+
+def test_a_draw_changes_which_labels_are_the_files(large):
+    question = large.types.get(key="normative")
+    assert labels.labels_of(large).from_files.is_given.sum() == 240
+    Wave.objects.create(type=question, number=1, size=1, drawn=1, pool=1, seed=0, arrays=b"")
+    queue_sampled(large, question.pk, {large.propositions.earliest("id").pk: 0.5})
+    assert labels.labels_of(large).from_files.is_given.sum() == 239

@@ -176,7 +176,7 @@ def labels_of(project: Project) -> FinalLabels:
     size = (project.propositions.aggregate(last=Max("id"))["last"] or 0) + 1
     # Taken before the labels, so that whatever changes meanwhile is read again next time.
     type_ids = [each.pk for each in types]
-    options = [list(each.spec.ranks) for each in types]
+    options = [(list(each.spec.ranks), source_label(each)) for each in types]
     basis = (corpus_version(project), basis_of(project), type_ids, options, size)
     members, newest = newest_records(project)
     sources = corpus_layout(project, size), file_labels(project, type_ids, size)

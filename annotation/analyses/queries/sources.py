@@ -16,6 +16,7 @@ from annotation.corpus.models import Split
 from annotation.labelling.models import RANK_MULTIPLIER, RANK_RANGE, SAMPLED, Judgment
 from annotation.labelling.queries.draws import draws_of
 from annotation.projects.models import Project
+from annotation.projects.queries import from_files
 from annotation.questions.answer import UNSURE
 
 
@@ -42,7 +43,10 @@ def corpus_layout(project: Project, size: int) -> CorpusLayout:
 
 
 def file_labels(project: Project, type_ids: list[int], size: int) -> FileLabels:
-    return _file_labels(project, tuple(type_ids), size, corpus_version(project))
+    aside = from_files(project).exclude(set_aside_at=None)
+    waves = Wave.objects.filter(type__in=type_ids)
+    others = (tuple(rows.order_by("id").values_list("id", flat=True)) for rows in (aside, waves))
+    return _file_labels(project, tuple(type_ids), size, (corpus_version(project), *others))
 
 
 def drawn_beside_files(project: Project, type_id: int) -> list[int]:
