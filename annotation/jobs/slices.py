@@ -1,6 +1,8 @@
 """Long writes as many short transactions, so that answers are saved in between."""
 
+import math
 import time
+from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from typing import TypeVar
@@ -19,8 +21,9 @@ SLICE_SECONDS = 0.02
 SMALLEST = 20
 # On SQLite a write outside a transaction has no place in the queue, and needs a gap.
 PAUSE_SECONDS = 0.01
-# Short slices cost time, which is wasted while nobody else writes.
-QUIET_AFTER_SECONDS, QUIET_SLICE_SECONDS = 1.0, 0.15
+# Short slices cost time, which is wasted while only a few heartbeats are written beside them.
+QUIET_SLICE_SECONDS = 0.15
+BUSY_WRITES, BUSY_SECONDS = 4, 2.0
 
 
 def write_in_slices(
@@ -36,7 +39,7 @@ def write_in_slices(
     can lose the last few, which the job then writes again.
     """
     start, size = 0, min(first, most)
-    version, busy_at = None, time.monotonic()
+    version, writes = None, deque([-math.inf] * BUSY_WRITES, BUSY_WRITES)
     with pragmas(synchronous="NORMAL", wal_autocheckpoint=0):
         while start < len(values):
             with writing():
@@ -44,9 +47,9 @@ def write_in_slices(
                 write(values[start : start + size])
             took = time.monotonic() - began
             start += size
-            if not _shares_one_lock() or version != (version := fetch("PRAGMA data_version")):
-                busy_at = time.monotonic()  # another connection has written, or may have
-            is_quiet = time.monotonic() - busy_at > QUIET_AFTER_SECONDS
+            if _shares_one_lock() and version != (version := fetch("PRAGMA data_version")):
+                writes.append(time.monotonic())  # by another connection
+            is_quiet = _shares_one_lock() and time.monotonic() - writes[0] > BUSY_SECONDS
             allowed = QUIET_SLICE_SECONDS if is_quiet else SLICE_SECONDS
             change = min(max(allowed / max(took, 1e-6), 0.5), 2)
             size = min(max(round(size * change), SMALLEST), most)

@@ -1,5 +1,8 @@
 """Where the starter applies."""
 
+import numpy as np
+
+from annotation.analyses.queries.arrays import JsonList, ids_in
 from annotation.corpus.models import Proposition
 from annotation.projects.models import Project
 from annotation.questions.queries import active_types, has_starter
@@ -23,6 +26,6 @@ def keys_started(project: Project, model: str) -> set[str]:
 
 
 def _some_texts(project: Project) -> list[str]:
-    ids = list(project.propositions.order_by("id").values_list("id", flat=True))
-    spread = Proposition.objects.filter(pk__in=ids[:: len(ids) // TEXTS_SAMPLED + 1])
+    ids = np.sort(ids_in(project.propositions.aggregate(ids=JsonList("id"))["ids"]))
+    spread = Proposition.objects.filter(pk__in=ids[:: len(ids) // TEXTS_SAMPLED + 1].tolist())
     return list(spread.values_list("text", flat=True))

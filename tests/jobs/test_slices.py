@@ -8,7 +8,7 @@ from annotation.jobs import slices
 
 @pytest.mark.parametrize(
     ("seconds_each", "others_write", "size"),
-    [(1e-4, 1, 200), (1.0, 1, 20), (1e-9, 1, 5000), (1e-4, 0, 1500)],
+    [(1e-4, 1, 200), (0.01, 1, 20), (1e-9, 1, 5000), (1e-4, 0, 1500)],
 )
 def test_slices_cover_everything_and_settle_on_what_fits_their_time(
     monkeypatch, seconds_each, others_write, size
@@ -27,7 +27,7 @@ def test_slices_cover_everything_and_settle_on_what_fits_their_time(
 
     @contextmanager
     def after_a_long_wait():
-        clock.now += 5
+        clock.now += 0.3
         yield
 
     slices.write_in_slices(range(30_000), write, after_a_long_wait)

@@ -36,6 +36,10 @@ class Category(NamedTuple):
     rank: int
 
 
+# In judgments. With more that are newer, reading every label is the faster way.
+MOST_NEWER = 20_000
+
+
 @dataclass(frozen=True)
 class FinalLabels:
     """A row for each type, and a column for each proposition id."""
@@ -191,6 +195,8 @@ def labels_of(project: Project) -> FinalLabels:
 
     if kept_basis != basis or is_collecting():
         seen, arrays = recall(project, ("labels", basis), read_all)
+    if newest.judgment - seen.judgment > MOST_NEWER:
+        seen, arrays = read_all()
     labels = FinalLabels(types, range(len(types)), *sources, *arrays)
     for model, last, end in (
         (Judgment, seen.judgment, newest.judgment),
