@@ -1,6 +1,5 @@
 """Long writes as many short transactions, so that answers are saved in between."""
 
-import math
 import time
 from collections import deque
 from collections.abc import Callable, Sequence
@@ -15,15 +14,15 @@ T = TypeVar("T")
 # Begins a transaction, and takes whatever lock the work needs.
 Writing = Callable[[], AbstractContextManager[object]]
 
-# About as long as a few answers take.
-SLICE_SECONDS = 0.02
+# About as long as two answers take.
+SLICE_SECONDS = {"sqlite": 0.015, "postgresql": 0.03}
 # However slow the machine, the work must outweigh what each transaction costs.
 SMALLEST = 20
-# On SQLite a write outside a transaction has no place in the queue, and needs a gap.
-PAUSE_SECONDS = 0.01
+# Without a gap, only one of the answers that wait would get in between two slices.
+PAUSE_SECONDS = {"sqlite": 0.01, "postgresql": 0.02}
 # Short slices cost time, which is wasted while only a few heartbeats are written beside them.
 QUIET_SLICE_SECONDS = 0.15
-BUSY_WRITES, BUSY_SECONDS = 4, 2.0
+BUSY_WRITES, BUSY_SECONDS = 3, 1.0
 
 
 def write_in_slices(
@@ -38,8 +37,9 @@ def write_in_slices(
     On SQLite a slice goes to the disk in the pause after it, when the lock is free. So a power cut
     can lose the last few, which the job then writes again.
     """
-    start, size = 0, min(first, most)
-    version, writes = None, deque([-math.inf] * BUSY_WRITES, BUSY_WRITES)
+    start, done, size = 0, 0, min(first, most)
+    # Busy, until it has been quiet for a moment.
+    version, writes = None, deque([time.monotonic() - BUSY_SECONDS / 2] * BUSY_WRITES, BUSY_WRITES)
     with pragmas(synchronous="NORMAL", wal_autocheckpoint=0):
         while start < len(values):
             with writing():
@@ -47,10 +47,11 @@ def write_in_slices(
                 write(values[start : start + size])
             took = time.monotonic() - began
             start += size
-            if _shares_one_lock() and version != (version := fetch("PRAGMA data_version")):
-                writes.append(time.monotonic())  # by another connection
-            is_quiet = _shares_one_lock() and time.monotonic() - writes[0] > BUSY_SECONDS
-            allowed = QUIET_SLICE_SECONDS if is_quiet else SLICE_SECONDS
+            done += 1
+            if version != (version := _others_writes(done)):
+                writes.append(time.monotonic())
+            is_quiet = time.monotonic() - writes[0] > BUSY_SECONDS
+            allowed = QUIET_SLICE_SECONDS if is_quiet else SLICE_SECONDS[connection.vendor]
             change = min(max(allowed / max(took, 1e-6), 0.5), 2)
             size = min(max(round(size * change), SMALLEST), most)
             if start < len(values):
@@ -59,12 +60,17 @@ def write_in_slices(
 
 def pause() -> None:
     """Between two of a job's transactions."""
-    if not _shares_one_lock():
+    if connection.in_atomic_block:
         return
-    until = time.monotonic() + PAUSE_SECONDS
-    fetch("PRAGMA wal_checkpoint(PASSIVE)")
+    until = time.monotonic() + PAUSE_SECONDS[connection.vendor]
+    if connection.vendor == "sqlite":
+        fetch("PRAGMA wal_checkpoint(PASSIVE)")
     time.sleep(max(until - time.monotonic(), 0))
 
 
-def _shares_one_lock() -> bool:
-    return connection.vendor == "sqlite" and not connection.in_atomic_block
+def _others_writes(own_transactions: int) -> int:
+    """A number that changes when another connection has written."""
+    if connection.vendor == "sqlite":
+        return int(fetch("PRAGMA data_version")[0][0])
+    [(next_id,)] = fetch("SELECT pg_snapshot_xmax(pg_current_snapshot())::text")
+    return int(next_id) - own_transactions

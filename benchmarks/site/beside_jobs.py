@@ -84,7 +84,7 @@ def measure(site: LiveSite, corpus: Path, applies_k: bool) -> list[Phase]:
     study = LiveStudy(site, PEOPLE)
     run = reach_stage_one(study)
     neighbour = LiveStudy(site, OTHER_PEOPLE, "other")
-    neighbour.open_training(TO_LABEL // 3)
+    neighbour.open_training(TO_LABEL)
     crowds = Crowd(study.annotators), Crowd(neighbour.annotators)
     study.api.timeout = HOUR
 

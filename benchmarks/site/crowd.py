@@ -90,8 +90,10 @@ class Crowd:
         people, waits, stop = self.people[:count], Waits(), threading.Event()
         with ThreadPoolExecutor(len(people)) as pool:
             working = [
-                pool.submit(person.label, waits, stop, random.Random(number))
-                for number, person in enumerate(people)
+                pool.submit(
+                    person.label, waits, stop, random.Random(f"{person.annotator.address} {n}")
+                )
+                for n, person in enumerate(people)
             ]
             try:
                 yield waits

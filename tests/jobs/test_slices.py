@@ -8,7 +8,7 @@ from annotation.jobs import slices
 
 @pytest.mark.parametrize(
     ("seconds_each", "others_write", "size"),
-    [(1e-4, 1, 200), (0.01, 1, 20), (1e-9, 1, 5000), (1e-4, 0, 1500)],
+    [(1e-4, 1, 150), (0.01, 1, 20), (1e-9, 1, 5000), (1e-4, 0, 1500)],
 )
 def test_slices_cover_everything_and_settle_on_what_fits_their_time(
     monkeypatch, seconds_each, others_write, size
@@ -17,7 +17,7 @@ def test_slices_cover_everything_and_settle_on_what_fits_their_time(
     monkeypatch.setattr(slices, "time", clock)
     sqlite = SimpleNamespace(vendor="sqlite", in_atomic_block=False)
     monkeypatch.setattr(slices, "connection", sqlite)
-    monkeypatch.setattr(slices, "fetch", lambda pragma: others_write * len(taken))
+    monkeypatch.setattr(slices, "fetch", lambda pragma: [[others_write * len(taken)]])
     monkeypatch.setattr(slices, "pragmas", lambda **values: nullcontext())
     taken = []
 
