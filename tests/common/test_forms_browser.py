@@ -126,7 +126,10 @@ def test_a_project_is_deleted_after_typing_its_name(project, admin, page_of):
     click_twice(page, "Delete this project")
     expect(page.get_by_role("status")).to_contain_text("“Study” is deleted")
     assert not Project.objects.exists()
-    expect(other_tab.get_by_role("alert")).to_contain_text("Its project was deleted")
+    # A poll that was under way finds its job cancelled, and reloads the page.
+    expect(other_tab.locator("main")).to_contain_text(
+        re.compile("Its project was deleted|its project may have been deleted")
+    )
 
 
 def test_on_a_phone_the_menu_waits_behind_a_button(admin, page_of):
