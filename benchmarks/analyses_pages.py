@@ -75,6 +75,8 @@ def measure(folder: Path, size: int) -> dict[str, tuple[float, float]]:
     client.force_login(member.user)
 
     def forget() -> None:
+        """As after an edit to the corpus."""
+        project.kept_readings.all().delete()
         caches["process"].clear()
         columns._read.cache_clear()
         pairs._support_links.cache_clear()

@@ -15,11 +15,11 @@ T = TypeVar("T")
 Writing = Callable[[], AbstractContextManager[object]]
 
 # About as long as two answers take.
-SLICE_SECONDS = {"sqlite": 0.015, "postgresql": 0.02}
+SLICE_SECONDS = {"sqlite": 0.015, "postgresql": 0.03}
 # However slow the machine, the work must outweigh what each transaction costs.
 SMALLEST = 20
 # Without a gap, only one of the answers that wait would get in between two slices.
-PAUSE_SECONDS = {"sqlite": 0.01, "postgresql": 0.03}
+PAUSE_SECONDS = {"sqlite": 0.01, "postgresql": 0.035}
 # Short slices cost time, which is wasted while only a few heartbeats are written beside them.
 QUIET_SLICE_SECONDS = 0.15
 BUSY_WRITES, BUSY_SECONDS = 3, 1.0

@@ -4,7 +4,7 @@ import os
 import secrets
 import shutil
 import subprocess
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -102,15 +102,6 @@ class LabelStudio:
                 figures.exporting = self._export(project, size, server)
         shutil.rmtree(data)
         return figures
-
-    @contextmanager
-    def annotating(self, corpus: Path, size: int) -> Iterator[tuple[Callable[[], None], list[int]]]:
-        """One save + next, and the server's process."""
-        with self.running(
-            shutil.copytree(self.folder / "empty", self.folder / str(size))
-        ) as server:
-            project, _ = self._import(corpus, size, server)
-            yield lambda: self._next_and_save(project), server
 
     def _import(self, corpus: Path, size: int, server: list[int]) -> tuple[int, Cost]:
         settings = {"title": "Propositions", "label_config": INTERFACE}

@@ -77,13 +77,6 @@ class Product:
             figures.pages += _time_pages(study, server, "study under way")
         return figures
 
-    @contextmanager
-    def annotating(self, size: int) -> Iterator[tuple[Callable[[], None], list[int]]]:
-        """One save + next in a study under way, and the server's process."""
-        with self._site() as (study, server):
-            self._reach_stage_two(study, server, Figures(size))
-            yield _answering(study), server
-
     def labelled_corpus(self, size: int) -> Path:
         return measuring.write_corpus(self.source, self.folder / "labelled.csv", size, size)
 
